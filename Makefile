@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: MIT
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wformat=2 -Wundef -Wvla -Wwrite-strings
+STRICT := -Werror -Wconversion -Wcast-qual
+BASE_CFLAGS := -std=gnu11 -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DVIVSCOPE_VERSION='"$(VERSION)"' $(WARNINGS)
+HOST_PACKAGES := libxml-2.0 jansson
+HOST_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(HOST_PACKAGES)))
+BOARD_LIBS := -lz -lm -ldl -lpthread
+HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(HOST_PACKAGES)) -lcsv $(BOARD_LIBS)
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+SOURCES := $(sort $(shell find vpd capture report cli -name '*.c'))
+HOOK_SOURCES := $(filter capture/hook/%,$(SOURCES))
+HOST_SOURCES := $(filter-out $(HOOK_SOURCES),$(SOURCES))
+BOARD_SOURCES := $(foreach file,$(HOST_SOURCES),$(if $(findstring /host/,$(file)),,$(file)))
+
+VIVSCOPE := $(BUILD)/bin/vivscope
+HOOK := $(BUILD)/lib/vivscope/libvivscope-hook.so
+
+.PHONY: all board clean format lint test-programs
+all: $(VIVSCOPE) $(HOOK)
+board: $(BUILD)/board/vivscope $(BUILD)/board/libvivscope-hook.so
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(if $(findstring /host/,$<),$(HOST_CFLAGS)) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/capture/hook/%.o: BASE_CFLAGS += -fPIC -fvisibility=hidden
+
+$(VIVSCOPE): $(HOST_SOURCES:%.c=$(BUILD)/obj/%.o)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HOST_LIBS) -o $@
+
+$(BUILD)/board/vivscope: $(BOARD_SOURCES:%.c=$(BUILD)/obj/%.o)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(BOARD_LIBS) -o $@
+
+$(HOOK) $(BUILD)/board/libvivscope-hook.so: $(HOOK_SOURCES:%.c=$(BUILD)/obj/%.o)
+	@mkdir -p $(@D)
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) $(HOOK_LDFLAGS) $(filter %.o,$^) -ldl -lpthread -o $@
+
+# Unit tests link everything but main(), built with the sanitizers.
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test-*.c))
+UNIT_SUPPORT := $(filter-out tests/unit/test-%,$(wildcard tests/unit/*.c))
+UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/san/%.o,$(filter-out cli/main.c,$(HOST_SOURCES)) $(UNIT_SUPPORT))
+
+$(BUILD)/san/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(HOST_CFLAGS) -O1 -g $(SANITIZE) -MMD -MP -c $< -o $@
+
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/san/%.o $(UNIT_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) $^ $(HOST_LIBS) -lcmocka -o $@
+
+test-programs: all $(UNIT_TESTS)
+
+FILES ?= $(shell git ls-files '*.c' '*.h')
+format:
+	clang-format -i $(FILES)
+
+lint:
+	clang-format --dry-run -Werror $(FILES)
+	$(CC) $(BASE_CFLAGS) $(HOST_CFLAGS) $(STRICT) -fsyntax-only $(filter-out tests/%,$(filter %.c,$(FILES)))
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard mk/*.mk)
+-include $(shell find $(BUILD)/obj $(BUILD)/san -name '*.d' 2>/dev/null)

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+#include "vpd/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bool
+vpd_fail(struct vpd_error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(error->message, sizeof(error->message), format, arguments);
+	va_end(arguments);
+	return false;
+}
