@@ -12,9 +12,9 @@
  */
 
 struct source_options {
-	int64_t interval_ns; /* --interval; 0 for each source's default */
-	bool passive;	     /* --passive: never stop the GPU */
-	bool counters;	     /* --counters */
+	int64_t interval_ns;    /* --interval; 0 for each source's default */
+	bool passive;           /* --passive: never stop the GPU */
+	bool counters;          /* --counters */
 	const char *bus_master; /* --bus-master, or NULL */
 	int64_t ddr_peak_bytes_per_s; /* --ddr-peak, or 0 */
 };

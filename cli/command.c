@@ -36,8 +36,8 @@ cli_next_option(const struct command *command, int argc, char **argv,
 
 	for (size_t i = 0; options[i].name && i + 2 < MAX_OPTIONS; i++)
 		all[i + 1] = options[i];
-	snprintf(all_letters, sizeof(all_letters), "%s:h%s", in_order ? "+" : "",
-		 letters + in_order);
+	snprintf(all_letters, sizeof(all_letters), "%s:h%s",
+		 in_order ? "+" : "", letters + in_order);
 
 	option = getopt_long(argc, argv, all_letters, all, NULL);
 	if (option == 'h') {
@@ -64,7 +64,8 @@ cli_number(const char *option, double lowest, double highest)
 
 	if (end == optarg || *end != '\0' ||
 	    !(number >= lowest && number <= highest))
-		exit(cli_error("%s takes a number from %.10g to %.10g, not '%s'",
-			       option, lowest, highest, optarg));
+		exit(cli_error(
+			"%s takes a number from %.10g to %.10g, not '%s'",
+			option, lowest, highest, optarg));
 	return number;
 }

@@ -15,7 +15,7 @@ enum exit_status {
 
 struct command {
 	const char *name;
-	int order;	     /* in the list of commands */
+	int order;           /* in the list of commands */
 	const char *summary; /* one line */
 	const char *help;    /* usage, options and examples, for --help */
 	/** argv[0] is the command's name. Returns the exit status. */

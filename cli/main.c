@@ -54,8 +54,9 @@ dispatch(int argc, char **argv)
 		if (strcmp(argv[1], (*command)->name) == 0)
 			return (*command)->run(argc - 1, argv + 1);
 	}
-	return cli_error("this build has no command '%s'; see 'vivscope --help'",
-			 argv[1]);
+	return cli_error(
+		"this build has no command '%s'; see 'vivscope --help'",
+		argv[1]);
 }
 
 /* The locale stays "C", so that output is the same everywhere. */

@@ -88,8 +88,9 @@ append(struct vpd_column *column, int64_t value)
 	}
 	if (at == column->tail_capacity) {
 		column->tail_capacity = MAX(at * 2, 8);
-		column->tail = xreallocarray(column->tail, column->tail_capacity,
-					     sizeof(*column->tail));
+		column->tail =
+			xreallocarray(column->tail, column->tail_capacity,
+				      sizeof(*column->tail));
 	}
 	column->tail[at] = value;
 	column->count++;
@@ -112,7 +113,8 @@ vpd_column_set(struct vpd_column *column, size_t row, int64_t value)
 				pack(column->tail);
 		} else if (column->count == packed_rows &&
 			   row - column->count >= VPD_CHUNK_ROWS) {
-			/* A rare column in a long table costs next to nothing. */
+			/* A rare column in a long table costs next to nothing.
+			 */
 			ARRAY_APPEND(column->chunks, column->chunk_count) =
 				(struct vpd_chunk){ .base = VPD_NONE };
 			column->count += VPD_CHUNK_ROWS;

@@ -52,12 +52,18 @@ const char *
 vpd_unit_name(enum vpd_unit unit)
 {
 	static const char *const names[] = {
-		[VPD_UNIT_COUNT] = "",	      [VPD_UNIT_NS] = "ns",
-		[VPD_UNIT_CYCLES] = "cycles", [VPD_UNIT_BYTES] = "bytes",
-		[VPD_UNIT_BYTES8] = "8 bytes", [VPD_UNIT_KIB] = "KiB",
-		[VPD_UNIT_KHZ] = "kHz",	      [VPD_UNIT_MILLICELSIUS] = "0.001 C",
-		[VPD_UNIT_CODE] = "",	      [VPD_UNIT_TEXT] = "",
-		[VPD_UNIT_PERCENT] = "%",     [VPD_UNIT_RATIO] = "",
+		[VPD_UNIT_COUNT] = "",
+		[VPD_UNIT_NS] = "ns",
+		[VPD_UNIT_CYCLES] = "cycles",
+		[VPD_UNIT_BYTES] = "bytes",
+		[VPD_UNIT_BYTES8] = "8 bytes",
+		[VPD_UNIT_KIB] = "KiB",
+		[VPD_UNIT_KHZ] = "kHz",
+		[VPD_UNIT_MILLICELSIUS] = "0.001 C",
+		[VPD_UNIT_CODE] = "",
+		[VPD_UNIT_TEXT] = "",
+		[VPD_UNIT_PERCENT] = "%",
+		[VPD_UNIT_RATIO] = "",
 		[VPD_UNIT_BYTES_PER_S] = "bytes/s",
 	};
 

@@ -62,13 +62,15 @@ check_times(const struct vpd_table *table, struct vpd_error *error)
 {
 	for (size_t i = 0; i < table->column_count; i++) {
 		const struct vpd_column *column = table->columns[i];
-		const struct vpd_counter *counter = vpd_counter_by_id(column->id);
+		const struct vpd_counter *counter =
+			vpd_counter_by_id(column->id);
 
 		if (counter && counter->unit == VPD_UNIT_NS &&
 		    !vpd_column_within(column, VPD_MAX_TIME_NS))
-			return vpd_fail(error,
-					"a value of \"%s\" is past the limit of 73 years",
-					counter->name);
+			return vpd_fail(
+				error,
+				"a value of \"%s\" is past the limit of 73 years",
+				counter->name);
 	}
 	return true;
 }

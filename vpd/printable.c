@@ -40,7 +40,8 @@ vpd_printable(char *text, bool keep_lines)
 	for (char *at = text; *at;) {
 		const size_t length = character_length((const uint8_t *)at);
 
-		if (length == 0 && !(keep_lines && (*at == '\n' || *at == '\t')))
+		if (length == 0 &&
+		    !(keep_lines && (*at == '\n' || *at == '\t')))
 			*at = '?';
 		at += length ? length : 1;
 	}

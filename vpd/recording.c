@@ -99,7 +99,8 @@ struct vpd_stream *
 vpd_recording_add_stream(struct vpd_recording *recording,
 			 enum vpd_stream_kind kind)
 {
-	const uint32_t last = recording->streams[recording->stream_count - 1]->id;
+	const uint32_t last =
+		recording->streams[recording->stream_count - 1]->id;
 
 	if (last == UINT32_MAX)
 		return NULL;
@@ -141,7 +142,8 @@ vpd_recording_span(const struct vpd_recording *recording, int64_t *start_ns,
 		for (size_t t = 0; t < stream->table_count; t++) {
 			const struct vpd_column *time =
 				vpd_table_column(stream->tables[t], VPD_TIME);
-			const size_t first = vpd_column_search(time, VPD_NONE + 1);
+			const size_t first =
+				vpd_column_search(time, VPD_NONE + 1);
 
 			if (!time || first == time->count)
 				continue;
@@ -190,7 +192,8 @@ text_slot(const struct vpd_recording *recording, const char *text)
 	size_t at = crc32(0, (const Bytef *)text, (uInt)strlen(text)) & mask;
 
 	while (recording->text_slots[at] &&
-	       strcmp(recording->texts[recording->text_slots[at] - 1], text) != 0)
+	       strcmp(recording->texts[recording->text_slots[at] - 1], text) !=
+		       0)
 		at = (at + 1) & mask;
 	return &recording->text_slots[at];
 }
@@ -232,7 +235,8 @@ struct vpd_table *
 vpd_recording_add_row(struct vpd_recording *recording, enum vpd_table_kind kind,
 		      int64_t time_ns)
 {
-	return vpd_stream_add_row(vpd_recording_system(recording), kind, time_ns);
+	return vpd_stream_add_row(vpd_recording_system(recording), kind,
+				  time_ns);
 }
 
 void

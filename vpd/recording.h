@@ -6,8 +6,8 @@
 
 /* Limits that every reader enforces. A day at 60 fps has 5.2 million frames. */
 #define VPD_MAX_STREAMS 4096U
-#define VPD_MAX_COLUMNS 1024U	  /* in one table */
-#define VPD_MAX_ROWS 400000000U	  /* in one table */
+#define VPD_MAX_COLUMNS 1024U      /* in one table */
+#define VPD_MAX_ROWS 400000000U    /* in one table */
 #define VPD_MAX_TEXT_BYTES 262144U /* in one string */
 /* 73 years. Sums of a few times or lengths this long cannot overflow. */
 #define VPD_MAX_TIME_NS (INT64_C(1) << 61)

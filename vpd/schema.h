@@ -59,7 +59,8 @@ enum vpd_table_kind {
 	 * FLAGS (enum vpd_reading_flag).
 	 */
 	VPD_TABLE_GPU_INTERVALS = 9,
-	/* GPU: the state at one instant. TIME, GPU_UNITS (enum vpd_gpu_unit). */
+	/* GPU: the state at one instant. TIME, GPU_UNITS (enum vpd_gpu_unit).
+	 */
 	VPD_TABLE_GPU_POLLS = 10,
 	/*
 	 * System: a job on the 3D core. TIME (done), ELAPSED (on the GPU),
@@ -118,8 +119,9 @@ enum vpd_present_flag {
 
 enum vpd_display_call {
 	VPD_CALL_PAN = 1,
-	VPD_CALL_WAIT_FOR_VSYNC = 2, /* FBIO_WAITFORVSYNC or DRM's WAIT_VBLANK */
-	VPD_CALL_PAGE_FLIP = 3,	     /* legacy or atomic */
+	VPD_CALL_WAIT_FOR_VSYNC =
+		2,              /* FBIO_WAITFORVSYNC or DRM's WAIT_VBLANK */
+	VPD_CALL_PAGE_FLIP = 3, /* legacy or atomic */
 };
 
 enum vpd_reading_flag {
@@ -161,7 +163,8 @@ enum vpd_event {
 	VPD_EVENT_INTRUSION = 2,
 	/* PID ended; DETAIL says how, and COUNT is its exit status. */
 	VPD_EVENT_EXIT = 3,
-	/* The swap of FRAME on STREAM had lasted ELAPSED, and never returned. */
+	/* The swap of FRAME on STREAM had lasted ELAPSED, and never returned.
+	 */
 	VPD_EVENT_HUNG_SWAP = 4,
 	/* The 3D core was first seen powered off, and first seen on again. */
 	VPD_EVENT_GPU_OFF = 5,
@@ -186,35 +189,35 @@ enum vpd_client_event {
  */
 
 /* System */
-#define VPD_KEY_SOURCE_FORMAT "format"	  /* set by a reader of other files */
-#define VPD_KEY_SAMPLED "sampled"	  /* "1": rows are not every frame */
+#define VPD_KEY_SOURCE_FORMAT "format" /* set by a reader of other files */
+#define VPD_KEY_SAMPLED "sampled"      /* "1": rows are not every frame */
 #define VPD_KEY_COMMAND "command"
 #define VPD_KEY_SOC "soc"
 #define VPD_KEY_KERNEL "kernel"
-#define VPD_KEY_MODE_PREFIX "mode."	  /* mode.counters = what it disturbs */
+#define VPD_KEY_MODE_PREFIX "mode." /* mode.counters = what it disturbs */
 #define VPD_KEY_CPU_MAX_KHZ "cpu.max_khz"
 #define VPD_KEY_DDR_PEAK "ddr.peak_bytes_per_s"
-#define VPD_KEY_DDR_MASTER "ddr.master"	  /* "all", "gpu3d", ... */
+#define VPD_KEY_DDR_MASTER "ddr.master" /* "all", "gpu3d", ... */
 /* Surface and client */
 #define VPD_KEY_PROCESS "process"
 #define VPD_KEY_PID "pid"
-#define VPD_KEY_SURFACE "surface"	  /* the handle, as 0x... */
-#define VPD_KEY_SURFACE_TYPE "type"	  /* window, pbuffer, pixmap, shm */
-#define VPD_KEY_PLATFORM "platform"	  /* wayland, gbm, fbdev, x11, ... */
+#define VPD_KEY_SURFACE "surface"   /* the handle, as 0x... */
+#define VPD_KEY_SURFACE_TYPE "type" /* window, pbuffer, pixmap, shm */
+#define VPD_KEY_PLATFORM "platform" /* wayland, gbm, fbdev, x11, ... */
 #define VPD_KEY_WIDTH "width"
 #define VPD_KEY_HEIGHT "height"
 #define VPD_KEY_RENDERER "renderer"
-#define VPD_KEY_TOOLKIT "toolkit"	  /* "Qt 6.4.2", "SDL" */
+#define VPD_KEY_TOOLKIT "toolkit" /* "Qt 6.4.2", "SDL" */
 #define VPD_KEY_MAX_SWAP_INTERVAL "max_swap_interval"
-#define VPD_KEY_ENV_PREFIX "env."	  /* env.FB_MULTI_BUFFER */
-#define VPD_KEY_COMPOSITOR "compositor"	  /* the name of its process */
+#define VPD_KEY_ENV_PREFIX "env."       /* env.FB_MULTI_BUFFER */
+#define VPD_KEY_COMPOSITOR "compositor" /* the name of its process */
 #define VPD_KEY_COMPOSITOR_PID "compositor_pid"
 /* Display, or a surface that knows its display */
 #define VPD_KEY_MODE_HZ "mode_hz"
 /* GPU, and display for the name */
 #define VPD_KEY_NAME "name"
-#define VPD_KEY_DRIVER "driver"		  /* galcore, etnaviv */
+#define VPD_KEY_DRIVER "driver" /* galcore, etnaviv */
 #define VPD_KEY_DRIVER_VERSION "driver_version"
-#define VPD_KEY_MODEL "model"		  /* GC2000 */
-#define VPD_KEY_CORE "core"		  /* 3d, 2d */
-#define VPD_KEY_METHOD "method"		  /* of GPU_BUSY: cycle-registers */
+#define VPD_KEY_MODEL "model"   /* GC2000 */
+#define VPD_KEY_CORE "core"     /* 3d, 2d */
+#define VPD_KEY_METHOD "method" /* of GPU_BUSY: cycle-registers */

@@ -35,8 +35,8 @@ struct hook_surface {
 struct hook_ioctl {
 	int fd;
 	uint32_t request;
-	void *argument;	  /* before_ioctl may put a copy in its place */
-	int result;	  /* for after_ioctl, with `error` as errno */
+	void *argument; /* before_ioctl may put a copy in its place */
+	int result;     /* for after_ioctl, with `error` as errno */
 	int error;
 	int64_t scratch[4]; /* for the module that took the call */
 };

@@ -16,7 +16,7 @@ struct gpu_process {
 	char *name;
 	double busy_percent; /* of wall time */
 	bool estimated;
-	int64_t memory_bytes; /* the most that it held, or VPD_NONE */
+	int64_t memory_bytes;       /* the most that it held, or VPD_NONE */
 	struct gpu_figure *figures; /* its share of the global counters */
 	size_t figure_count;
 };
@@ -26,11 +26,11 @@ struct gpu_analysis {
 	/* Each is NULL where the recording does not say. */
 	char *driver;
 	char *model;
-	char *method;	       /* of the busy figure */
+	char *method;               /* of the busy figure */
 	const char *limiting_stage; /* vertex, pixel, texture or memory */
 
-	double busy_percent;	   /* of wall time, on the 3D core */
-	double busy_error_percent; /* points, at 95% */
+	double busy_percent;        /* of wall time, on the 3D core */
+	double busy_error_percent;  /* points, at 95% */
 	double vendor_busy_percent; /* as vAnalyzer shows it, if that differs */
 	struct gpu_figure *figures;
 	size_t figure_count;

@@ -19,7 +19,8 @@ select_rank(double *values, size_t count, size_t rank)
 
 		/* A scattered pivot, as frame times come in patterns. */
 		scatter = scatter * 1664525U + 1013904223U;
-		pivot = values[(size_t)low + scatter % (size_t)(high - low + 1)];
+		pivot = values[(size_t)low +
+			       scatter % (size_t)(high - low + 1)];
 		while (left <= right) {
 			while (values[left] < pivot)
 				left++;

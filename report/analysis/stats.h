@@ -15,8 +15,8 @@ struct distribution {
 
 struct frame_stats {
 	size_t frames;
-	double fps;	      /* timed frames over their time */
-	double low1_fps;      /* 1000 / p99 */
+	double fps;      /* timed frames over their time */
+	double low1_fps; /* 1000 / p99 */
 	struct distribution frame_time;
 };
 
