@@ -5,13 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+void
+out_of_memory(void)
+{
+	fputs("vivscope: out of memory\n", stderr);
+	exit(2);
+}
+
 static void *
 checked(void *memory)
 {
-	if (!memory) {
-		fputs("vivscope: out of memory\n", stderr);
-		exit(2);
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 
@@ -27,7 +32,7 @@ xreallocarray(void *old, size_t count, size_t size)
 	size_t bytes;
 
 	if (__builtin_mul_overflow(count, size, &bytes))
-		return checked(NULL);
+		out_of_memory();
 	return checked(realloc(old, MAX(bytes, 1)));
 }
 

@@ -11,6 +11,7 @@
  * with no memory left they say so and exit with status 2.
  */
 
+void out_of_memory(void) __attribute__((noreturn));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size)
 	__attribute__((returns_nonnull));

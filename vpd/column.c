@@ -125,6 +125,23 @@ vpd_column_set(struct vpd_column *column, size_t row, int64_t value)
 	append(column, value);
 }
 
+void
+vpd_column_set_many(struct vpd_column *column, size_t first_row,
+		    const int64_t *values, size_t count)
+{
+	for (size_t done = 0; done < count;) {
+		const size_t at = (first_row + done) % VPD_CHUNK_ROWS + 1;
+		size_t run;
+
+		vpd_column_set(column, first_row + done, values[done]);
+		done++;
+		run = MIN(count - done, column->tail_capacity - at);
+		memcpy(column->tail + at, values + done, run * sizeof(*values));
+		column->count += run;
+		done += run;
+	}
+}
+
 size_t
 vpd_column_search(const struct vpd_column *column, int64_t value)
 {

@@ -36,6 +36,10 @@ void vpd_column_finish(struct vpd_column *column);
 /** Sets the last row or a later one. Rows in between become VPD_NONE. */
 void vpd_column_set(struct vpd_column *column, size_t row, int64_t value);
 
+/** The same for `count` rows in a run. */
+void vpd_column_set_many(struct vpd_column *column, size_t first_row,
+			 const int64_t *values, size_t count);
+
 /** VPD_NONE for a NULL column or a row past its end. */
 static inline int64_t
 vpd_column_get(const struct vpd_column *column, size_t row)

@@ -231,6 +231,13 @@ vpd_recording_text(const struct vpd_recording *recording, int64_t cell)
 						      : NULL;
 }
 
+const char *
+vpd_recording_cell_text(const struct vpd_recording *recording,
+			const struct vpd_table *table, uint32_t id, size_t row)
+{
+	return vpd_recording_text(recording, vpd_table_get(table, id, row));
+}
+
 struct vpd_table *
 vpd_recording_add_row(struct vpd_recording *recording, enum vpd_table_kind kind,
 		      int64_t time_ns)

@@ -72,6 +72,11 @@ int64_t vpd_recording_intern(struct vpd_recording *recording, const char *text);
 const char *vpd_recording_text(const struct vpd_recording *recording,
 			       int64_t cell);
 
+/** The text in a cell of `table`, or NULL. */
+const char *vpd_recording_cell_text(const struct vpd_recording *recording,
+				    const struct vpd_table *table, uint32_t id,
+				    size_t row);
+
 /** Starts a row at `time_ns` in a system table, and returns the table. */
 struct vpd_table *vpd_recording_add_row(struct vpd_recording *recording,
 					enum vpd_table_kind kind,

@@ -39,6 +39,12 @@ const uint8_t *vpdx_encode(struct vpdx_encoder *encoder,
 			   struct vpd_recording *batch, unsigned int flags,
 			   size_t *size);
 
+/**
+ * Gives encoded blocks new numbers, from `*next_sequence` on, so that a
+ * stretch of a run can be saved as a file of its own.
+ */
+void vpdx_renumber(uint8_t *blocks, size_t size, uint32_t *next_sequence);
+
 /** Writes a whole file. False with errno set if a write failed. */
 bool vpdx_write(struct vpd_recording *recording, FILE *file);
 
