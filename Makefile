@@ -6,7 +6,6 @@ PKG_CONFIG ?= pkg-config
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wundef -Wvla -Wwrite-strings
-STRICT := -Werror -Wconversion -Wcast-qual
 BASE_CFLAGS := -std=gnu11 -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DVIVSCOPE_VERSION='"$(VERSION)"' $(WARNINGS)
 HOST_PACKAGES := libxml-2.0 jansson
@@ -23,7 +22,7 @@ BOARD_SOURCES := $(foreach file,$(HOST_SOURCES),$(if $(findstring /host/,$(file)
 VIVSCOPE := $(BUILD)/bin/vivscope
 HOOK := $(BUILD)/lib/vivscope/libvivscope-hook.so
 
-.PHONY: all board clean format lint test-programs
+.PHONY: all board clean deps test test-programs
 all: $(VIVSCOPE) $(HOOK)
 board: $(BUILD)/board/vivscope $(BUILD)/board/libvivscope-hook.so
 
@@ -60,13 +59,20 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/san/%.o $(UNIT_OBJECTS)
 
 test-programs: all $(UNIT_TESTS)
 
-FILES ?= $(shell git ls-files '*.c' '*.h')
-format:
-	clang-format -i $(FILES)
+# deps-GROUP installs a group of packages.txt. A target that builds with those
+# packages depends on it, and builds through $(MAKE), so that they come first.
+deps: deps-test
+deps-test: deps-demo
+deps-build deps-demo deps-test deps-lint deps-board deps-cross deps-fuzz deps-bench deps-package:
+	@scripts/install-deps build $(@:deps-%=%)
 
-lint:
-	clang-format --dry-run -Werror $(FILES)
-	$(CC) $(BASE_CFLAGS) $(HOST_CFLAGS) $(STRICT) -fsyntax-only $(filter-out tests/%,$(filter %.c,$(FILES)))
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+RUN_TESTS = BUILD=$(BUILD) python3 tests/run.py $(TESTS)
+
+# TESTS="WORD..." runs only the tests whose names hold one of the words.
+test: deps
+	@$(MAKE) -s $(JOBS) test-programs
+	@$(RUN_TESTS) --unit $(UNIT_TESTS)
 
 clean:
 	rm -rf $(BUILD)
