@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdbool.h>
+
+#include "capture/ring.h"
+
+/* How a process finds its recorder. Both calls may change errno. */
+
+/** Reads the environment and greets. False if no recorder wants this process.
+ */
+bool attach_process(unsigned int *modes);
+
+/** In the child of a fork, which the recorder must see as a new process. */
+void attach_after_fork(void);
+
+/** Maps a new ring and hands it to the recorder. NULL on failure. */
+struct ring_header *attach_ring(uint32_t *capacity);
