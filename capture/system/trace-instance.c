@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/system/trace-instance.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "capture/system/platform.h"
+#include "vpd/alloc.h"
+
+#define NAME_PREFIX "vivscope-"
+/* For each CPU: over a thousand jobs. The default is 1408. */
+#define BUFFER_KIB "256"
+#define REMOVE_TRIES 100
+#define REMOVE_PAUSE_US 20000
+#define JANITOR_STACK_BYTES 65536
+#define JANITOR_FDS_TO_CLOSE 1024
+
+static bool
+write_setting(const struct trace_instance *instance, const char *file,
+	      const char *value)
+{
+	char *path = xasprintf("%s/%s", instance->path, file);
+	const int fd = open(path, O_WRONLY | O_CLOEXEC);
+	const bool written = fd >= 0 && write(fd, value, strlen(value)) > 0;
+	const int error = errno;
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	errno = error;
+	return written;
+}
+
+/* It is busy while any process, even a dying one, has a file of it open. */
+static void
+remove_instance(const char *path)
+{
+	for (int i = 0; i < REMOVE_TRIES; i++) {
+		if (rmdir(path) == 0 || errno != EBUSY)
+			return;
+		usleep(REMOVE_PAUSE_US);
+	}
+}
+
+static void
+remove_abandoned(const char *tracefs)
+{
+	glob_t paths;
+
+	platform_glob(tracefs, "/instances/" NAME_PREFIX "*", &paths);
+	for (size_t i = 0; i < paths.gl_pathc; i++) {
+		const char *path = paths.gl_pathv[i];
+		const pid_t owner =
+			(pid_t)strtol(strrchr(path, '-') + 1, NULL, 10);
+
+		if (owner == getpid() ||
+		    (owner > 0 && kill(owner, 0) != 0 && errno == ESRCH))
+			rmdir(path);
+	}
+	globfree(&paths);
+}
+
+struct janitor_orders {
+	const char *path;
+	int lifeline_fd;
+};
+
+static int
+run_janitor(void *argument)
+{
+	const struct janitor_orders *orders = argument;
+	sigset_t all;
+	char byte;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	setsid();
+	for (int fd = 0; fd < JANITOR_FDS_TO_CLOSE; fd++) {
+		if (fd != orders->lifeline_fd)
+			close(fd);
+	}
+	if (read(orders->lifeline_fd, &byte, 1) == 0)
+		remove_instance(orders->path);
+	return 0;
+}
+
+/* With no exit signal, it is hidden from the recorder's wait for its command.
+ */
+static void
+start_janitor(struct trace_instance *instance)
+{
+	struct janitor_orders orders = { .path = instance->path };
+	char *stack;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return;
+	orders.lifeline_fd = ends[0];
+	instance->lifeline_fd = ends[1];
+	stack = xcalloc(1, JANITOR_STACK_BYTES);
+	instance->janitor =
+		clone(run_janitor, stack + JANITOR_STACK_BYTES, 0, &orders);
+	free(stack);
+	close(ends[0]);
+}
+
+static bool
+configure(struct trace_instance *instance)
+{
+	/* An instance inherits these from whoever traced last. */
+	static const char *const layout[] = {
+		"context-info", "nolatency-format", "noraw", "nohex",
+		"nobin",        "nofields"
+	};
+	char *path = xasprintf("%s/trace_pipe", instance->path);
+
+	instance->pipe_fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	free(path);
+	if (instance->pipe_fd < 0)
+		return false;
+	for (size_t i = 0; i < ARRAY_LENGTH(layout); i++)
+		write_setting(instance, "trace_options", layout[i]);
+	return write_setting(instance, "buffer_size_kb", BUFFER_KIB) &&
+	       write_setting(instance, "trace_clock", "mono");
+}
+
+bool
+trace_instance_init(struct trace_instance *instance, const char *tracefs)
+{
+	int error;
+
+	*instance = (struct trace_instance){
+		.path = xasprintf("%s/instances/" NAME_PREFIX "%d", tracefs,
+				  (int)getpid()),
+		.pipe_fd = -1,
+		.lifeline_fd = -1,
+	};
+	remove_abandoned(tracefs);
+	start_janitor(instance);
+	if (mkdir(instance->path, S_IRWXU) == 0 && configure(instance))
+		return true;
+	error = errno;
+	trace_instance_finish(instance);
+	errno = error;
+	return false;
+}
+
+bool
+trace_instance_enable(const struct trace_instance *instance, const char *system,
+		      const char *event)
+{
+	char *file = xasprintf("events/%s/%s/enable", system, event);
+	const bool enabled = write_setting(instance, file, "1");
+
+	free(file);
+	return enabled;
+}
+
+void
+trace_instance_finish(struct trace_instance *instance)
+{
+	if (instance->pipe_fd >= 0)
+		close(instance->pipe_fd);
+	remove_instance(instance->path);
+	if (instance->janitor > 0) {
+		kill(instance->janitor, SIGKILL);
+		waitpid(instance->janitor, NULL, __WALL);
+	}
+	if (instance->lifeline_fd >= 0)
+		close(instance->lifeline_fd);
+	free(instance->path);
+}
