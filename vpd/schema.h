@@ -217,7 +217,10 @@ enum vpd_client_event {
 /* GPU, and display for the name */
 #define VPD_KEY_NAME "name"
 #define VPD_KEY_DRIVER "driver" /* galcore, etnaviv */
+/* The mean rate of polls. Rows inside a run of equal polls may be left out. */
+#define VPD_KEY_POLL_HZ "poll_hz"
 #define VPD_KEY_DRIVER_VERSION "driver_version"
 #define VPD_KEY_MODEL "model"   /* GC2000 */
 #define VPD_KEY_CORE "core"     /* 3d, 2d */
 #define VPD_KEY_METHOD "method" /* of GPU_BUSY: cycle-registers */
+#define VPD_KEY_VENDOR_BUSY "vendor_busy_percent" /* where it is wrong */

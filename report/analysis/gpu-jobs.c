@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The 3D core's work by process. The core runs jobs in turn, so a job that
+ * was submitted while another ran began only when that one ended: the walk
+ * over the series sees to that.
+ */
+#include <math.h>
+
+#include "report/analysis/gpu-index.h"
+
+/* An estimated job includes the submission and the waiter's wake-up. */
+#define ESTIMATE_ERROR_SHARE 0.1
+#define ESTIMATE_ERROR_NS 500e3
+#define FINE_POLL_PERIOD_NS (10 * NS_PER_MS)
+#define LEAST_COVERED_SHARE 0.5
+#define RIVALS 16
+
+void
+gpu_jobs_init(struct gpu_index *index, const struct vpd_table *jobs)
+{
+	const struct gpu_polls *polls = &index->core_3d.polls;
+	size_t estimates = 0;
+
+	gpu_series_init(&index->jobs, jobs);
+	index->job_pids = vpd_table_column(jobs, VPD_PID);
+	for (size_t row = 0; row < vpd_table_rows(jobs); row++)
+		estimates += (vpd_column_get_or(index->jobs.flags, row, 0) &
+			      VPD_READING_ESTIMATE) != 0;
+	index->jobs_estimated = estimates > 0;
+	index->readings_time_jobs =
+		polls->time && polls->period_ns <= FINE_POLL_PERIOD_NS;
+}
+
+double
+gpu_job_ns(const struct gpu_index *index, const struct gpu_walk *walk)
+{
+	const int64_t start_ns = MAX(walk->row.start_ns, walk->start_ns);
+	const double window_ns = (double)walk->overlap_ns;
+	struct gpu_tally tally;
+
+	if (!(walk->row.flags & VPD_READING_ESTIMATE))
+		return window_ns;
+	tally = gpu_core_tally(&index->core_3d, start_ns,
+			       start_ns + walk->overlap_ns);
+	if (index->readings_time_jobs)
+		return tally.busy_ns + (window_ns - tally.covered_ns);
+	return fmin(window_ns, tally.busy_ns + gpu_tally_error_ns(&tally) +
+				       (window_ns - tally.covered_ns));
+}
+
+static double
+job_error_ns(const struct gpu_walk *walk, double job_ns)
+{
+	if (walk->row.flags & VPD_READING_UPPER_BOUND)
+		return job_ns;
+	if (walk->row.flags & VPD_READING_ESTIMATE)
+		return fmin(job_ns,
+			    ESTIMATE_ERROR_SHARE * job_ns + ESTIMATE_ERROR_NS);
+	return 0;
+}
+
+struct gpu_tally
+gpu_jobs_tally(const struct gpu_index *index, int64_t start_ns, int64_t end_ns)
+{
+	struct gpu_walk walk = gpu_walk_start(&index->jobs, start_ns, end_ns);
+	struct gpu_tally tally = { 0 };
+
+	if (!index->jobs.time)
+		return tally;
+	tally.covered_ns = (double)(end_ns - start_ns);
+	while (gpu_walk_next(&walk)) {
+		const double job_ns = gpu_job_ns(index, &walk);
+
+		tally.busy_ns += job_ns;
+		tally.bound_ns += job_error_ns(&walk, job_ns);
+	}
+	return tally;
+}
+
+/* Keeps the tally in `work` if it covers the stretch and beats what is there.
+ */
+static void
+consider(struct gpu_work *work, const struct gpu_tally *tally, double length_ns)
+{
+	double busy_ns;
+	double error_ns;
+
+	if (tally->covered_ns < LEAST_COVERED_SHARE * length_ns)
+		return;
+	busy_ns =
+		fmin(tally->busy_ns * length_ns / tally->covered_ns, length_ns);
+	error_ns =
+		gpu_tally_error_ns(tally) +
+		fmax(busy_ns - tally->busy_ns,
+		     tally->busy_ns + length_ns - tally->covered_ns - busy_ns);
+	error_ns = fmin(error_ns, length_ns);
+	if (work->busy_ns == VPD_NONE || error_ns < (double)work->error_ns) {
+		work->busy_ns = llround(busy_ns);
+		work->error_ns = llround(error_ns);
+	}
+}
+
+static void
+find_busy(const struct gpu_index *index, int64_t start_ns, int64_t end_ns,
+	  struct gpu_work *work)
+{
+	const double length_ns = (double)(end_ns - start_ns);
+	struct gpu_tally tally =
+		gpu_core_tally(&index->core_3d, start_ns, end_ns);
+
+	consider(work, &tally, length_ns);
+	/* Estimates see only hooked processes, so fine readings beat them. */
+	if (!index->jobs_estimated || !index->readings_time_jobs ||
+	    work->busy_ns == VPD_NONE) {
+		tally = gpu_jobs_tally(index, start_ns, end_ns);
+		consider(work, &tally, length_ns);
+	}
+	if (index->surface_count == 1 && !index->readings_time_jobs) {
+		tally = gpu_series_tally(&index->surfaces[0].series, start_ns,
+					 end_ns);
+		consider(work, &tally, length_ns);
+	}
+}
+
+struct rival {
+	int64_t pid;
+	double busy_ns;
+};
+
+/* Past RIVALS processes in one stretch, the lightest gives up its place. */
+static void
+add_rival(struct rival rivals[RIVALS], int64_t pid, double busy_ns)
+{
+	struct rival *lightest = &rivals[0];
+
+	for (size_t i = 0; i < RIVALS; i++) {
+		if (rivals[i].pid == pid) {
+			rivals[i].busy_ns += busy_ns;
+			return;
+		}
+		if (rivals[i].busy_ns < lightest->busy_ns)
+			lightest = &rivals[i];
+	}
+	*lightest = (struct rival){ pid, busy_ns };
+}
+
+static const struct rival *
+heaviest_rival(const struct rival rivals[RIVALS])
+{
+	const struct rival *heaviest = &rivals[0];
+
+	for (size_t i = 1; i < RIVALS; i++) {
+		if (rivals[i].busy_ns > heaviest->busy_ns)
+			heaviest = &rivals[i];
+	}
+	return heaviest;
+}
+
+static void
+split_work(const struct gpu_analysis *gpu, struct gpu_walk walk, int64_t pid,
+	   struct gpu_work *work)
+{
+	const struct gpu_index *index = gpu->index;
+	struct rival rivals[RIVALS] = { { 0 } };
+	const struct rival *heaviest;
+	double own_ns = 0;
+	double others_ns = 0;
+	double unclaimed_ns;
+	double scale = 1;
+
+	while (gpu_walk_next(&walk)) {
+		const int64_t owner =
+			vpd_column_get(index->job_pids, walk.row.number);
+		const double job_ns = gpu_job_ns(index, &walk);
+
+		if (owner == pid) {
+			own_ns += job_ns;
+		} else {
+			others_ns += job_ns;
+			add_rival(rivals, owner, job_ns);
+		}
+	}
+	unclaimed_ns = (double)work->busy_ns - own_ns - others_ns;
+	if (unclaimed_ns < 0)
+		scale = (double)work->busy_ns / (own_ns + others_ns);
+	/* Work while no hooked process had any waiting is an unhooked one's. */
+	if (index->readings_time_jobs && unclaimed_ns > (double)work->error_ns)
+		others_ns += unclaimed_ns;
+	else
+		unclaimed_ns = 0;
+
+	heaviest = heaviest_rival(rivals);
+	work->own_ns = llround(own_ns * scale);
+	work->others_ns = llround(others_ns * scale);
+	work->estimated = index->jobs_estimated;
+	if (heaviest->busy_ns > unclaimed_ns)
+		work->other = gpu_process_by_pid(gpu, heaviest->pid);
+}
+
+bool
+gpu_work_between(const struct gpu_analysis *gpu, int64_t start_ns,
+		 int64_t end_ns, int64_t pid, struct gpu_work *work)
+{
+	const struct gpu_index *index = gpu->index;
+	const struct gpu_process *own = gpu_process_by_pid(gpu, pid);
+
+	*work = (struct gpu_work){ .busy_ns = VPD_NONE,
+				   .error_ns = VPD_NONE,
+				   .own_ns = VPD_NONE,
+				   .others_ns = VPD_NONE };
+	if (start_ns == VPD_NONE || end_ns <= start_ns)
+		return false;
+	find_busy(index, start_ns, end_ns, work);
+	if (work->busy_ns == VPD_NONE)
+		return false;
+	/* Without estimates of its own, a process's work would seem foreign. */
+	if (index->jobs.time &&
+	    (!index->jobs_estimated || (own && own->estimated)))
+		split_work(gpu, gpu_walk_start(&index->jobs, start_ns, end_ns),
+			   pid, work);
+	return true;
+}
