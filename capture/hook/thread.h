@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <sys/types.h>
+
+#include "capture/hook/module.h"
+
+#define TOTAL_UNKNOWN INT64_MIN
+
+/* Running totals of a thread. A frame's figure is the growth of one. */
+enum thread_total {
+	TOTAL_CPU,
+	TOTAL_RUNQUEUE,
+	TOTAL_MAIN_THREAD_CPU,
+	TOTAL_VOLUNTARY_SWITCHES,
+	TOTAL_INVOLUNTARY_SWITCHES,
+	TOTAL_MINOR_FAULTS,
+	TOTAL_MAJOR_FAULTS,
+	TOTAL_COMPILE,
+	TOTAL_UPLOAD,
+	TOTAL_UPLOAD_BYTES,
+	TOTAL_GPU_SYNC,
+	TOTAL_SWAPS,
+	TOTAL_DISPLAY_WAIT,
+	TOTAL_DISPLAY_WAITS,
+	TOTAL_GPU_WAIT,
+	TOTAL_TIMER_SLEEP,
+	TOTAL_COUNT
+};
+
+struct instant {
+	int64_t wall_ns;
+	int64_t cpu_ns;
+};
+
+/* Drawing that no frame has claimed yet. */
+struct work {
+	uint32_t gl_calls;
+	uint32_t draw_calls;
+	int64_t points;
+	int64_t lines;
+	int64_t triangles;
+	struct instant first_call; /* wall_ns is 0 until there is one */
+};
+
+struct hook_thread {
+	/* A plain GL call needs no more than counting. */
+	bool only_count;
+	bool in_swap;
+	bool in_timed_call;
+	bool in_ioctl_module;
+	unsigned int entry_slot;
+	struct work work;
+	struct gl_context *context;
+	struct surface *bound;  /* by eglMakeCurrent */
+	struct surface *recent; /* bound or swapped, and has a stream */
+
+	/* Set by the first swap. Unlike a thread id, never used again. */
+	uint32_t serial;
+	pid_t tid;
+	pid_t pid;
+	int schedstat_fd;
+	ino_t schedstat_inode;
+	int64_t totals[TOTAL_COUNT];
+	int64_t gpu_wait_in_swap_ns;
+	struct gl_profile *profile;
+};
+
+/* A preloaded library may use the model that needs no function call. */
+extern _Thread_local struct hook_thread hook_thread
+	__attribute__((tls_model("initial-exec")));
+
+struct instant instant_now(void);
+
+/** Makes this a thread that renders. */
+void thread_start(void);
+
+/** Has what this thread holds released when it exits. */
+void thread_end_on_exit(void);
+
+/** Brings the totals that the kernel keeps up to date. */
+void thread_read_totals(int64_t cpu_ns);
+
+/** Guards the tables of surfaces, contexts and programs. Never held long. */
+void hook_lock(void);
+void hook_unlock(void);
