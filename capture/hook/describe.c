@@ -28,12 +28,24 @@ static const char *const type_names[] = {
 
 /* Only these: the rest of the environment may hold secrets. */
 static const char *const graphics_variables[] = {
-	"EGL_PLATFORM=", "ETNA_",          "FB_",
-	"GALLIUM_",      "GPU_VIV_",       "LIBGL_",
-	"MESA_",         "QSG_",           "QT_EGLFS_",
-	"QT_QPA_EGLFS_", "QT_QPA_PLATFORM=", "QT_QPA_UPDATE_IDLE_TIME=",
-	"QT_QUICK_BACKEND=", "QT_WAYLAND_", "SDL_RENDER_",
-	"SDL_VIDEO",     "VIV_",           "vblank_mode=",
+	"EGL_PLATFORM=",
+	"ETNA_",
+	"FB_",
+	"GALLIUM_",
+	"GPU_VIV_",
+	"LIBGL_",
+	"MESA_",
+	"QSG_",
+	"QT_EGLFS_",
+	"QT_QPA_EGLFS_",
+	"QT_QPA_PLATFORM=",
+	"QT_QPA_UPDATE_IDLE_TIME=",
+	"QT_QUICK_BACKEND=",
+	"QT_WAYLAND_",
+	"SDL_RENDER_",
+	"SDL_VIDEO",
+	"VIV_",
+	"vblank_mode=",
 };
 
 /* The first word of a native display, which need not be a pointer at all. */
@@ -88,7 +100,8 @@ display_guess_platform(void *native)
 		return HOOK_PLATFORM_WAYLAND;
 	/* Modules call into a Wayland or GBM display, so never guess one. */
 	if (named != HOOK_PLATFORM_UNKNOWN &&
-	    (!native || (named != HOOK_PLATFORM_WAYLAND && named != HOOK_PLATFORM_GBM)))
+	    (!native ||
+	     (named != HOOK_PLATFORM_WAYLAND && named != HOOK_PLATFORM_GBM)))
 		return named;
 	if (objects_next_symbol("fbGetDisplayByIndex"))
 		return HOOK_PLATFORM_FBDEV;
@@ -175,7 +188,8 @@ surface_describe_size(struct surface *surface)
 			       EGL_WIDTH, &width);
 	driver.eglQuerySurface(public->egl_display, public->egl_surface,
 			       EGL_HEIGHT, &height);
-	if (width <= 0 || (width == surface->width && height == surface->height))
+	if (width <= 0 ||
+	    (width == surface->width && height == surface->height))
 		return;
 	surface->width = width;
 	surface->height = height;
@@ -192,12 +206,13 @@ surface_describe(struct surface *surface)
 	char handle[24];
 
 	snprintf(handle, sizeof(handle), "0x%" PRIxPTR,
-		 (uintptr_t)public->egl_surface);
+		 (uintptr_t) public->egl_surface);
 	emit_text(public->key, VPD_KEY_SURFACE, handle);
 	emit_text(public->key, VPD_KEY_SURFACE_TYPE, type_names[surface->type]);
 	emit_text(public->key, VPD_KEY_PLATFORM,
 		  platform_names[public->platform]);
-	if (driver.glGetString && (is_current || surface->type == SURFACE_CONTEXT)) {
+	if (driver.glGetString &&
+	    (is_current || surface->type == SURFACE_CONTEXT)) {
 		emit_text(public->key, VPD_KEY_RENDERER,
 			  driver.glGetString(GL_RENDERER));
 		emit_text(public->key, "gl_version",

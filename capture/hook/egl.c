@@ -43,7 +43,9 @@ begin_swap(struct swap *swap, void *display, void *handle)
 
 	if (hook_thread.in_swap || !hook_is_recording())
 		return false;
-	frame_begin_swap(swap, ends_frame ? surface_get(display, handle, SURFACE_UNSEEN) : NULL);
+	frame_begin_swap(
+		swap, ends_frame ? surface_get(display, handle, SURFACE_UNSEEN)
+				 : NULL);
 	return true;
 }
 
@@ -93,7 +95,8 @@ hooked_eglGetDisplay(void *native)
 	void *display = target(native);
 
 	if (display)
-		RECORD(display_add(display, display_guess_platform(native), native));
+		RECORD(display_add(display, display_guess_platform(native),
+				   native));
 	return display;
 }
 
@@ -123,7 +126,8 @@ hooked_eglGetPlatformDisplay(EGLenum platform, void *native,
 	void *display = target(platform, native, attributes);
 
 	if (display)
-		RECORD(display_add(display, platform_from_egl(platform), native));
+		RECORD(display_add(display, platform_from_egl(platform),
+				   native));
 	return display;
 }
 SAME_AS(eglGetPlatformDisplayEXT, eglGetPlatformDisplay);
@@ -178,7 +182,8 @@ hooked_eglCreatePbufferSurface(void *display, void *config,
 	void *handle = target(display, config, attributes);
 
 	if (handle)
-		RECORD(surface_add(display, handle, SURFACE_PBUFFER, config, NULL));
+		RECORD(surface_add(display, handle, SURFACE_PBUFFER, config,
+				   NULL));
 	return handle;
 }
 

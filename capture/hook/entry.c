@@ -32,16 +32,15 @@ counted(unsigned int slot, void *handler)
 #define RETURN_VOID
 #define RETURN_VALUE return
 #define KEEP_VOID(result)
-#define KEEP_VALUE(result) result value =
+#define KEEP_VALUE(result) result outcome =
 #define KEPT_VOID
-#define KEPT_VALUE value
+#define KEPT_VALUE outcome
 
 #define ENTRY_POINT(shape, result, name, parameters, arguments, way, route)    \
 	static result route##_##name parameters                                \
 	{                                                                      \
-		__typeof__(&hooked_##name) next =                              \
-			way(ENTRY_##name * ENTRY_ROUTES + (route),             \
-			    hooked_##name);                                    \
+		__typeof__(&hooked_##name) next = way(                         \
+			ENTRY_##name * ENTRY_ROUTES + (route), hooked_##name); \
                                                                                \
 		RETURN_##shape next arguments;                                 \
 	}
@@ -54,14 +53,14 @@ counted(unsigned int slot, void *handler)
 	HOOK_EXPORT result name parameters                                     \
 		__attribute__((alias("ENTRY_LINKED_" #name)));
 
-#define GL_HANDLER(shape, result, name, parameters, arguments, watch, begin)    \
-	__attribute__((noinline)) static result hooked_##name parameters \
+#define GL_HANDLER(shape, result, name, parameters, arguments, watch, begin)   \
+	__attribute__((noinline)) static result hooked_##name parameters       \
 	{                                                                      \
 		struct gl_call call;                                           \
-		__typeof__(&hooked_##name) target = begin(&call);      \
+		__typeof__(&hooked_##name) next = begin(&call);                \
                                                                                \
 		watch;                                                         \
-		KEEP_##shape(result) target arguments;                         \
+		KEEP_##shape(result) next arguments;                           \
 		gl_call_end(&call);                                            \
 		return KEPT_##shape;                                           \
 	}
@@ -69,11 +68,12 @@ counted(unsigned int slot, void *handler)
 #define EGL_HOOKED(result, name, parameters, arguments)                        \
 	ENTRY_POINTS(VALUE, result, name, parameters, arguments, through)
 #define GL_COUNTED(shape, result, name, parameters, arguments, opens_frame)    \
-	GL_HANDLER(shape, result, name, parameters, arguments, (void)0, gl_call_begin_slowly)  \
+	GL_HANDLER(shape, result, name, parameters, arguments, (void)0,        \
+		   gl_call_begin_slowly)                                       \
 	ENTRY_POINTS(shape, result, name, parameters, arguments, counted)
 #define GL_WATCHED(shape, result, name, parameters, arguments, watch)          \
 	GL_HANDLER(shape, result, name, parameters, arguments,                 \
-		   if (call.is_recorded) watch, gl_call_begin)                           \
+		   if (call.is_recorded) watch, gl_call_begin)                 \
 	ENTRY_POINTS(shape, result, name, parameters, arguments, through)
 #include "capture/hook/egl.def"
 #include "capture/hook/gl.def"
@@ -99,7 +99,8 @@ static const struct {
 enum entry_id
 entry_find(const char *name)
 {
-	if (!name || (strncmp(name, "gl", 2) != 0 && strncmp(name, "egl", 3) != 0))
+	if (!name ||
+	    (strncmp(name, "gl", 2) != 0 && strncmp(name, "egl", 3) != 0))
 		return ENTRY_COUNT;
 	for (enum entry_id id = 0; id < ENTRY_COUNT; id++)
 		if (strcmp(entries[id].name, name) == 0)
@@ -160,8 +161,8 @@ claim(enum entry_id id, enum entry_route route, void *found)
 {
 	void *target = NULL;
 
-	if (!atomic_compare_exchange_strong(&entry_targets[id * ENTRY_ROUTES + route],
-					    &target, found))
+	if (!atomic_compare_exchange_strong(
+		    &entry_targets[id * ENTRY_ROUTES + route], &target, found))
 		return target == found;
 	objects_keep(found);
 	return true;

@@ -176,7 +176,8 @@ add_split(struct hook_row *row, const struct swap *swap, struct instant end)
 
 	if (first_call.wall_ns < surface->start_ns)
 		first_call = swap->start;
-	hook_row_add(row, VPD_BEFORE_GL, first_call.wall_ns - surface->start_ns);
+	hook_row_add(row, VPD_BEFORE_GL,
+		     first_call.wall_ns - surface->start_ns);
 	hook_row_add(row, VPD_CPU_BEFORE_GL,
 		     first_call.cpu_ns - surface->totals[TOTAL_CPU]);
 	hook_row_add(row, VPD_CPU_IN_SWAP, end.cpu_ns - swap->start.cpu_ns);
@@ -206,8 +207,10 @@ emit_frame(const struct swap *swap, struct instant end)
 	hook_row_add(&row, VPD_LINES, work->lines);
 	hook_row_add(&row, VPD_TRIANGLES, work->triangles);
 	if (surface->public.frame > 0) {
-		hook_row_add(&row, VPD_ELAPSED, end.wall_ns - surface->start_ns);
-		hook_row_add(&row, VPD_IN_SWAP, end.wall_ns - swap->start.wall_ns);
+		hook_row_add(&row, VPD_ELAPSED,
+			     end.wall_ns - surface->start_ns);
+		hook_row_add(&row, VPD_IN_SWAP,
+			     end.wall_ns - swap->start.wall_ns);
 	}
 	/* Two threads' totals cannot be subtracted. */
 	if (surface->thread_serial == hook_thread.serial)

@@ -30,7 +30,8 @@ static void
 allow_counting(void)
 {
 	hook_thread.only_count =
-		is_drawing() && !(hook_modes() & (HOOK_MODE_CALLS | HOOK_MODE_PER_DRAW));
+		is_drawing() &&
+		!(hook_modes() & (HOOK_MODE_CALLS | HOOK_MODE_PER_DRAW));
 }
 
 void *

@@ -45,13 +45,15 @@ count_primitives(GLenum mode, int64_t vertices, int64_t instances)
 		break;
 	case GL_TRIANGLE_STRIP:
 	case GL_TRIANGLE_FAN:
-		work->triangles += vertices > 2 ? (vertices - 2) * instances : 0;
+		work->triangles +=
+			vertices > 2 ? (vertices - 2) * instances : 0;
 		break;
 	case GL_TRIANGLES_ADJACENCY:
 		work->triangles += (uint32_t)vertices / 6 * instances;
 		break;
 	case GL_TRIANGLE_STRIP_ADJACENCY:
-		work->triangles += vertices > 4 ? (vertices - 4) / 2 * instances : 0;
+		work->triangles +=
+			vertices > 4 ? (vertices - 4) / 2 * instances : 0;
 		break;
 	default:
 		break;
@@ -244,7 +246,8 @@ gl_watch_link(struct gl_call *call, GLuint program)
 void
 gl_watch_query(struct gl_call *call, GLuint program, bool is_status)
 {
-	if (!hook_thread.context || context_is_fresh(hook_thread.context, program))
+	if (!hook_thread.context ||
+	    context_is_fresh(hook_thread.context, program))
 		gl_call_time(call,
 			     is_status ? GL_CALL_LINK_STATUS
 				       : GL_CALL_PROGRAM_QUERY,

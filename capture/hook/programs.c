@@ -175,10 +175,10 @@ static const char *
 type_prefix(GLenum type)
 {
 	static const char *const from_vec2[] = {
-		"vec2 ",  "vec3 ",      "vec4 ",      "ivec2 ",
-		"ivec3 ", "ivec4 ",     "bool ",      "bvec2 ",
-		"bvec3 ", "bvec4 ",     "mat2 ",      "mat3 ",
-		"mat4 ",  "sampler1D ", "sampler2D ", "sampler3D ",
+		"vec2 ",        "vec3 ",      "vec4 ",      "ivec2 ",
+		"ivec3 ",       "ivec4 ",     "bool ",      "bvec2 ",
+		"bvec3 ",       "bvec4 ",     "mat2 ",      "mat3 ",
+		"mat4 ",        "sampler1D ", "sampler2D ", "sampler3D ",
 		"samplerCube ",
 	};
 
@@ -209,7 +209,8 @@ list_variables(GLuint program, GLenum which,
 	GLint count = 0;
 
 	driver.glGetProgramiv(program, which, &count);
-	for (GLint i = 0; list && i < count && used < VARIABLES_BYTES_MAX; i++) {
+	for (GLint i = 0; list && i < count && used < VARIABLES_BYTES_MAX;
+	     i++) {
 		char dimension[16] = "";
 		GLsizei length = 0;
 		GLint size = 0;
@@ -222,9 +223,9 @@ list_variables(GLuint program, GLenum which,
 			name[length - 3] = '\0';
 		if (size > 1)
 			snprintf(dimension, sizeof(dimension), "[%d]", size);
-		used += (size_t)snprintf(list + used, line_bytes_max, "%s%s%s%s",
-					 i > 0 ? "\n" : "", type_prefix(type),
-					 name, dimension);
+		used += (size_t)snprintf(list + used, line_bytes_max,
+					 "%s%s%s%s", i > 0 ? "\n" : "",
+					 type_prefix(type), name, dimension);
 	}
 	return list;
 }

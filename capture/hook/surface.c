@@ -155,7 +155,8 @@ surfaces_end(void *egl_display, void *handle)
 		struct surface *surface = &surfaces[i];
 		const void *own = surface->public.egl_surface;
 
-		if (!own || !matches(surface, egl_display, handle ? handle : own))
+		if (!own ||
+		    !matches(surface, egl_display, handle ? handle : own))
 			continue;
 		hook_unlock();
 		end_surface(surface);

@@ -78,7 +78,7 @@ static bool
 is_driver(const void *address)
 {
 	static const char *const prefixes[] = {
-		"libEGL", "libGL.", "libGLES",  "libGLX",   "libGLdispatch",
+		"libEGL", "libGL.", "libGLES",  "libGLX",    "libGLdispatch",
 		"libGAL", "libgbm", "libglapi", "libOpenGL", "libgallium",
 	};
 	const char *name = objects_name_at(address);
@@ -101,8 +101,9 @@ look_up(void *(*next)(void *, const char *), void *handle, const char *name,
 
 	if (entry_is_exported(id, found)) {
 		/* Programs probe for GL this way: our name alone is no yes. */
-		bool exists = (handle == RTLD_DEFAULT && objects_next_symbol(name)) ||
-			      next(RTLD_NEXT, name);
+		bool exists =
+			(handle == RTLD_DEFAULT && objects_next_symbol(name)) ||
+			next(RTLD_NEXT, name);
 
 		return exists ? found : NULL;
 	}
@@ -112,7 +113,8 @@ look_up(void *(*next)(void *, const char *), void *handle, const char *name,
 	return found;
 }
 
-HOOK_EXPORT JUMPS void *hooked_dlsym(void *handle, const char *name) __asm__(DLSYM_SYMBOL);
+HOOK_EXPORT JUMPS void *hooked_dlsym(void *handle,
+				     const char *name) __asm__(DLSYM_SYMBOL);
 INTERPOSE(DLSYM_SYMBOL, void *, hooked_dlsym, (void *handle, const char *name))
 {
 	void *(*next)(void *, const char *) = next_hooked_dlsym();

@@ -76,7 +76,8 @@ static bool
 owns_schedstat(void)
 {
 	return hook_thread.schedstat_fd >= 0 &&
-	       inode_of(hook_thread.schedstat_fd) == hook_thread.schedstat_inode;
+	       inode_of(hook_thread.schedstat_fd) ==
+		       hook_thread.schedstat_inode;
 }
 
 /* The file holds time on the CPU, time waiting for it, and time slices. */
