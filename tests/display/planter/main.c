@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * planter LOOP PLAN LOG
+ *
+ * Animates a scene, does to each frame what the plan says, and logs what the
+ * frame then really cost. A line of the plan is a frame:
+ *
+ *   CPU_NS GPU_NS ACTION AMOUNT EARLY
+ *
+ * With EARLY 1, the action comes before the frame's first GL call.
+ */
+#include <GLES2/gl2.h>
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "tests/display/planter/planter.h"
+#include "tests/display/standin.h"
+#include "tests/display/timing.h"
+#include "tests/display/truth-log.h"
+
+#define MAX_FRAMES 1000000
+
+struct step {
+	int64_t cpu_ns;
+	int64_t gpu_ns;
+	action_function *action;
+	int64_t amount;
+	int early;
+};
+
+struct usage {
+	int64_t wall_ns;
+	int64_t cpu_ns;
+	int64_t runqueue_ns;
+};
+
+static size_t
+read_plan(const char *path, struct step *steps)
+{
+	FILE *plan = fopen(path, "re");
+	struct step step;
+	char action[32];
+	size_t count = 0;
+
+	if (!plan)
+		err(EXIT_FAILURE, "%s", path);
+	while (count < MAX_FRAMES &&
+	       fscanf(plan, "%" SCNd64 "%" SCNd64 "%31s%" SCNd64 "%d",
+		      &step.cpu_ns, &step.gpu_ns, action, &step.amount,
+		      &step.early) == 5) {
+		step.action = action_named(action);
+		steps[count++] = step;
+	}
+	if (!feof(plan))
+		errx(EXIT_FAILURE, "%s: cannot use line %zu", path, count + 1);
+	fclose(plan);
+	return count;
+}
+
+static struct usage
+usage_now(void)
+{
+	static int schedstat = -1;
+	struct usage usage = { clock_now_ns(), thread_cpu_ns(), 0 };
+	char text[96] = "";
+
+	if (schedstat < 0)
+		schedstat = open("/proc/thread-self/schedstat", O_RDONLY);
+	if (pread(schedstat, text, sizeof(text) - 1, 0) > 0)
+		sscanf(text, "%*s %" SCNd64, &usage.runqueue_ns);
+	return usage;
+}
+
+static struct usage
+usage_between(struct usage start, struct usage end)
+{
+	return (struct usage){ end.wall_ns - start.wall_ns,
+			       end.cpu_ns - start.cpu_ns,
+			       end.runqueue_ns - start.runqueue_ns };
+}
+
+static void
+log_usage(FILE *log, struct usage usage)
+{
+	fprintf(log, ",%" PRId64 ",%" PRId64 ",%" PRId64, usage.wall_ns,
+		usage.cpu_ns, usage.runqueue_ns);
+}
+
+static void
+open_window(const struct loop *loop)
+{
+	static const EGLint wanted[] = { EGL_RENDERABLE_TYPE,
+					 EGL_OPENGL_ES2_BIT, EGL_RED_SIZE, 8,
+					 EGL_NONE };
+	static const EGLint version[] = { EGL_CONTEXT_CLIENT_VERSION, 2,
+					  EGL_NONE };
+	EGLNativeDisplayType native_display = EGL_DEFAULT_DISPLAY;
+	EGLNativeWindowType native_window = 0;
+	EGLConfig config;
+	EGLint count = 0;
+
+	if (loop->open)
+		loop->open(&native_display, &native_window);
+
+	EGLDisplay display = eglGetDisplay(native_display);
+	if (!eglInitialize(display, NULL, NULL) ||
+	    !eglChooseConfig(display, wanted, &config, 1, &count) || !count)
+		errx(EXIT_FAILURE, "EGL does not start: %#x", eglGetError());
+
+	EGLSurface surface =
+		eglCreateWindowSurface(display, config, native_window, NULL);
+	EGLContext context = eglCreateContext(display, config, NULL, version);
+	if (!eglMakeCurrent(display, surface, surface, context))
+		errx(EXIT_FAILURE, "no GLES context: %#x", eglGetError());
+}
+
+/** Returns what the step's action cost. */
+static struct usage
+draw(const struct step *step, int64_t frame)
+{
+	if (!step->early)
+		scene_clear();
+
+	const struct usage start = usage_now();
+	step->action(step->amount);
+	const struct usage action = usage_between(start, usage_now());
+
+	if (step->early)
+		scene_clear();
+	burn_cpu(step->cpu_ns);
+	scene_draw(frame);
+	standin_add_gpu_work(step->gpu_ns);
+	return action;
+}
+
+static void
+animate(const struct loop *loop, const struct step *steps, size_t count,
+	FILE *log)
+{
+	EGLDisplay display = eglGetCurrentDisplay();
+	EGLSurface surface = eglGetCurrentSurface(EGL_DRAW);
+	struct usage start = usage_now();
+
+	for (size_t frame = 0; frame < count; frame++) {
+		const struct usage action = draw(&steps[frame], (int64_t)frame);
+
+		if (loop->before_swap)
+			loop->before_swap();
+		if (!eglSwapBuffers(display, surface))
+			errx(EXIT_FAILURE, "swap: %#x", eglGetError());
+
+		const struct usage end = usage_now();
+		fprintf(log, "%zu,%" PRId64, frame, end.wall_ns);
+		log_usage(log, usage_between(start, end));
+		log_usage(log, action);
+		fputc('\n', log);
+		start = end;
+		if (loop->after_swap)
+			loop->after_swap();
+	}
+	if (glGetError() != GL_NO_ERROR)
+		errx(EXIT_FAILURE, "a GL error was raised");
+	eglMakeCurrent(display, NULL, NULL, NULL);
+	eglDestroySurface(display, surface);
+}
+
+int
+main(int argc, char **argv)
+{
+	static struct step steps[MAX_FRAMES];
+
+	if (argc != 4)
+		errx(EXIT_FAILURE, "usage: planter LOOP PLAN LOG");
+
+	const struct loop *loop = loop_named(argv[1]);
+	const size_t count = read_plan(argv[2], steps);
+	actions_init();
+	open_window(loop);
+	scene_init();
+	animate(loop, steps, count,
+		open_truth_log(
+			argv[3],
+			"frame,end_ns,wall_ns,cpu_ns,runqueue_ns,action_wall_ns,action_cpu_ns,action_runqueue_ns"));
+	return EXIT_SUCCESS;
+}

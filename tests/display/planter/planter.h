@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <EGL/egl.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The scene: real GLES work, and the costly calls that faults are made of. */
+void scene_init(void);
+void scene_clear(void);
+void scene_draw(int64_t frame);
+/** Builds a program that no cache has seen, and draws with it. */
+void scene_use_new_program(void);
+void scene_upload(void);
+void scene_read_back(void);
+
+/** Starts the threads and the process that faults need. Call before EGL. */
+void actions_init(void);
+
+typedef void action_function(int64_t amount);
+/** Ends the program if there is no such action. */
+action_function *action_named(const char *name);
+
+/** How the program gets its frames to the display. */
+struct loop {
+	const char *name;
+	/* Each is optional. */
+	void (*open)(EGLNativeDisplayType *display,
+		     EGLNativeWindowType *window);
+	void (*before_swap)(void);
+	void (*after_swap)(void);
+};
+
+const struct loop *loop_named(const char *name);
+
+void wait_for_vsync(void);
+
+void wayland_open(EGLNativeDisplayType *display, EGLNativeWindowType *window);
+void wayland_request_callback(void);
+void wayland_wait_for_callback(void);

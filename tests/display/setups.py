@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: MIT
+"""The stacks that `make accuracy` plants faults on."""
+
+from planted import Compositor, Setup
+
+
+def opaque(blocks_on, buffers, **env):
+    return {"STANDIN_DISPLAY": "opaque", "STANDIN_BLOCKS_ON": blocks_on,
+            "STANDIN_BUFFERS": buffers, **env}
+
+
+def framebuffer(buffers, display="fb", **env):
+    return {"STANDIN_DISPLAY": display, "FB_MULTI_BUFFER": buffers, **env}
+
+
+KMS = {"STANDIN_DISPLAY": "kms"}
+FENCES = {"STANDIN_NATIVE_FENCES": 1}
+# Without a reading of the GPU, nothing can show that it was at fault.
+WITH_FENCES = {"options": ("--fences",), "extra_actions": ("gpu",)}
+
+SETUPS = [
+    Setup("own-flip-2", opaque("own", 2)),
+    Setup("own-flip-3", opaque("own", 3, STANDIN_HZ=50, **FENCES), **WITH_FENCES),
+    Setup("previous-flip-2", opaque("previous", 2, STANDIN_HZ=59.94)),
+    Setup("previous-flip-3", opaque("previous", 3, **FENCES), **WITH_FENCES),
+    Setup("fb-1-vsync", framebuffer(1), loop="wait-for-vsync"),
+    Setup("fb-2", framebuffer(2, STANDIN_HZ=54.3, STANDIN_MODE_HZ=60.3)),
+    Setup("fb-2-own-flip", framebuffer(2, STANDIN_BLOCKS_ON="own")),
+    Setup("fb-3-thread", framebuffer(3, "fb-thread")),
+    Setup("kms-own-flip", {**KMS, **FENCES}, loop="flip-select", **WITH_FENCES),
+    Setup("kms-previous-flip", KMS, loop="poll-flip"),
+    Setup("kms-event-thread", KMS, loop="thread-flip"),
+    Setup("wayland", loop="wayland", compositor=Compositor(), extra_actions=("compositor",)),
+]
+
+
+def setup_named(name):
+    return next(setup for setup in SETUPS if setup.name == name)

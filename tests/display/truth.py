@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: MIT
+"""Which vblanks a run really missed and why, and how a report compares.
+
+Misses come from the display's log, and causes from what the program measured
+of itself, so the machine's own noise is part of the truth.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from planted import MS
+
+CAUSE_OF_ACTION = {
+    "compute": "cpu", "worker-computes": "cpu", "read": "blocked", "lock": "blocked",
+    "hog": "preempted", "compile": "shader-compile", "slow-link": "shader-compile",
+    "slow-link-status": "shader-compile", "slow-first-draw": "shader-compile",
+    "upload": "upload", "slow-upload": "upload", "read-back": "gpu-sync", "finish": "gpu-sync",
+    "sleep": "paced", "vsyncs": "paced",
+}
+CAUSE_OF_GPU_COLUMN = {
+    "behind_others_ns": "gpu-contention", "wakeup_ns": "gpu-wakeup", "throttled_ns": "thermal",
+}
+# A delay that nothing in the run measured, such as the host pausing a guest.
+MACHINE = "machine"
+RIGHT_FOR_MACHINE = {"preempted", "unknown"}
+NOT_FOUND = "not found"
+QUEUE_FRAMES = 3  # no stand-in queues more
+NOTICEABLE_NS = 3 * MS
+
+
+@dataclass(frozen=True)
+class Miss:
+    frame: int  # the frame before which the display repeated
+    vblanks: int
+    cause: str
+
+
+def delays_of(planned, spent, shown):
+    """What held one frame up, in nanoseconds by cause."""
+    delays = Counter(preempted=spent["runqueue_ns"],
+                     cpu=spent["cpu_ns"] - spent["action_cpu_ns"] - planned.cpu_ns)
+    if planned.action in CAUSE_OF_ACTION:
+        delays[CAUSE_OF_ACTION[planned.action]] += (
+            spent["action_wall_ns"] - spent["action_runqueue_ns"])
+    if planned.action == "gpu":
+        delays["gpu"] += planned.amount
+    for column, cause in CAUSE_OF_GPU_COLUMN.items():
+        delays[cause] += shown.get(column, 0)
+    return delays
+
+
+def compositor_was_late(run, spent, shown, previous):
+    """Whether the frame was committed in time for an earlier vblank than it got."""
+    if not run.setup.compositor:
+        return False
+    period_ns = 1e9 / run.setup.hz
+    committed_ns = min(spent["end_ns"], shown["ready_ns"])
+    return committed_ns + run.setup.compositor.window_ns < previous["shown_ns"] + period_ns
+
+
+def misses_of(run):
+    spent = run.log("frames")
+    shown = {row["frame"]: row for row in run.log("display")}
+    rows = list(shown.values())
+    misses = []
+    for previous, row in zip(rows, rows[1:]):
+        frame = row["frame"]
+        vblanks = row["vblank"] - previous["vblank"] - max(1, row["interval"])
+        if vblanks <= 0 or run.plan[frame].action == "idle":
+            continue
+        delays = Counter()
+        for queued in range(max(1, frame - QUEUE_FRAMES), frame + 1):
+            delays |= delays_of(run.plan[queued], spent[queued], shown.get(queued, {}))
+        cause, delay_ns = max(delays.items(), key=lambda item: item[1], default=(MACHINE, 0))
+        if compositor_was_late(run, spent[frame], row, previous):
+            cause = "compositor"
+        elif delay_ns < NOTICEABLE_NS:
+            cause = MACHINE
+        misses.append(Miss(frame, vblanks, cause))
+    return misses
+
+
+def was_quiet(run):
+    """Whether nothing but the plan held the program up."""
+    def disturbed(planned, spent):
+        return planned.action != "hog" and spent["runqueue_ns"] > NOTICEABLE_NS
+
+    return not (any(map(disturbed, run.plan[1:], run.log("frames")[1:]))
+                or any(miss.cause == MACHINE for miss in misses_of(run)))
+
+
+def is_right(truth, reported):
+    return reported == truth or (truth == MACHINE and reported in RIGHT_FOR_MACHINE)
+
+
+@dataclass
+class Score:
+    frames: int = 0
+    matrix: Counter = field(default_factory=Counter)  # (truth, reported): vblanks
+    invented_stalls: int = 0
+    surplus_vblanks: int = 0  # counted too high in a stall that is real
+    errors: list = field(default_factory=list)
+
+    @property
+    def missed(self):
+        return sum(self.matrix.values())
+
+    @property
+    def found(self):
+        return sum(count for (_, reported), count in self.matrix.items() if reported != NOT_FOUND)
+
+    @property
+    def right(self):
+        return sum(count for causes, count in self.matrix.items() if is_right(*causes))
+
+    def __add__(self, other):
+        return Score(self.frames + other.frames, self.matrix + other.matrix,
+                     self.invented_stalls + other.invented_stalls,
+                     self.surplus_vblanks + other.surplus_vblanks, self.errors + other.errors)
+
+
+def is_near(stall, miss):
+    """A stall names the frame at fault, which may lie back in the queue."""
+    return miss.frame - QUEUE_FRAMES <= stall["frame"] <= miss.frame + 1
+
+
+def score(misses, surface):
+    """Pairs each missed vblank with at most one that the report counts."""
+    result = Score(frames=surface["frames"])
+    stalls = [{**stall, "unpaired": stall["missed"]} for stall in surface["stalls"]]
+    for miss in misses:
+        left = miss.vblanks
+        for stall in (stall for stall in stalls if is_near(stall, miss)):
+            paired = min(left, stall["unpaired"])
+            stall["unpaired"] -= paired
+            left -= paired
+            result.matrix[miss.cause, stall["cause"]] += paired
+            if paired and not is_right(miss.cause, stall["cause"]):
+                result.errors.append(f"{miss} is given as {stall['cause']}: {stall['evidence']}")
+        if left:
+            result.matrix[miss.cause, NOT_FOUND] += left
+            result.errors.append(f"{miss}: {left} not found")
+    for stall in (stall for stall in stalls if stall["unpaired"]):
+        if any(is_near(stall, miss) for miss in misses):
+            result.surplus_vblanks += stall["unpaired"]
+            result.errors.append(f"counted too high: {stall}")
+        else:
+            result.invented_stalls += 1
+            result.errors.append(f"invented: {stall}")
+    return result
