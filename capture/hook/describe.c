@@ -110,15 +110,8 @@ display_guess_platform(void *native)
 	return HOOK_PLATFORM_UNKNOWN;
 }
 
-static void
-emit_text(uint32_t key, const char *name, const char *value)
-{
-	if (value)
-		hook_emit_property(key, name, value);
-}
-
-static void
-emit_number(uint32_t key, const char *name, int value)
+void
+describe_number(uint32_t key, const char *name, int value)
 {
 	char text[16];
 
@@ -193,8 +186,8 @@ surface_describe_size(struct surface *surface)
 		return;
 	surface->width = width;
 	surface->height = height;
-	emit_number(public->key, VPD_KEY_WIDTH, width);
-	emit_number(public->key, VPD_KEY_HEIGHT, height);
+	describe_number(public->key, VPD_KEY_WIDTH, width);
+	describe_number(public->key, VPD_KEY_HEIGHT, height);
 }
 
 void
@@ -207,24 +200,25 @@ surface_describe(struct surface *surface)
 
 	snprintf(handle, sizeof(handle), "0x%" PRIxPTR,
 		 (uintptr_t) public->egl_surface);
-	emit_text(public->key, VPD_KEY_SURFACE, handle);
-	emit_text(public->key, VPD_KEY_SURFACE_TYPE, type_names[surface->type]);
-	emit_text(public->key, VPD_KEY_PLATFORM,
-		  platform_names[public->platform]);
+	hook_emit_property(public->key, VPD_KEY_SURFACE, handle);
+	hook_emit_property(public->key, VPD_KEY_SURFACE_TYPE,
+			   type_names[surface->type]);
+	hook_emit_property(public->key, VPD_KEY_PLATFORM,
+			   platform_names[public->platform]);
 	if (driver.glGetString &&
 	    (is_current || surface->type == SURFACE_CONTEXT)) {
-		emit_text(public->key, VPD_KEY_RENDERER,
-			  driver.glGetString(GL_RENDERER));
-		emit_text(public->key, "gl_version",
-			  driver.glGetString(GL_VERSION));
+		hook_emit_property(public->key, VPD_KEY_RENDERER,
+				   driver.glGetString(GL_RENDERER));
+		hook_emit_property(public->key, "gl_version",
+				   driver.glGetString(GL_VERSION));
 	}
 	if (is_current && surface->egl_config && driver.eglGetConfigAttrib)
 		driver.eglGetConfigAttrib(public->egl_display,
 					  surface->egl_config,
 					  EGL_MAX_SWAP_INTERVAL, &max_interval);
 	if (max_interval >= 0 && public->is_window)
-		emit_number(public->key, VPD_KEY_MAX_SWAP_INTERVAL,
-			    max_interval);
+		describe_number(public->key, VPD_KEY_MAX_SWAP_INTERVAL,
+				max_interval);
 	describe_toolkit(public->key);
 	describe_environment(public->key);
 }

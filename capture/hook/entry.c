@@ -4,97 +4,10 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "capture/hook/gl.h"
 #include "capture/hook/objects.h"
 #include "capture/hook/thread.h"
 
 _Atomic(void *) entry_targets[ENTRY_COUNT * ENTRY_ROUTES];
-
-static inline void *
-through(unsigned int slot, void *handler)
-{
-	hook_thread.entry_slot = slot;
-	return handler;
-}
-
-/* Makes no call, so that an entry point saves no argument and just jumps. */
-static inline void *
-counted(unsigned int slot, void *handler)
-{
-	void *target = entry_target_at(slot);
-
-	if (__builtin_expect(!hook_thread.only_count || !target, 0))
-		return through(slot, handler);
-	hook_thread.work.gl_calls++;
-	return target;
-}
-
-#define RETURN_VOID
-#define RETURN_VALUE return
-#define KEEP_VOID(result)
-#define KEEP_VALUE(result) result outcome =
-#define KEPT_VOID
-#define KEPT_VALUE outcome
-
-#define ENTRY_POINT(shape, result, name, parameters, arguments, way, route)    \
-	static result route##_##name parameters                                \
-	{                                                                      \
-		__typeof__(&hooked_##name) next = way(                         \
-			ENTRY_##name * ENTRY_ROUTES + (route), hooked_##name); \
-                                                                               \
-		RETURN_##shape next arguments;                                 \
-	}
-
-#define ENTRY_POINTS(shape, result, name, parameters, arguments, way)          \
-	ENTRY_POINT(shape, result, name, parameters, arguments, way,           \
-		    ENTRY_LINKED)                                              \
-	ENTRY_POINT(shape, result, name, parameters, arguments, way,           \
-		    ENTRY_LOOKED_UP)                                           \
-	HOOK_EXPORT result name parameters                                     \
-		__attribute__((alias("ENTRY_LINKED_" #name)));
-
-#define GL_HANDLER(shape, result, name, parameters, arguments, watch, begin)   \
-	__attribute__((noinline)) static result hooked_##name parameters       \
-	{                                                                      \
-		struct gl_call call;                                           \
-		__typeof__(&hooked_##name) next = begin(&call);                \
-                                                                               \
-		watch;                                                         \
-		KEEP_##shape(result) next arguments;                           \
-		gl_call_end(&call);                                            \
-		return KEPT_##shape;                                           \
-	}
-
-#define EGL_HOOKED(result, name, parameters, arguments)                        \
-	ENTRY_POINTS(VALUE, result, name, parameters, arguments, through)
-#define GL_COUNTED(shape, result, name, parameters, arguments, opens_frame)    \
-	GL_HANDLER(shape, result, name, parameters, arguments, (void)0,        \
-		   gl_call_begin_slowly)                                       \
-	ENTRY_POINTS(shape, result, name, parameters, arguments, counted)
-#define GL_WATCHED(shape, result, name, parameters, arguments, watch)          \
-	GL_HANDLER(shape, result, name, parameters, arguments,                 \
-		   if (call.is_recorded) watch, gl_call_begin)                 \
-	ENTRY_POINTS(shape, result, name, parameters, arguments, through)
-#include "capture/hook/egl.def"
-#include "capture/hook/gl.def"
-#undef EGL_HOOKED
-#undef GL_COUNTED
-#undef GL_WATCHED
-
-static const struct {
-	const char *name;
-	void *points[ENTRY_ROUTES];
-	bool opens_frame;
-} entries[ENTRY_COUNT] = {
-#define ENTRY(name, opens_frame)                                               \
-	{ #name, { ENTRY_LINKED_##name, ENTRY_LOOKED_UP_##name }, opens_frame },
-#define EGL_HOOKED(result, name, ...) ENTRY(name, false)
-#define GL_COUNTED(shape, result, name, parameters, arguments, opens_frame)    \
-	ENTRY(name, opens_frame)
-#define GL_WATCHED(shape, result, name, ...) ENTRY(name, true)
-#include "capture/hook/egl.def"
-#include "capture/hook/gl.def"
-};
 
 enum entry_id
 entry_find(const char *name)
@@ -106,24 +19,6 @@ entry_find(const char *name)
 		if (strcmp(entries[id].name, name) == 0)
 			return id;
 	return ENTRY_COUNT;
-}
-
-const char *
-entry_name(enum entry_id id)
-{
-	return entries[id].name;
-}
-
-bool
-entry_opens_frame(enum entry_id id)
-{
-	return entries[id].opens_frame;
-}
-
-enum entry_id
-entry_current(void)
-{
-	return hook_thread.entry_slot / ENTRY_ROUTES;
 }
 
 bool

@@ -14,14 +14,8 @@
  */
 
 enum entry_id {
-#define EGL_HOOKED(result, name, ...) ENTRY_##name,
-#define GL_COUNTED(shape, result, name, ...) ENTRY_##name,
-#define GL_WATCHED GL_COUNTED
-#include "capture/hook/egl.def"
-#include "capture/hook/gl.def"
-#undef EGL_HOOKED
-#undef GL_COUNTED
-#undef GL_WATCHED
+#define FUNCTION(name, ...) ENTRY_##name,
+#include "capture/hook/functions.def"
 	ENTRY_COUNT,
 	ENTRY_FIRST_GL = ENTRY_glActiveShaderProgram
 };
@@ -32,10 +26,21 @@ enum entry_route {
 	ENTRY_ROUTES
 };
 
-#define EGL_HOOKED(result, name, parameters, arguments)                        \
-	result hooked_##name parameters;
-#include "capture/hook/egl.def"
-#undef EGL_HOOKED
+#define HANDLER(name, yields, result, parameters, arguments)                   \
+	__attribute__((visibility("hidden"))) result hooked_##name parameters;
+#include "capture/hook/functions.def"
+
+#define RETURN_VOID
+#define RETURN_VALUE return
+
+struct entry {
+	const char *name;
+	void *points[ENTRY_ROUTES];
+	/* Whether a call means that the application has begun to draw. */
+	bool opens_frame;
+};
+
+extern const struct entry entries[ENTRY_COUNT];
 
 /** By slot: id * ENTRY_ROUTES + route. NULL until first needed. */
 extern _Atomic(void *) entry_targets[ENTRY_COUNT * ENTRY_ROUTES]
@@ -50,15 +55,8 @@ entry_target_at(unsigned int slot)
 /** ENTRY_COUNT if the hook does not stand in for `name`. */
 enum entry_id entry_find(const char *name);
 
-const char *entry_name(enum entry_id id);
-
-/** Whether a call of it means that the application has begun to draw. */
-bool entry_opens_frame(enum entry_id id);
-
-/** The function that this thread has just entered. */
-enum entry_id entry_current(void);
-
-/** Where that call goes on to. Ask before making any other EGL or GL call. */
+/** Where the call just entered goes on to. Ask before making any other EGL or
+ * GL call. */
 void *entry_target(void);
 
 bool entry_is_exported(enum entry_id id, const void *function);

@@ -66,6 +66,11 @@ WATCHED = {
 # Applications call these after a swap too, and then go idle.
 HOUSEKEEPING = ("glGet", "glIs", "glDelete", "glFlush", "glFenceSync")
 
+# Functions whose arguments travel alike share one handler, to keep the hook small.
+SHAPE_TYPES = {"v": "void", "i": "uint32_t", "l": "uint64_t", "f": "float", "p": "void *"}
+LETTERS = {"void": "v", "GLfloat": "f", "GLuint64": "l", "GLintptr": "p", "GLsizeiptr": "p",
+           **dict.fromkeys(["GLbitfield", "GLboolean", "GLenum", "GLint", "GLsizei", "GLuint"], "i")}
+
 POINTER_TYPES = {"GLsync", "GLDEBUGPROC", "GLeglImageOES"}
 
 
@@ -80,18 +85,23 @@ def type_of(element):
     return text
 
 
-def row(name, command, watch):
-    result = type_of(command.find("proto"))
-    parameters = [(type_of(each), each.find("name").text)
-                  for each in command.findall("param")]
-    declared = ", ".join(f"{kind} {each}".replace("* ", "*")
-                         for kind, each in parameters) or "void"
-    passed = ", ".join(each for _, each in parameters)
-    shape = "VOID" if result == "void" else "VALUE"
-    start = f"{shape}, {result}, {name}, ({declared}), ({passed})"
-    if watch:
-        return f"GL_WATCHED({start}, {watch})"
-    return f"GL_COUNTED({start}, {str(not name.startswith(HOUSEKEEPING)).lower()})"
+def signature(result, parameters):
+    declared = ", ".join(f"{kind} {name}".replace("* ", "*")
+                         for kind, name in parameters) or "void"
+    passed = ", ".join(name for _, name in parameters)
+    return f"{'VOID' if result == 'void' else 'VALUE'}, {result}, ({declared}), ({passed})"
+
+
+def letter_of(kind):
+    return "p" if "*" in kind else LETTERS[kind]
+
+
+def shape_of(result, parameters):
+    """Its name and signature, with only what the calling convention sees."""
+    letters = [letter_of(kind) for kind, _ in parameters]
+    plain = [(SHAPE_TYPES[letter], f"{letter}{at}") for at, letter in enumerate(letters)]
+    return (f"{letter_of(result)}_{''.join(letters) or 'v'}",
+            signature(SHAPE_TYPES[letter_of(result)], plain))
 
 
 def main(registry_path):
@@ -102,10 +112,23 @@ def main(registry_path):
              registry.findall("feature[@api='gles2']/require/command")}
     watches = {name: watch for watch, group in WATCHED.items()
                for name in group.split()}
+    shapes = {}
+    rows = []
+    for name in sorted(names | set(EXTENSIONS) | set(watches)):
+        result = type_of(commands[name].find("proto"))
+        parameters = [(type_of(each), each.find("name").text)
+                      for each in commands[name].findall("param")]
+        if name in watches:
+            rows.append(f"GL_WATCHED({name}, {signature(result, parameters)}, {watches[name]})")
+            continue
+        shape, shapes[shape] = shape_of(result, parameters)
+        opens_frame = str(not name.startswith(HOUSEKEEPING)).lower()
+        rows.append(f"GL_COUNTED({name}, {shapes[shape]}, {shape}, {opens_frame})")
     print("/* SPDX-License-Identifier: MIT */")
     print("/* Made by generate-gl.py from the Khronos registry, gl.xml. Do not edit. */")
-    for name in sorted(names | set(EXTENSIONS) | set(watches)):
-        print(row(name, commands[name], watches.get(name)))
+    for shape in sorted(shapes):
+        print(f"GL_SHAPE({shape}, {shapes[shape]})")
+    print("\n".join(rows))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "capture/clock.h"
+#include "capture/hook/compositor.h"
 #include "capture/hook/driver.h"
 #include "capture/hook/gl.h"
 #include "capture/hook/profile.h"
@@ -39,7 +40,7 @@ gl_call_begin_slowly(struct gl_call *call)
 {
 	void *target;
 
-	call->id = entry_current();
+	call->id = hook_thread.entry_slot / ENTRY_ROUTES;
 	call->kind = GL_CALL_UNTIMED;
 	target = entry_target();
 	/* GL calls inside another call are the driver's or a preload's. */
@@ -49,7 +50,7 @@ gl_call_begin_slowly(struct gl_call *call)
 		return target;
 	if (call->id >= ENTRY_FIRST_GL)
 		hook_thread.work.gl_calls++;
-	if (!is_drawing() && entry_opens_frame(call->id)) {
+	if (!is_drawing() && entries[call->id].opens_frame) {
 		hook_thread.in_timed_call = true;
 		frame_open();
 		hook_thread.in_timed_call = false;
@@ -67,7 +68,7 @@ account_stall(const struct gl_call *call, int64_t length_ns)
 				  : call->kind == GL_CALL_SYNC ? TOTAL_GPU_SYNC
 							       : TOTAL_COMPILE;
 	struct slow_call slow = {
-		.name = entry_name(call->id),
+		.name = entries[call->id].name,
 		.length_ns = length_ns,
 		.program = call->kind >= GL_CALL_LINK ? call->object : 0,
 	};
@@ -129,6 +130,8 @@ gl_call_end_timed(struct gl_call *call)
 		measure_draw(call->object, now_ns);
 	if (call->kind >= GL_CALL_UPLOAD)
 		account_stall(call, length_ns);
+	if (call->image.bytes > 0)
+		compositor_charge_upload(&call->image, now_ns, length_ns);
 	if (hook_thread.context)
 		account_program(call, length_ns);
 	hook_thread.in_timed_call = false;

@@ -83,7 +83,7 @@ profile_emit(const struct hook_surface *surface, int64_t now_ns)
 		if (profile->calls[id].count == 0)
 			continue;
 		hook_row_init(&row, VPD_TABLE_CALLS, surface->key, now_ns);
-		hook_row_add_text(&row, VPD_NAME, entry_name(id));
+		hook_row_add_text(&row, VPD_NAME, entries[id].name);
 		emit_tally(&row, surface->frame, VPD_ELAPSED,
 			   &profile->calls[id]);
 	}

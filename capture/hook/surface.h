@@ -67,3 +67,5 @@ void surfaces_forget_streams(void);
 /* These two make EGL calls, so only a swap may follow: it sets the error. */
 void surface_describe(struct surface *surface);
 void surface_describe_size(struct surface *surface);
+
+void describe_number(uint32_t key, const char *name, int value);
