@@ -87,16 +87,16 @@ descriptor_of(const struct running_source *running)
 	return fd == running->broken_fd ? -1 : fd;
 }
 
-static bool
-sleep_until_due(struct source_runner *runner, int64_t until_ns, int stop_fd)
+bool
+source_runner_wait(struct source_runner *runner, int64_t until_ns, int stop_fd)
 {
 	struct timespec timeout;
 
 	for (size_t i = 0; i < runner->count; i++) {
 		until_ns = MIN(until_ns, runner->sources[i].due_ns);
-		runner->polled[i] = (struct pollfd){
-			descriptor_of(&runner->sources[i]), POLLIN, 0
-		};
+		runner->polled[i] =
+			(struct pollfd){ descriptor_of(&runner->sources[i]),
+					 POLLIN, 0 };
 	}
 	runner->polled[runner->count] = (struct pollfd){ stop_fd, POLLIN, 0 };
 	until_ns -= clock_now_ns();
@@ -105,14 +105,11 @@ sleep_until_due(struct source_runner *runner, int64_t until_ns, int stop_fd)
 	       !runner->polled[runner->count].revents;
 }
 
-bool
-source_runner_step(struct source_runner *runner, int64_t until_ns, int stop_fd)
+int64_t
+source_runner_sample(struct source_runner *runner)
 {
-	int64_t now_ns;
+	int64_t now_ns = clock_now_ns();
 
-	if (!sleep_until_due(runner, until_ns, stop_fd))
-		return false;
-	now_ns = clock_now_ns();
 	for (size_t i = 0, sampled = 0; i < runner->count; i++) {
 		struct running_source *running = &runner->sources[i];
 		const struct pollfd *polled = &runner->polled[i];
@@ -126,15 +123,15 @@ source_runner_step(struct source_runner *runner, int64_t until_ns, int stop_fd)
 		running->due_ns = running->source->sample(
 			running->state, runner->context, now_ns);
 	}
-	return true;
+	return now_ns;
 }
 
 bool
 source_runner_run(struct source_runner *runner, int64_t until_ns, int stop_fd)
 {
 	do {
-		if (!source_runner_step(runner, until_ns, stop_fd))
+		if (!source_runner_wait(runner, until_ns, stop_fd))
 			return false;
-	} while (clock_now_ns() < until_ns);
+	} while (source_runner_sample(runner) < until_ns);
 	return true;
 }

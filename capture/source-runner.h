@@ -26,9 +26,12 @@ bool source_runner_has(const struct source_runner *runner,
 bool source_runner_run(struct source_runner *runner, int64_t until_ns,
 		       int stop_fd);
 
-/** The same for one round: sleeps until a source is due, and samples it. */
-bool source_runner_step(struct source_runner *runner, int64_t until_ns,
+/** The first half of one round: sleeps until a source is due. */
+bool source_runner_wait(struct source_runner *runner, int64_t until_ns,
 			int stop_fd);
+
+/** The second half. Returns the time of the last sample. */
+int64_t source_runner_sample(struct source_runner *runner);
 
 /** "", or $VIVSCOPE_SYSROOT. */
 const char *source_sysroot(void);

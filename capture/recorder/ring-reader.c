@@ -189,7 +189,8 @@ ring_reader_next(struct ring_reader *reader, struct hook_row *row)
 uint32_t
 ring_reader_take_dropped(struct ring_reader *reader)
 {
-	const uint32_t fresh = RING_LOAD(use(reader)->dropped) - reader->dropped;
+	const uint32_t fresh =
+		RING_LOAD(use(reader)->dropped) - reader->dropped;
 
 	reader->dropped += fresh;
 	if (fresh <= MAX_DROPPED)
@@ -216,7 +217,8 @@ ring_reader_phase(struct ring_reader *reader, struct ring_phase *phase)
 	phase->since_ns =
 		(int64_t)(high << 32 | RING_LOAD(header->phase_since_low));
 	phase->phase = (enum hook_phase)value;
-	return version % 2 == 0 && version == RING_LOAD(header->phase_version) &&
+	return version % 2 == 0 &&
+	       version == RING_LOAD(header->phase_version) &&
 	       value >= HOOK_PHASE_BEFORE_GL && value <= HOOK_PHASE_IN_SWAP &&
 	       phase->since_ns > 0;
 }

@@ -1,0 +1,304 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/recorder/collector.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "vpd/alloc.h"
+
+/* A swap still under way is written down early, in case a watchdog bites. */
+#define HUNG_WHILE_RUNNING_NS (3 * NS_PER_S)
+#define HUNG_AT_THE_END_NS NS_PER_S
+
+struct vpd_table *
+batch_add_event(struct vpd_recording *batch, enum vpd_event kind,
+		int64_t time_ns)
+{
+	struct vpd_table *table =
+		vpd_recording_add_row(batch, VPD_TABLE_EVENTS, time_ns);
+
+	vpd_table_set(table, VPD_KIND, kind);
+	return table;
+}
+
+static void
+report_gap(struct collector *collector, const struct recorded_process *process,
+	   int64_t count, const char *why, int64_t now_ns)
+{
+	struct vpd_table *table =
+		batch_add_event(collector->batch, VPD_EVENT_GAP, now_ns);
+
+	vpd_table_set(table, VPD_PID, process->pid);
+	vpd_table_set(table, VPD_COUNT, count);
+	vpd_table_set(table, VPD_DETAIL,
+		      vpd_recording_intern(collector->batch, why));
+}
+
+static void
+report_damage(struct collector *collector, struct recorded_process *process,
+	      const char *what, int64_t now_ns)
+{
+	if (process->damage_noted)
+		return;
+	process->damage_noted = true;
+	vpd_recording_note(collector->batch, now_ns,
+			   "A ring of %s (pid %d) %s, so records are missing.",
+			   process->name, (int)process->pid, what);
+}
+
+static double
+drain_ring(struct collector *collector, struct recorded_process *process,
+	   struct recorded_ring *ring, int64_t now_ns)
+{
+	struct ring_reader *reader = &ring->reader;
+	const uint32_t waiting = ring_reader_refresh(reader);
+	const uint32_t dropped = ring_reader_take_dropped(reader);
+	struct hook_row row;
+
+	while (ring_reader_next(reader, &row)) {
+		if (!collector_take_row(collector, process, ring->tid, &row,
+					now_ns))
+			reader->garbled = true;
+	}
+	if (reader->truncated) {
+		report_damage(collector, process, "was truncated", now_ns);
+	} else if (reader->garbled) {
+		report_damage(collector, process, "was garbled", now_ns);
+	} else if (dropped > 0) {
+		collector->records_dropped += dropped;
+		report_gap(collector, process, dropped, "the ring was full",
+			   now_ns);
+	}
+	reader->garbled = false;
+	return (double)waiting / reader->capacity;
+}
+
+static void
+remove_ring(struct collector *collector, struct recorded_process *process,
+	    size_t index)
+{
+	ring_reader_finish(&process->rings[index].reader);
+	process->rings[index] = process->rings[--process->ring_count];
+	collector->ring_count--;
+}
+
+static double
+drain_process(struct collector *collector, struct recorded_process *process,
+	      int64_t now_ns)
+{
+	double fullest = 0;
+
+	for (size_t i = 0; i < process->ring_count;) {
+		struct recorded_ring *ring = &process->rings[i];
+		const bool closed = ring_reader_is_closed(&ring->reader);
+		const double fill =
+			drain_ring(collector, process, ring, now_ns);
+
+		fullest = MAX(fullest, fill);
+		if (closed)
+			remove_ring(collector, process, i);
+		else
+			i++;
+	}
+	return fullest;
+}
+
+double
+collector_drain(struct collector *collector, int64_t now_ns)
+{
+	double fullest = 0;
+
+	for (size_t i = 0; i < collector->process_count; i++) {
+		const double fill = drain_process(
+			collector, collector->processes[i], now_ns);
+
+		fullest = MAX(fullest, fill);
+	}
+	return fullest;
+}
+
+static void
+check_swap(struct collector *collector, const struct recorded_process *process,
+	   struct recorded_ring *ring, bool ending, int64_t now_ns)
+{
+	const struct recorded_stream *surface;
+	struct ring_phase phase;
+	struct vpd_table *table;
+
+	if (!ring_reader_phase(&ring->reader, &phase) ||
+	    phase.phase != HOOK_PHASE_IN_SWAP ||
+	    now_ns - phase.since_ns <
+		    (ending ? HUNG_AT_THE_END_NS : HUNG_WHILE_RUNNING_NS) ||
+	    (!ending && phase.since_ns == ring->hung_since_ns))
+		return;
+	surface = process_stream(process, phase.key);
+	if (!surface)
+		return;
+	ring->hung_since_ns = phase.since_ns;
+	collector->swap_hung = true;
+	table = batch_add_event(collector->batch, VPD_EVENT_HUNG_SWAP, now_ns);
+	vpd_table_set(table, VPD_PID, process->pid);
+	vpd_table_set(table, VPD_TID, ring->tid);
+	vpd_table_set(table, VPD_STREAM, surface->stream->id);
+	vpd_table_set(table, VPD_FRAME, surface->next_frame);
+	vpd_table_set(table, VPD_ELAPSED, now_ns - phase.since_ns);
+}
+
+static void
+remove_process(struct collector *collector, size_t index, int64_t now_ns)
+{
+	struct recorded_process *process = collector->processes[index];
+
+	drain_process(collector, process, now_ns);
+	while (process->ring_count > 0) {
+		check_swap(collector, process, &process->rings[0], true,
+			   now_ns);
+		remove_ring(collector, process, 0);
+	}
+	free(process->name);
+	free(process->rings);
+	free(process->streams);
+	free(process);
+	collector->processes[index] =
+		collector->processes[--collector->process_count];
+}
+
+static void
+report_end(struct collector *collector, const struct recorded_process *process,
+	   int64_t now_ns)
+{
+	struct vpd_table *table;
+
+	if (process->stream_count == 0 || process->pid == collector->child)
+		return;
+	collector->drawer_ended = true;
+	table = batch_add_event(collector->batch, VPD_EVENT_EXIT, now_ns);
+	vpd_table_set(table, VPD_PID, process->pid);
+	vpd_table_set(table, VPD_NAME,
+		      vpd_recording_intern(collector->batch, process->name));
+	vpd_table_set(table, VPD_DETAIL,
+		      vpd_recording_intern(collector->batch, "ended"));
+}
+
+void
+collector_check(struct collector *collector, int64_t now_ns)
+{
+	for (size_t i = collector->process_count; i-- > 0;) {
+		struct recorded_process *process = collector->processes[i];
+
+		if (process->pid > 0 && kill(process->pid, 0) != 0 &&
+		    errno == ESRCH) {
+			drain_process(collector, process, now_ns);
+			report_end(collector, process, now_ns);
+			remove_process(collector, i, now_ns);
+			continue;
+		}
+		for (size_t r = 0; r < process->ring_count; r++)
+			check_swap(collector, process, &process->rings[r],
+				   false, now_ns);
+	}
+}
+
+/* A known pid with a new instance has called exec, and is a new process. */
+static struct recorded_process *
+find_process(struct collector *collector, const struct arrival *arrival,
+	     int64_t now_ns)
+{
+	for (size_t i = collector->process_count; i-- > 0;) {
+		struct recorded_process *process = collector->processes[i];
+
+		if (process->pid != arrival->pid)
+			continue;
+		if (process->instance == arrival->greeting.instance)
+			return process;
+		if (process->pid > 0 &&
+		    process->instance < arrival->greeting.instance)
+			remove_process(collector, i, now_ns);
+	}
+	return NULL;
+}
+
+static struct recorded_process *
+add_process(struct collector *collector, const struct arrival *arrival)
+{
+	struct recorded_process *process = xcalloc(1, sizeof(*process));
+
+	process->pid = arrival->pid;
+	process->instance = arrival->greeting.instance;
+	process->name = xstrdup(arrival->greeting.process);
+	ARRAY_APPEND(collector->processes, collector->process_count) = process;
+	return process;
+}
+
+static void
+add_ring(struct collector *collector, struct recorded_process *process,
+	 const struct arrival *arrival, int64_t now_ns)
+{
+	struct recorded_ring ring = { .tid = (pid_t)arrival->greeting.tid };
+
+	if (collector->ring_count == COLLECTOR_MAX_RINGS) {
+		report_damage(collector, process,
+			      "is past the limit of 256 recorded threads",
+			      now_ns);
+	} else if (!ring_reader_init(&ring.reader, arrival->ring_fd,
+				     arrival->greeting.capacity)) {
+		report_damage(collector, process, "could not be mapped",
+			      now_ns);
+	} else {
+		ARRAY_APPEND(process->rings, process->ring_count) = ring;
+		collector->ring_count++;
+		collector->modes |= arrival->greeting.modes;
+	}
+}
+
+void
+collector_admit(struct collector *collector, const struct arrival *arrival,
+		int64_t now_ns)
+{
+	struct recorded_process *process =
+		find_process(collector, arrival, now_ns);
+
+	if (arrival->ring_fd < 0) {
+		collector->loads++;
+		return;
+	}
+	if (!process && collector->process_count <= COLLECTOR_MAX_RINGS)
+		process = add_process(collector, arrival);
+	if (process)
+		add_ring(collector, process, arrival, now_ns);
+	close(arrival->ring_fd);
+}
+
+bool
+collector_has_all_frames(const struct collector *collector)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < collector->process_count; i++) {
+		const struct recorded_process *process =
+			collector->processes[i];
+
+		for (size_t s = 0; s < process->stream_count; s++) {
+			const struct recorded_stream *surface =
+				&process->streams[s];
+
+			/* One that has stopped drawing is not waited for. */
+			if (surface->next_frame > collector->last_frame)
+				any = true;
+			else if (surface->last_swap_ns >
+				 collector->last_frame_ns - NS_PER_S)
+				return false;
+		}
+	}
+	return any;
+}
+
+void
+collector_finish(struct collector *collector, int64_t now_ns)
+{
+	while (collector->process_count > 0)
+		remove_process(collector, 0, now_ns);
+	free(collector->processes);
+	collector->processes = NULL;
+}

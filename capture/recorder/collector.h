@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "capture/recorder/listener.h"
+#include "capture/recorder/ring-reader.h"
+#include "vpd/recording.h"
+
+/* Turns the rings of every recorded process into rows of one batch. */
+
+#define COLLECTOR_MAX_RINGS 256U
+#define RECENT_FRAMES 7U
+
+struct recorded_stream {
+	uint32_t key;
+	struct vpd_stream *stream;
+	/* The rest is for surfaces. */
+	int64_t next_frame;
+	int64_t last_swap_ns; /* 0 before the first */
+	pid_t tid;
+	int64_t recent_ns[RECENT_FRAMES]; /* frame times, in no order */
+	/* How long the sampler has seen the process at work in this frame. */
+	int64_t busy_ns;
+	bool sampled; /* in this frame */
+};
+
+struct recorded_ring {
+	struct ring_reader reader;
+	pid_t tid;
+	int64_t hung_since_ns; /* of the swap last reported as hung */
+};
+
+struct recorded_process {
+	pid_t pid; /* 0 outside the recorder's pid namespace */
+	uint64_t instance;
+	char *name;
+	struct recorded_ring *rings;
+	size_t ring_count;
+	struct recorded_stream *streams;
+	size_t stream_count;
+	bool damage_noted;
+	bool sampled_frame_ended; /* the sampler clears this */
+};
+
+struct collector {
+	struct vpd_recording *batch;
+	int64_t first_frame; /* of each surface; rows outside are left out */
+	int64_t last_frame;
+	pid_t child; /* whose end the caller reports */
+
+	struct recorded_process **processes;
+	size_t process_count;
+	size_t ring_count;
+	bool limit_noted;
+
+	/* Totals. */
+	uint64_t frames_seen;
+	uint64_t frames_kept;
+	uint64_t records_dropped;
+	unsigned int loads; /* of the hook */
+	unsigned int surfaces;
+	unsigned int modes; /* that any hook runs in */
+	int64_t last_frame_ns;
+
+	/* Since the caller last cleared them. */
+	size_t batch_bytes;
+	int64_t longest_frame_ns; /* without idle time */
+	bool swap_hung;
+	bool drawer_ended; /* a process that had drawn */
+};
+
+/** Takes a greeting, and closes its descriptor. */
+void collector_admit(struct collector *collector, const struct arrival *arrival,
+		     int64_t now_ns);
+
+/** Empties every ring, and returns how full the fullest was, from 0 to 1. */
+double collector_drain(struct collector *collector, int64_t now_ns);
+
+/** Looks for processes that have ended and swaps that hang. */
+void collector_check(struct collector *collector, int64_t now_ns);
+
+/** Whether there are surfaces, and each is past `last_frame`. */
+bool collector_has_all_frames(const struct collector *collector);
+
+/** Drains for the last time, and lets every process go. */
+void collector_finish(struct collector *collector, int64_t now_ns);
+
+/** Adds a VPD_TABLE_EVENTS row, and returns the table. */
+struct vpd_table *batch_add_event(struct vpd_recording *batch,
+				  enum vpd_event kind, int64_t time_ns);
+
+/** Checks a record from `process` and adds it. False if it makes no sense. */
+bool collector_take_row(struct collector *collector,
+			struct recorded_process *process, pid_t tid,
+			const struct hook_row *row, int64_t now_ns);
+
+/** NULL if the process has written nothing with this key. */
+struct recorded_stream *process_stream(const struct recorded_process *process,
+				       uint32_t key);

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/recorder/messages.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "capture/recorder/child.h"
+#include "capture/recorder/describe.h"
+#include "vpd/alloc.h"
+#include "vpd/printable.h"
+
+static int status_width;
+
+void
+message_clear_status(void)
+{
+	if (status_width > 0)
+		fprintf(stderr, "\r%*s\r", status_width, "");
+	status_width = 0;
+}
+
+void
+message(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = xvasprintf(format, arguments);
+	va_end(arguments);
+	message_clear_status();
+	fprintf(stderr, "vivscope: %s\n", vpd_printable(text, false));
+	free(text);
+}
+
+void
+message_status(int64_t elapsed_ns, uint64_t frames, double fps, uint64_t bytes)
+{
+	char line[80];
+	int width;
+
+	/* Fails for a file or a pipe, and differs for a background job. */
+	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
+		return;
+	width = snprintf(line, sizeof(line),
+			 "recording: %" PRId64 " s, %" PRIu64
+			 " frames, %.1f fps, %" PRIu64 " KiB",
+			 elapsed_ns / NS_PER_S, frames, fps, bytes >> 10);
+	status_width = MAX(status_width, width);
+	fprintf(stderr, "%-*s\r", status_width, line);
+}
+
+void
+message_opening(const struct recorder_options *options, const char *hook)
+{
+	char modes[32] = "";
+
+	for (const struct disturbing_mode *mode = disturbing_modes; mode->flag;
+	     mode++) {
+		if (options->modes & mode->flag)
+			message("--%s %s", mode->name, mode->effect);
+	}
+	if (options->modes)
+		snprintf(modes, sizeof(modes), " " RING_ENV_MODES "=%u",
+			 options->modes);
+	if (options->listen && hook)
+		message("a program joins if it starts with LD_PRELOAD=%s " RING_ENV_RECORDER
+			"=%s%s",
+			hook, options->listen, modes);
+}
+
+static char *
+explain_failed_command(const char *command, int wait_status)
+{
+	char *end = child_describe_end(wait_status);
+	char *text = xasprintf("%s %s before its first swap", command, end);
+
+	free(end);
+	return text;
+}
+
+char *
+explain_no_frames(const struct recorder_options *options,
+		  const struct collector *collector,
+		  const struct listener *listener, int wait_status)
+{
+	const char *command = options->command ? options->command[0] : "";
+
+	if (collector->frames_seen > 0)
+		return xasprintf("no surface reached frame %" PRId64,
+				 options->first_frame);
+	if (listener->foreign_count > 0)
+		return xstrdup("the hook is from another release of vivscope");
+	if (wait_status != 0)
+		return explain_failed_command(command, wait_status);
+	if (collector->loads == 0 && options->process)
+		return xasprintf("no program named '%s' was started",
+				 options->process);
+	if (collector->loads == 0)
+		return xasprintf(
+			"%s did not load the hook: it may be linked statically, setuid, or built for another CPU",
+			command);
+	if (options->modes & HOOK_MODE_FINISH_FRAMES)
+		return xasprintf("%s never called glFinish", command);
+	if (collector->surfaces > 0)
+		return xasprintf(
+			"%s made an EGL surface and never finished a swap; for off-screen work try --finish-frames",
+			command);
+	return xasprintf(
+		"%s never called eglSwapBuffers. It may draw with GLX, Vulkan or the CPU, or leave the drawing to a service or a program that it puts in the background: see --listen",
+		command);
+}

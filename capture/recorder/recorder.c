@@ -1,0 +1,396 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/recorder/recorder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include "capture/clock.h"
+#include "capture/recorder/describe.h"
+#include "capture/recorder/flight.h"
+#include "capture/recorder/messages.h"
+#include "capture/recorder/sampler.h"
+#include "capture/recorder/source-thread.h"
+#include "capture/recorder/supervisor.h"
+#include "vpd/alloc.h"
+
+#define BLOCK_INTERVAL_NS NS_PER_S
+#define CHECK_INTERVAL_NS (250 * NS_PER_MS)
+#define SHORTEST_DRAIN_NS NS_PER_MS
+#define LONGEST_DRAIN_NS (25 * NS_PER_MS)
+/* Drains come faster while they find a ring fuller than this. */
+#define EASY_FILL (1.0 / 32)
+#define MAX_BATCH_BYTES (512U << 10)
+#define MAX_ARRIVALS_AT_ONCE 256
+#define AWAY_NS NS_PER_S
+
+struct recorder {
+	const struct recorder_options *options;
+	struct vpd_recording *batch;
+	struct supervisor supervisor;
+	struct listener listener;
+	struct collector collector;
+	struct store store;
+	struct flight flight;
+	struct sampler *sampler;
+	struct source_thread *sources;
+
+	int64_t start_ns;
+	int64_t drain_interval_ns;
+	int64_t checked_ns;
+	int64_t flushed_ns;
+	uint64_t frames_at_flush;
+	bool loss_announced;
+};
+
+static void
+admit_arrivals(struct recorder *recorder, int64_t now_ns)
+{
+	struct arrival arrival;
+
+	for (int i = 0; i < MAX_ARRIVALS_AT_ONCE &&
+			listener_next(&recorder->listener, &arrival);
+	     i++) {
+		if (arrival.ring_fd >= 0)
+			recorder->drain_interval_ns = SHORTEST_DRAIN_NS;
+		collector_admit(&recorder->collector, &arrival, now_ns);
+	}
+}
+
+static void
+drain(struct recorder *recorder, int64_t now_ns)
+{
+	const int64_t interval_ns = recorder->drain_interval_ns;
+
+	if (collector_drain(&recorder->collector, now_ns) > EASY_FILL)
+		recorder->drain_interval_ns =
+			MAX(interval_ns / 4, SHORTEST_DRAIN_NS);
+	else
+		recorder->drain_interval_ns =
+			MIN(interval_ns + interval_ns / 4, LONGEST_DRAIN_NS);
+	source_thread_set_last_frame(recorder->sources,
+				     recorder->collector.last_frame_ns);
+}
+
+static void
+complete_batch(struct recorder *recorder)
+{
+	source_thread_collect(recorder->sources, recorder->batch);
+	describe_modes(vpd_recording_system(recorder->batch),
+		       recorder->collector.modes);
+	recorder->collector.batch_bytes = 0;
+}
+
+static void
+announce_loss(struct recorder *recorder, const struct writer_status *status)
+{
+	if (status->losses == 0 || recorder->loss_announced)
+		return;
+	recorder->loss_announced = true;
+	message("%s; part of the recording is lost",
+		status->last_error.message);
+}
+
+static void
+flush(struct recorder *recorder, int64_t now_ns)
+{
+	const uint64_t frames = recorder->collector.frames_kept;
+	struct writer_status status;
+
+	complete_batch(recorder);
+	store_add(&recorder->store, recorder->batch, now_ns);
+	writer_get_status(recorder->store.writer, &status);
+	announce_loss(recorder, &status);
+	if (now_ns > recorder->flushed_ns)
+		message_status(now_ns - recorder->start_ns, frames,
+			       (double)(frames - recorder->frames_at_flush) /
+				       s_from_ns(now_ns - recorder->flushed_ns),
+			       recorder->store.bytes);
+	recorder->flushed_ns = now_ns;
+	recorder->frames_at_flush = frames;
+}
+
+/* Under a size limit, no one block may take much of it. */
+static bool
+batch_is_due(const struct recorder *recorder, int64_t now_ns)
+{
+	const uint64_t limit = recorder->options->store.max_bytes;
+	const size_t bytes = recorder->collector.batch_bytes;
+
+	return now_ns - recorder->flushed_ns >= BLOCK_INTERVAL_NS ||
+	       bytes > MAX_BATCH_BYTES || (limit > 0 && bytes > limit);
+}
+
+static void
+run_flight_recorder(struct recorder *recorder, int64_t now_ns)
+{
+	char *reason;
+
+	if (recorder->supervisor.save_requested)
+		flight_request(&recorder->flight, now_ns);
+	recorder->supervisor.save_requested = false;
+	reason = flight_poll(&recorder->flight, &recorder->collector, now_ns);
+	if (!reason)
+		return;
+	complete_batch(recorder);
+	store_save(&recorder->store, recorder->batch, reason, now_ns);
+	message("saving %s because %s", recorder->options->store.path, reason);
+	free(reason);
+}
+
+/* Does all that is due, and returns when to be called next. */
+static int64_t
+work(struct recorder *recorder, int64_t now_ns)
+{
+	int64_t due_ns;
+
+	drain(recorder, now_ns);
+	due_ns = sampler_run(recorder->sampler, &recorder->collector, now_ns);
+	if (now_ns - recorder->checked_ns >= CHECK_INTERVAL_NS) {
+		collector_check(&recorder->collector, now_ns);
+		recorder->checked_ns = now_ns;
+	}
+	if (batch_is_due(recorder, now_ns))
+		flush(recorder, now_ns);
+	if (recorder->options->store.last_ns > 0)
+		run_flight_recorder(recorder, now_ns);
+	due_ns = MIN(due_ns, now_ns + (recorder->collector.ring_count > 0
+					       ? recorder->drain_interval_ns
+					       : CHECK_INTERVAL_NS));
+	if (recorder->options->duration_ns > 0)
+		due_ns = MIN(due_ns, recorder->start_ns +
+					     recorder->options->duration_ns);
+	return due_ns;
+}
+
+/* Sleeps until `due_ns` or some news, and returns the time. */
+static int64_t
+wait_until(struct recorder *recorder, int64_t due_ns)
+{
+	struct pollfd polled[] = {
+		{ recorder->listener.poll_fd, POLLIN, 0 },
+		{ recorder->supervisor.signal_fd, POLLIN, 0 },
+	};
+	const int64_t sleep_ns = due_ns - clock_now_ns();
+	const struct timespec timeout = timespec_from_ns(MAX(sleep_ns, 0));
+	int64_t now_ns;
+
+	ppoll(polled, ARRAY_LENGTH(polled), &timeout, NULL);
+	now_ns = clock_now_ns();
+	if (now_ns - due_ns > AWAY_NS) {
+		struct vpd_table *table =
+			batch_add_event(recorder->batch, VPD_EVENT_GAP, now_ns);
+
+		vpd_table_set(table, VPD_ELAPSED, now_ns - due_ns);
+		vpd_table_set(
+			table, VPD_DETAIL,
+			vpd_recording_intern(
+				recorder->batch,
+				"the recorder was stopped or had no CPU"));
+	}
+	if (polled[0].revents)
+		admit_arrivals(recorder, now_ns);
+	if (polled[1].revents)
+		supervisor_take_signals(&recorder->supervisor);
+	return now_ns;
+}
+
+/* Records, and returns whether the command is to be ended with it. */
+static bool
+record_until_the_end(struct recorder *recorder)
+{
+	const struct recorder_options *options = recorder->options;
+	int64_t now_ns = recorder->start_ns;
+
+	while (!recorder->supervisor.ended) {
+		const int64_t due_ns = work(recorder, now_ns);
+
+		if (recorder->store.full) {
+			message("%s has reached --max-size, so the recording ends here",
+				options->store.path);
+			return false;
+		}
+		if (options->last_frame != INT64_MAX &&
+		    collector_has_all_frames(&recorder->collector)) {
+			message("frame %" PRId64
+				" was the last one asked for, so the recording ends here",
+				options->last_frame);
+			return false;
+		}
+		now_ns = wait_until(recorder, due_ns);
+		if (recorder->supervisor.stop_requested ||
+		    (options->duration_ns > 0 &&
+		     now_ns - recorder->start_ns >= options->duration_ns))
+			return true;
+	}
+	return false;
+}
+
+/* Returns how the recording ended, for the flight recorder's last file. */
+static char *
+report_command_end(struct recorder *recorder, int64_t now_ns)
+{
+	const struct supervisor *supervisor = &recorder->supervisor;
+	struct vpd_table *table;
+	char *end, *reason;
+
+	if (!supervisor->ended)
+		return xstrdup("the recording ended");
+	end = child_describe_end(supervisor->wait_status);
+	table = batch_add_event(recorder->batch, VPD_EVENT_EXIT, now_ns);
+	vpd_table_set(table, VPD_PID, supervisor->child);
+	vpd_table_set(table, VPD_COUNT,
+		      child_exit_status(supervisor->wait_status));
+	vpd_table_set(table, VPD_DETAIL,
+		      vpd_recording_intern(recorder->batch, end));
+	reason = xasprintf("the application %s", end);
+	free(end);
+	return reason;
+}
+
+static void
+report_totals(struct recorder *recorder, int64_t now_ns)
+{
+	const struct collector *collector = &recorder->collector;
+	char *why;
+
+	if (collector->records_dropped > 0)
+		message("%" PRIu64
+			" records were lost in a full ring; --ring-size gives more room",
+			collector->records_dropped);
+	if (collector->frames_kept > 0 || !recorder->options->command)
+		return;
+	why = explain_no_frames(recorder->options, collector,
+				&recorder->listener,
+				recorder->supervisor.wait_status);
+	message("no frames were recorded: %s", why);
+	vpd_recording_note(recorder->batch, now_ns,
+			   "No frames were recorded: %s.", why);
+	free(why);
+}
+
+static void
+end_recording(struct recorder *recorder, struct recorder_result *result)
+{
+	const int64_t now_ns = clock_now_ns();
+	struct writer_status status;
+	char *reason;
+
+	admit_arrivals(recorder, now_ns);
+	collector_finish(&recorder->collector, now_ns);
+	reason = report_command_end(recorder, now_ns);
+	report_totals(recorder, now_ns);
+	listener_finish(&recorder->listener);
+	sampler_destroy(recorder->sampler);
+	source_thread_destroy(recorder->sources, recorder->batch);
+	describe_modes(vpd_recording_system(recorder->batch),
+		       recorder->collector.modes);
+	store_finish(&recorder->store, recorder->batch,
+		     recorder->flight.reason ? recorder->flight.reason : reason,
+		     now_ns, &status);
+	announce_loss(recorder, &status);
+	message_clear_status();
+	free(recorder->flight.reason);
+	free(reason);
+	result->has_file = status.has_file;
+	result->frames = recorder->collector.frames_kept;
+}
+
+static void
+record(struct recorder *recorder, struct recorder_result *result)
+{
+	const struct recorder_options *options = recorder->options;
+	struct vpd_stream *system = vpd_recording_system(recorder->batch);
+	bool end_command;
+
+	recorder->collector = (struct collector){
+		.batch = recorder->batch,
+		.first_frame = options->first_frame,
+		.last_frame = options->last_frame,
+		.child = recorder->supervisor.child,
+		.modes = options->modes,
+	};
+	recorder->flight = (struct flight){ .last_ns = options->store.last_ns,
+					    .stall_ns = options->stall_ns };
+	recorder->sampler = sampler_create();
+	recorder->drain_interval_ns = SHORTEST_DRAIN_NS;
+	recorder->flushed_ns = recorder->start_ns;
+	describe_system(system, options->command);
+	batch_add_event(recorder->batch, VPD_EVENT_START, recorder->start_ns);
+	flush(recorder, recorder->start_ns);
+
+	end_command = record_until_the_end(recorder);
+	for (size_t i = 0; end_command && i < recorder->collector.process_count;
+	     i++)
+		supervisor_adopt(&recorder->supervisor,
+				 recorder->collector.processes[i]->pid);
+	end_recording(recorder, result);
+	result->wait_status = supervisor_wait(
+		&recorder->supervisor,
+		end_command ? 0
+		: options->duration_ns
+			? recorder->start_ns + options->duration_ns
+			: INT64_MAX);
+}
+
+static bool
+start(struct recorder *recorder, const char *hook,
+      struct recorder_result *result, struct vpd_error *error)
+{
+	const struct recorder_options *options = recorder->options;
+
+	message_opening(options, hook);
+	recorder->sources =
+		source_thread_create(&options->sources, !options->command);
+	recorder->start_ns = clock_now_ns();
+	if (options->command &&
+	    !supervisor_start(&recorder->supervisor, options, hook,
+			      &recorder->listener)) {
+		result->start_errno = errno;
+		vpd_fail(error, "cannot run %s: %s", options->command[0],
+			 strerror(errno));
+	} else if (!source_thread_start(recorder->sources) ||
+		   !store_start(&recorder->store)) {
+		vpd_fail(error, "cannot start a thread");
+		supervisor_wait(&recorder->supervisor, 0);
+	} else {
+		if (recorder->store.output.earlier_path)
+			message("moved the earlier %s to %s",
+				options->store.path,
+				recorder->store.output.earlier_path);
+		return true;
+	}
+	source_thread_destroy(recorder->sources, recorder->batch);
+	store_undo(&recorder->store);
+	return false;
+}
+
+bool
+recorder_run(const struct recorder_options *options,
+	     struct recorder_result *result, struct vpd_error *error)
+{
+	struct recorder recorder = { .options = options };
+	char *hook = child_find_hook(error);
+	bool started = false;
+
+	*result = (struct recorder_result){ 0 };
+	if ((!hook && options->command) ||
+	    !listener_init(&recorder.listener, options->listen, error)) {
+		free(hook);
+		return false;
+	}
+	recorder.batch = vpd_recording_create();
+	if (store_init(&recorder.store, &options->store, error)) {
+		supervisor_init(&recorder.supervisor,
+				options->store.last_ns > 0);
+		started = start(&recorder, hook, result, error);
+		if (started)
+			record(&recorder, result);
+		supervisor_finish(&recorder.supervisor);
+	}
+	listener_finish(&recorder.listener);
+	vpd_recording_destroy(recorder.batch);
+	free(hook);
+	return started;
+}

@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/recorder/store.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture/recorder/collector.h"
+#include "vpd/alloc.h"
+
+/* Room for the signature, and for a last block with a note or two. */
+#define ENDING_BYTES 1024U
+#define MAX_HISTORY_BYTES (16U << 20)
+#define LOSS_NOTE_INTERVAL_NS (10 * NS_PER_S)
+
+struct held_blocks {
+	struct held_blocks *next;
+	int64_t end_ns;
+	size_t size;
+	uint8_t bytes[];
+};
+
+struct bytes {
+	uint8_t *data;
+	size_t size;
+};
+
+bool
+store_init(struct store *store, const struct store_options *options,
+	   struct vpd_error *error)
+{
+	*store = (struct store){ .options = *options, .output.fd = -1 };
+	if (options->last_ns > 0)
+		return output_check(options->path, error);
+	return output_open(&store->output, options->path, error);
+}
+
+void
+store_undo(struct store *store)
+{
+	output_undo(&store->output);
+}
+
+bool
+store_start(struct store *store)
+{
+	const struct store_options *options = &store->options;
+
+	store->writer = options->last_ns > 0
+				? writer_create_saving(options->path,
+						       options->max_bytes)
+				: writer_create_appending(&store->output);
+	if (store->writer)
+		store->encoder = vpdx_encoder_create(true);
+	return store->writer != NULL;
+}
+
+static void
+put(struct bytes *bytes, const uint8_t *data, size_t size)
+{
+	bytes->data = xreallocarray(bytes->data, bytes->size + size, 1);
+	memcpy(bytes->data + bytes->size, data, size);
+	bytes->size += size;
+}
+
+static void
+put_batch(struct bytes *bytes, struct vpdx_encoder *encoder,
+	  struct vpd_recording *batch, unsigned int flags)
+{
+	size_t size;
+	const uint8_t *blocks = vpdx_encode(encoder, batch, flags, &size);
+
+	put(bytes, blocks, size);
+	vpd_recording_clear_rows(batch);
+}
+
+/* A last block that holds one note, and so has a small and known size. */
+static void
+put_ending(struct bytes *bytes, char *note, int64_t now_ns)
+{
+	struct vpdx_encoder *encoder = vpdx_encoder_create(true);
+	struct vpd_recording *ending = vpd_recording_create();
+
+	vpd_recording_note(ending, now_ns, "%s", note);
+	batch_add_event(ending, VPD_EVENT_STOP, now_ns);
+	put_batch(bytes, encoder, ending, VPDX_BLOCK_LAST);
+	vpd_recording_destroy(ending);
+	vpdx_encoder_destroy(encoder);
+	free(note);
+}
+
+/* Lost blocks may have held the only description of a stream. */
+static void
+own_up_to_losses(struct store *store, struct vpd_recording *batch,
+		 unsigned int flags, int64_t now_ns)
+{
+	struct writer_status status;
+
+	writer_get_status(store->writer, &status);
+	if (status.losses == store->known_losses)
+		return;
+	store->known_losses = status.losses;
+	for (size_t i = 0; i < batch->stream_count; i++)
+		batch->streams[i]->properties_changed = true;
+	if (!(flags & VPDX_BLOCK_LAST) && store->loss_noted_ns != 0 &&
+	    now_ns - store->loss_noted_ns < LOSS_NOTE_INTERVAL_NS)
+		return;
+	store->loss_noted_ns = now_ns;
+	vpd_recording_note(batch, now_ns,
+			   "Part of the recording is missing: %s.",
+			   status.last_error.message);
+}
+
+static void
+append_to_file(struct store *store, struct vpd_recording *batch,
+	       unsigned int flags, int64_t now_ns)
+{
+	const uint64_t limit = store->options.max_bytes;
+	struct bytes blocks = { 0 };
+
+	if (store->full) {
+		vpd_recording_clear_rows(batch);
+		return;
+	}
+	own_up_to_losses(store, batch, flags, now_ns);
+	put_batch(&blocks, store->encoder, batch,
+		  flags | (store->bytes == 0 ? VPDX_BLOCK_FIRST : 0));
+	if (limit > 0 && store->bytes + blocks.size + ENDING_BYTES > limit) {
+		store->full = true;
+		blocks.size = 0;
+		put_ending(
+			&blocks,
+			xasprintf("The recording ended at its limit of %" PRIu64
+				  " bytes (--max-size).",
+				  limit),
+			now_ns);
+	}
+	vpdx_renumber(blocks.data, blocks.size, &store->next_sequence);
+	writer_submit(store->writer, blocks.data, blocks.size,
+		      store->full || (flags & VPDX_BLOCK_LAST));
+	store->bytes += blocks.size;
+	free(blocks.data);
+}
+
+static void
+forget_oldest(struct store *store)
+{
+	struct held_blocks *oldest = store->oldest;
+
+	store->oldest = oldest->next;
+	store->bytes -= oldest->size;
+	free(oldest);
+}
+
+static void
+add_to_history(struct store *store, struct vpd_recording *batch, int64_t now_ns)
+{
+	const uint64_t limit = store->options.max_bytes;
+	size_t size;
+	const uint8_t *blocks = vpdx_encode(store->encoder, batch, 0, &size);
+	struct held_blocks *held = xcalloc(1, sizeof(*held) + size);
+
+	held->end_ns = now_ns;
+	held->size = size;
+	memcpy(held->bytes, blocks, size);
+	vpd_recording_clear_rows(batch);
+	*(store->oldest ? &store->newest->next : &store->oldest) = held;
+	store->newest = held;
+	store->bytes += size;
+
+	while (store->oldest != held &&
+	       (store->oldest->end_ns <= now_ns - store->options.last_ns ||
+		store->bytes > MAX_HISTORY_BYTES ||
+		(limit > 0 && store->bytes > limit)))
+		forget_oldest(store);
+}
+
+void
+store_add(struct store *store, struct vpd_recording *batch, int64_t now_ns)
+{
+	if (store->options.last_ns > 0)
+		add_to_history(store, batch, now_ns);
+	else
+		append_to_file(store, batch, 0, now_ns);
+}
+
+static void
+save_history(struct store *store, struct vpd_recording *batch,
+	     const char *reason, bool must_queue, int64_t now_ns)
+{
+	const uint64_t limit = store->options.max_bytes;
+	struct bytes file = { 0 };
+	uint32_t sequence = 0;
+
+	add_to_history(store, batch, now_ns);
+	/* The blocks that first described the system may be long gone. */
+	put_batch(&file, store->encoder, batch, VPDX_BLOCK_FIRST);
+	if (limit > 0 && file.size > limit / 2)
+		file.size = 0;
+	while (limit > 0 && store->oldest &&
+	       file.size + store->bytes + ENDING_BYTES > limit)
+		forget_oldest(store);
+	for (const struct held_blocks *held = store->oldest; held;
+	     held = held->next)
+		put(&file, held->bytes, held->size);
+	put_ending(
+		&file,
+		xasprintf("The flight recorder saved this because %s.", reason),
+		now_ns);
+	vpdx_renumber(file.data, file.size, &sequence);
+	writer_submit(store->writer, file.data, file.size, must_queue);
+	free(file.data);
+}
+
+void
+store_save(struct store *store, struct vpd_recording *batch, const char *reason,
+	   int64_t now_ns)
+{
+	save_history(store, batch, reason, false, now_ns);
+}
+
+void
+store_finish(struct store *store, struct vpd_recording *batch,
+	     const char *reason, int64_t now_ns, struct writer_status *status)
+{
+	if (store->options.last_ns > 0) {
+		save_history(store, batch, reason, true, now_ns);
+	} else {
+		batch_add_event(batch, VPD_EVENT_STOP, now_ns);
+		append_to_file(store, batch, VPDX_BLOCK_LAST, now_ns);
+	}
+	while (store->oldest)
+		forget_oldest(store);
+	vpdx_encoder_destroy(store->encoder);
+	writer_destroy(store->writer, status);
+}

@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/recorder/writer.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "capture/clock.h"
+#include "vpd/alloc.h"
+#include "vpd/vpdx.h"
+
+/* Some twenty minutes at 60 fps. */
+#define MAX_QUEUED_BYTES (2U << 20)
+#define SYNC_INTERVAL_NS (2500 * NS_PER_MS)
+
+struct piece {
+	struct piece *next;
+	size_t size;
+	uint8_t bytes[]; /* the file's signature, then the blocks */
+};
+
+struct saved_file {
+	char *path; /* NULL while it is the newest, and has the plain name */
+	uint64_t size;
+};
+
+struct writer {
+	pthread_t thread;
+	const char *path;
+	bool appending;
+	struct output output;
+	int64_t synced_ns;
+	uint64_t max_bytes;
+	struct saved_file *saved; /* oldest first */
+	size_t saved_count;
+
+	pthread_mutex_t lock; /* guards the rest */
+	pthread_cond_t changed;
+	struct piece *first;
+	struct piece *last;
+	size_t queued_bytes;
+	bool closing;
+	struct writer_status status;
+};
+
+static bool
+fail_from_errno(const struct writer *writer, struct vpd_error *error)
+{
+	return vpd_fail(error, "cannot write %s: %s", writer->path,
+			strerror(errno));
+}
+
+static bool
+append(struct writer *writer, const struct piece *piece,
+       struct vpd_error *error)
+{
+	const size_t skip = writer->output.size > 0 ? VPDX_SIGNATURE_BYTES : 0;
+	const int64_t now_ns = clock_now_ns();
+
+	if (!output_append(&writer->output, piece->bytes + skip,
+			   piece->size - skip))
+		return fail_from_errno(writer, error);
+	if (now_ns - writer->synced_ns < SYNC_INTERVAL_NS)
+		return true;
+	writer->synced_ns = now_ns;
+	return output_sync(&writer->output) || fail_from_errno(writer, error);
+}
+
+static void
+make_room(struct writer *writer, uint64_t size)
+{
+	for (size_t i = 0; i < writer->saved_count; i++)
+		size += writer->saved[i].size;
+	while (writer->saved_count > 0 && size > writer->max_bytes) {
+		const struct saved_file oldest = writer->saved[0];
+
+		if (oldest.path)
+			unlink(oldest.path);
+		free(oldest.path);
+		size -= oldest.size;
+		memmove(writer->saved, writer->saved + 1,
+			--writer->saved_count * sizeof(oldest));
+	}
+}
+
+static struct saved_file *
+newest_unmoved(const struct writer *writer)
+{
+	if (writer->saved_count == 0 ||
+	    writer->saved[writer->saved_count - 1].path)
+		return NULL;
+	return &writer->saved[writer->saved_count - 1];
+}
+
+static bool
+save(struct writer *writer, const struct piece *piece, struct vpd_error *error)
+{
+	struct saved_file *newest = newest_unmoved(writer);
+	struct output output;
+
+	if (!output_open(&output, writer->path, error))
+		return false;
+	if (newest && output.earlier_path)
+		newest->path = xstrdup(output.earlier_path);
+	if (writer->max_bytes > 0)
+		make_room(writer, piece->size);
+	if (!output_append(&output, piece->bytes, piece->size) ||
+	    !output_sync(&output)) {
+		fail_from_errno(writer, error);
+		if (output.is_regular)
+			unlink(writer->path);
+		output_close(&output);
+		return false;
+	}
+	if (writer->max_bytes > 0 && output.is_regular)
+		ARRAY_APPEND(writer->saved, writer->saved_count) =
+			(struct saved_file){ .size = output.size };
+	output_close(&output);
+	return true;
+}
+
+static struct piece *
+wait_for_piece(struct writer *writer)
+{
+	struct piece *piece;
+
+	pthread_mutex_lock(&writer->lock);
+	while (!writer->first && !writer->closing)
+		pthread_cond_wait(&writer->changed, &writer->lock);
+	piece = writer->first;
+	if (piece) {
+		writer->first = piece->next;
+		writer->queued_bytes -= piece->size;
+	}
+	pthread_mutex_unlock(&writer->lock);
+	return piece;
+}
+
+static void *
+write_pieces(void *data)
+{
+	struct writer *writer = data;
+	struct piece *piece;
+
+	while ((piece = wait_for_piece(writer))) {
+		struct vpd_error error;
+		const bool written = writer->appending
+					     ? append(writer, piece, &error)
+					     : save(writer, piece, &error);
+
+		free(piece);
+		pthread_mutex_lock(&writer->lock);
+		if (written) {
+			writer->status.has_file = true;
+		} else {
+			writer->status.losses++;
+			writer->status.last_error = error;
+		}
+		pthread_mutex_unlock(&writer->lock);
+	}
+	return NULL;
+}
+
+static struct writer *
+start(const struct writer *settings)
+{
+	struct writer *writer = xcalloc(1, sizeof(*writer));
+
+	*writer = *settings;
+	pthread_mutex_init(&writer->lock, NULL);
+	pthread_cond_init(&writer->changed, NULL);
+	if (pthread_create(&writer->thread, NULL, write_pieces, writer) == 0)
+		return writer;
+	free(writer);
+	return NULL;
+}
+
+struct writer *
+writer_create_appending(struct output *output)
+{
+	return start(&(struct writer){
+		.path = output->path, .appending = true, .output = *output });
+}
+
+struct writer *
+writer_create_saving(const char *path, uint64_t max_bytes)
+{
+	return start(&(struct writer){ .path = path, .max_bytes = max_bytes });
+}
+
+void
+writer_submit(struct writer *writer, const uint8_t *blocks, size_t size,
+	      bool must_queue)
+{
+	struct piece *piece =
+		xcalloc(1, sizeof(*piece) + VPDX_SIGNATURE_BYTES + size);
+
+	piece->size = VPDX_SIGNATURE_BYTES + size;
+	memcpy(piece->bytes, vpdx_signature, VPDX_SIGNATURE_BYTES);
+	memcpy(piece->bytes + VPDX_SIGNATURE_BYTES, blocks, size);
+
+	pthread_mutex_lock(&writer->lock);
+	if (writer->queued_bytes > MAX_QUEUED_BYTES && !must_queue) {
+		writer->status.losses++;
+		vpd_fail(&writer->status.last_error,
+			 "cannot write %s: the disk is too slow", writer->path);
+		free(piece);
+	} else {
+		*(writer->first ? &writer->last->next : &writer->first) = piece;
+		writer->last = piece;
+		writer->queued_bytes += piece->size;
+		pthread_cond_signal(&writer->changed);
+	}
+	pthread_mutex_unlock(&writer->lock);
+}
+
+void
+writer_get_status(struct writer *writer, struct writer_status *status)
+{
+	pthread_mutex_lock(&writer->lock);
+	*status = writer->status;
+	pthread_mutex_unlock(&writer->lock);
+}
+
+void
+writer_destroy(struct writer *writer, struct writer_status *status)
+{
+	pthread_mutex_lock(&writer->lock);
+	writer->closing = true;
+	pthread_cond_signal(&writer->changed);
+	pthread_mutex_unlock(&writer->lock);
+	pthread_join(writer->thread, NULL);
+
+	*status = writer->status;
+	if (writer->appending) {
+		if (!output_sync(&writer->output)) {
+			status->losses++;
+			fail_from_errno(writer, &status->last_error);
+		}
+		status->has_file &= writer->output.is_regular;
+		output_close(&writer->output);
+	}
+	for (size_t i = 0; i < writer->saved_count; i++)
+		free(writer->saved[i].path);
+	free(writer->saved);
+	free(writer);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "capture/recorder/output.h"
+
+/** Does all disk work on a thread of its own, so a slow disk stalls no ring. */
+struct writer;
+
+struct writer_status {
+	uint64_t losses; /* pieces that were refused or could not be written */
+	bool has_file;
+	struct vpd_error last_error;
+};
+
+/** Appends each piece to `output`, which it takes over. NULL on failure. */
+struct writer *writer_create_appending(struct output *output);
+
+/**
+ * Makes each piece a file of its own at `path`, moving the one before aside.
+ * Unless `max_bytes` is 0, it removes its own oldest files to stay within it.
+ */
+struct writer *writer_create_saving(const char *path, uint64_t max_bytes);
+
+/**
+ * Queues a copy of some blocks. When too much waits already, they are lost
+ * unless `must_queue`.
+ */
+void writer_submit(struct writer *writer, const uint8_t *blocks, size_t size,
+		   bool must_queue);
+
+void writer_get_status(struct writer *writer, struct writer_status *status);
+
+/** Waits until everything is on the medium. */
+void writer_destroy(struct writer *writer, struct writer_status *status);

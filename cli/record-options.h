@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "capture/recorder/recorder.h"
+#include "cli/command.h"
+
+/** Reads the VP_ variables, then the options. A wrong one is an error that
+ * exits. */
+void record_options_parse(struct recorder_options *options,
+			  const struct command *command, int argc, char **argv);

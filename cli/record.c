@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: MIT */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "capture/recorder/child.h"
+#include "cli/record-options.h"
+
+/* As a shell has them. */
+#define EXIT_NOT_RUNNABLE 126
+#define EXIT_NOT_FOUND 127
+
+static const struct command record_command;
+
+static void
+warn_of_vendor_profiler(void)
+{
+	const char *mode = getenv("VIV_PROFILE");
+
+	if (mode && strtol(mode, NULL, 10) != 0)
+		cli_error(
+			"warning: VIV_PROFILE=%s runs the vendor's profiler too, which slows frames and resets the GPU's counters; unset it",
+			mode);
+}
+
+/* systemd takes these signals as a clean stop, and 128 + n as a failure. */
+static void
+pass_on_fatal_signal(int wait_status)
+{
+	const int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+	sigset_t signals;
+
+	if (number != SIGHUP && number != SIGINT && number != SIGTERM &&
+	    number != SIGPIPE)
+		return;
+	signal(number, SIG_DFL);
+	sigemptyset(&signals);
+	sigaddset(&signals, number);
+	sigprocmask(SIG_UNBLOCK, &signals, NULL);
+	raise(number);
+}
+
+static int
+run_record(int argc, char **argv)
+{
+	struct recorder_options options;
+	struct recorder_result result;
+	struct vpd_error error;
+
+	record_options_parse(&options, &record_command, argc, argv);
+	warn_of_vendor_profiler();
+	if (!recorder_run(&options, &result, &error)) {
+		cli_error("%s", error.message);
+		if (result.start_errno == 0)
+			return EXIT_ERROR;
+		return result.start_errno == ENOENT ? EXIT_NOT_FOUND
+						    : EXIT_NOT_RUNNABLE;
+	}
+	pass_on_fatal_signal(result.wait_status);
+	return child_exit_status(result.wait_status);
+}
+
+static const struct command record_command = {
+	.name = "record",
+	.order = 10,
+	.summary = "Run a program and record its frames",
+	.help = "Usage: vivscope record [OPTIONS] -- COMMAND...\n"
+		"       vivscope record --system [OPTIONS]\n"
+		"\n"
+		"Runs COMMAND unmodified, and records its frames and those of its children.\n"
+		"Signals and standard streams pass through. It ends with the verdict on\n"
+		"stderr, and exits with the status of COMMAND. An earlier file is moved aside\n"
+		"under a numbered name.\n"
+		"\n"
+		"Options:\n"
+		"  -o, --output FILE   default: capture.vpdx (VP_OUTPUT)\n"
+		"  --duration S        stop after S seconds, and end COMMAND\n"
+		"  --max-size SIZE     take no more disk than this, such as 20M\n"
+		"  --frames N          only N frames of each surface (VP_FRAME_NUM)\n"
+		"  --first-frame N     from this frame, counting from 0 (VP_FRAME_START)\n"
+		"  --last-frame N      up to and including this frame (VP_FRAME_END)\n"
+		"  --process NAME      only programs of this name (VP_PROCESS_NAME)\n"
+		"  --system            need no COMMAND, and listen as 'system'\n"
+		"  --listen NAME       let programs with VIVSCOPE_RECORDER=NAME join\n"
+		"  --ring-size SIZE    the buffer of each drawing thread; default 512K\n"
+		"\n"
+		"Flight recorder:\n"
+		"  --last S            keep the last S seconds in memory; save them on a stall,\n"
+		"                      a hung swap, SIGUSR1, and when the program ends\n"
+		"  --stall MS          the frame time that saves; default 100, 0 for never\n"
+		"\n"
+		"GPU and memory:\n"
+		"  --passive           never stop the GPU to read its counters\n"
+		"  --interval MS       time between readings of the GPU and the sensors\n"
+		"  --bus-master NAME   count only its memory traffic, such as gpu3d\n"
+		"  --ddr-peak MB       the memory's peak bandwidth, in MB/s\n"
+		"\n"
+		"Modes that change frame timing:\n"
+		"  --counters          the GPU's counters for every frame\n"
+		"  --calls             count and time of every GL function\n"
+		"  --fences            when the GPU finished each frame\n"
+		"  --per-draw          GPU cost of each shader program (VP_PERDRAW_MODE)\n"
+		"  --sync              wait for the GPU after each frame (VP_SYNC_MODE)\n"
+		"  --finish-frames     glFinish ends a frame (VP_USE_GLFINISH)\n"
+		"  --no-per-draw, --no-sync, --no-finish-frames  overrule those variables\n"
+		"\n"
+		"Examples:\n"
+		"  vivscope record -o run.vpdx --duration 30 -- glmark2-es2-wayland\n"
+		"  vivscope record --last 20 --stall 50 --max-size 10M -- ./dashboard\n"
+		"  vivscope record --system --duration 60\n",
+	.run = run_record,
+};
+CLI_COMMAND(record_command);
