@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT */
+#include <string.h>
+
+#include "vpd/format.h"
+#include "vpd/input.h"
+
+/* Files that users will try and that cannot be read, each with its remedy. */
+
+#define AFTER_EVERY_READER 100
+
+static bool
+starts_with(const uint8_t *head, size_t size, const char *start)
+{
+	return size >= strlen(start) && memcmp(head, start, strlen(start)) == 0;
+}
+
+static const char *
+refusal(const uint8_t *head, size_t size)
+{
+	const uint8_t first = vpd_head_first(head, size);
+
+	if (starts_with(head, size, "\xff\xfe") ||
+	    starts_with(head, size, "\xfe\xff"))
+		return "it is UTF-16 text; save it as UTF-8";
+	if (starts_with(head, size, "PK\x03\x04") ||
+	    starts_with(head, size, "\xd0\xcf\x11\xe0"))
+		return "it is a workbook or a zip archive; save the sheet as CSV, or unpack it";
+	if (vpd_head_has(head, size, "<!DOCTYPE html"))
+		return "it is a web page; give the recording itself";
+	if (first == '<' && !vpd_head_has(head, size, "<vivscope"))
+		return "this XML is not vivscope's own. If it is a vprofiler.xml from a driver before 4.6.6, the element names of that old XML generation are not public, so it cannot be read; please send it with a bug report";
+	if (vpd_head_has(head, size, "Min FPS"))
+		return "it is MangoHud's summary; give the log beside it, whose name lacks _summary";
+	if (first == '{' && vpd_head_has(head, size, "\"CaptureData\""))
+		return "it is CapFrameX's JSON; give its CSV form";
+	if (first == '{' && vpd_head_has(head, size, "\"traceEvents\""))
+		return "it is a trace for Perfetto, which vivscope writes and does not read";
+	return NULL;
+}
+
+static bool
+recognise(const uint8_t *head, size_t size)
+{
+	return refusal(head, size) != NULL;
+}
+
+static bool
+refuse(gzFile file, struct vpd_recording *recording, struct vpd_error *error)
+{
+	uint8_t head[VPD_SNIFF_BYTES];
+	const int size = gzread(file, head, sizeof(head));
+	const char *why = refusal(head, (size_t)MAX(size, 0));
+
+	(void)recording;
+	return vpd_fail(error, "%s", why ? why : "it changed while it was read");
+}
+
+static const struct vpd_format refused = {
+	.name = "unreadable",
+	.order = AFTER_EVERY_READER,
+	.recognise = recognise,
+	.read = refuse,
+};
+
+VPD_FORMAT(refused);
