@@ -15,8 +15,8 @@ HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(HOST_PACKAGES)) -lcsv $(BOARD_LIBS)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 SOURCES := $(sort $(shell find vpd capture report cli -name '*.c'))
-HOOK_SOURCES := $(filter capture/hook/%,$(SOURCES))
-HOST_SOURCES := $(filter-out $(HOOK_SOURCES),$(SOURCES))
+HOOK_SOURCES := $(filter capture/hook/%,$(SOURCES)) capture/galcore/device.c
+HOST_SOURCES := $(filter-out capture/hook/%,$(SOURCES))
 BOARD_SOURCES := $(foreach file,$(HOST_SOURCES),$(if $(findstring /host/,$(file)),,$(file)))
 
 VIVSCOPE := $(BUILD)/bin/vivscope
@@ -30,7 +30,7 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(if $(findstring /host/,$<),$(HOST_CFLAGS)) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/capture/hook/%.o: BASE_CFLAGS += -fPIC -fvisibility=hidden
+$(HOOK_SOURCES:%.c=$(BUILD)/obj/%.o): BASE_CFLAGS += -fPIC -fvisibility=hidden
 
 $(VIVSCOPE): $(HOST_SOURCES:%.c=$(BUILD)/obj/%.o)
 	@mkdir -p $(@D)

@@ -3,12 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "capture/system/platform.h"
@@ -19,8 +17,6 @@
 #define BUFFER_KIB "256"
 #define REMOVE_TRIES 100
 #define REMOVE_PAUSE_US 20000
-#define JANITOR_STACK_BYTES 65536
-#define JANITOR_FDS_TO_CLOSE 1024
 
 static bool
 write_setting(const struct trace_instance *instance, const char *file,
@@ -40,7 +36,7 @@ write_setting(const struct trace_instance *instance, const char *file,
 
 /* It is busy while any process, even a dying one, has a file of it open. */
 static void
-remove_instance(const char *path)
+remove_instance(const void *path)
 {
 	for (int i = 0; i < REMOVE_TRIES; i++) {
 		if (rmdir(path) == 0 || errno != EBUSY)
@@ -65,50 +61,6 @@ remove_abandoned(const char *tracefs)
 			rmdir(path);
 	}
 	globfree(&paths);
-}
-
-struct janitor_orders {
-	const char *path;
-	int lifeline_fd;
-};
-
-static int
-run_janitor(void *argument)
-{
-	const struct janitor_orders *orders = argument;
-	sigset_t all;
-	char byte;
-
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	setsid();
-	for (int fd = 0; fd < JANITOR_FDS_TO_CLOSE; fd++) {
-		if (fd != orders->lifeline_fd)
-			close(fd);
-	}
-	if (read(orders->lifeline_fd, &byte, 1) == 0)
-		remove_instance(orders->path);
-	return 0;
-}
-
-/* With no exit signal, it is hidden from the recorder's wait for its command.
- */
-static void
-start_janitor(struct trace_instance *instance)
-{
-	struct janitor_orders orders = { .path = instance->path };
-	char *stack;
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		return;
-	orders.lifeline_fd = ends[0];
-	instance->lifeline_fd = ends[1];
-	stack = xcalloc(1, JANITOR_STACK_BYTES);
-	instance->janitor =
-		clone(run_janitor, stack + JANITOR_STACK_BYTES, 0, &orders);
-	free(stack);
-	close(ends[0]);
 }
 
 static bool
@@ -140,10 +92,9 @@ trace_instance_init(struct trace_instance *instance, const char *tracefs)
 		.path = xasprintf("%s/instances/" NAME_PREFIX "%d", tracefs,
 				  (int)getpid()),
 		.pipe_fd = -1,
-		.lifeline_fd = -1,
 	};
 	remove_abandoned(tracefs);
-	start_janitor(instance);
+	janitor_start(&instance->janitor, remove_instance, instance->path);
 	if (mkdir(instance->path, S_IRWXU) == 0 && configure(instance))
 		return true;
 	error = errno;
@@ -169,11 +120,6 @@ trace_instance_finish(struct trace_instance *instance)
 	if (instance->pipe_fd >= 0)
 		close(instance->pipe_fd);
 	remove_instance(instance->path);
-	if (instance->janitor > 0) {
-		kill(instance->janitor, SIGKILL);
-		waitpid(instance->janitor, NULL, __WALL);
-	}
-	if (instance->lifeline_fd >= 0)
-		close(instance->lifeline_fd);
+	janitor_dismiss(&instance->janitor);
 	free(instance->path);
 }

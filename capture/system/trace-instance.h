@@ -2,7 +2,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <sys/types.h>
+
+#include "capture/janitor.h"
 
 /*
  * A tracefs instance of our own, which leaves other users of tracing alone.
@@ -12,8 +13,7 @@
 struct trace_instance {
 	char *path;
 	int pipe_fd; /* trace_pipe, which never blocks */
-	int lifeline_fd;
-	pid_t janitor;
+	struct janitor janitor;
 };
 
 /** With times from CLOCK_MONOTONIC. On failure errno says why. */

@@ -58,6 +58,8 @@ struct gpu_index {
 	struct gpu_core core_2d;
 	struct gpu_frames *surfaces;
 	size_t surface_count;
+	/* Stands in for the 3D core's intervals in a vendor's file. */
+	struct vpd_table *vendor_intervals;
 
 	struct gpu_series jobs;
 	const struct vpd_column *job_pids;
@@ -114,6 +116,10 @@ double gpu_counter_figure(const struct gpu_index *index, uint32_t id,
 			  int64_t start_ns, int64_t end_ns);
 double gpu_counter_total(const struct gpu_index *index, uint32_t id,
 			 int64_t start_ns, int64_t end_ns);
+
+/* gpu-vendor.c: a new table, or NULL if the frames have no cycle counts. */
+struct vpd_table *gpu_intervals_from_cycles(struct gpu_analysis *gpu,
+					    const struct gpu_series *frames);
 
 /* gpu-stage.c */
 void gpu_find_limiting_stage(struct gpu_analysis *gpu, int64_t start_ns,

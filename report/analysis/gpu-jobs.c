@@ -13,6 +13,7 @@
 #define ESTIMATE_ERROR_NS 500e3
 #define FINE_POLL_PERIOD_NS (10 * NS_PER_MS)
 #define LEAST_COVERED_SHARE 0.5
+#define MOST_AMBIGUOUS_SHARE 0.5
 #define RIVALS 16
 
 void
@@ -156,6 +157,27 @@ heaviest_rival(const struct rival rivals[RIVALS])
 	return heaviest;
 }
 
+/* Nobody knows when such a job ended, so it may hold its neighbour's work. */
+static bool
+is_ambiguous(const struct gpu_index *index, const struct gpu_row *row)
+{
+	const struct gpu_series *jobs = &index->jobs;
+	const int64_t owner = vpd_column_get(index->job_pids, row->number);
+	const size_t next = row->number + 1;
+	const int64_t next_end_ns = vpd_column_get(jobs->time, next);
+
+	if (!(row->flags & VPD_READING_UPPER_BOUND))
+		return false;
+	if (row->end_ns - row->start_ns <
+		    vpd_column_get(jobs->elapsed, row->number) &&
+	    vpd_column_get(index->job_pids, row->number - 1) != owner)
+		return true;
+	return next_end_ns != VPD_NONE &&
+	       vpd_column_get(index->job_pids, next) != owner &&
+	       next_end_ns - vpd_column_get_or(jobs->elapsed, next, 0) <
+		       row->end_ns;
+}
+
 static void
 split_work(const struct gpu_analysis *gpu, struct gpu_walk walk, int64_t pid,
 	   struct gpu_work *work)
@@ -165,6 +187,7 @@ split_work(const struct gpu_analysis *gpu, struct gpu_walk walk, int64_t pid,
 	const struct rival *heaviest;
 	double own_ns = 0;
 	double others_ns = 0;
+	double ambiguous_ns = 0;
 	double unclaimed_ns;
 	double scale = 1;
 
@@ -173,6 +196,8 @@ split_work(const struct gpu_analysis *gpu, struct gpu_walk walk, int64_t pid,
 			vpd_column_get(index->job_pids, walk.row.number);
 		const double job_ns = gpu_job_ns(index, &walk);
 
+		if (is_ambiguous(index, &walk.row))
+			ambiguous_ns += job_ns;
 		if (owner == pid) {
 			own_ns += job_ns;
 		} else {
@@ -180,6 +205,8 @@ split_work(const struct gpu_analysis *gpu, struct gpu_walk walk, int64_t pid,
 			add_rival(rivals, owner, job_ns);
 		}
 	}
+	if (ambiguous_ns > MOST_AMBIGUOUS_SHARE * (own_ns + others_ns))
+		return;
 	unclaimed_ns = (double)work->busy_ns - own_ns - others_ns;
 	if (unclaimed_ns < 0)
 		scale = (double)work->busy_ns / (own_ns + others_ns);

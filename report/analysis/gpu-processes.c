@@ -8,6 +8,8 @@
 #include "vpd/alloc.h"
 #include "vpd/printable.h"
 
+#define NOTABLE_PERCENT 3.0
+
 static const struct {
 	uint32_t counter;
 	uint32_t figure;
@@ -264,6 +266,20 @@ sort_processes(struct gpu_analysis *gpu)
 	gpu->index->by_pid = by_pid;
 }
 
+static void
+note_unclaimed_work(struct gpu_analysis *gpu, const struct totals *totals)
+{
+	const double percent =
+		gpu->busy_percent - 100 * totals->busy_ns / totals->wall_ns;
+
+	if (gpu->index->jobs_estimated && gpu->index->readings_time_jobs &&
+	    percent > NOTABLE_PERCENT + gpu->busy_error_percent)
+		gpu_note(
+			gpu,
+			"For at least %.0f%% of the time, the GPU worked for a process that was not recorded. Time spent waiting behind it counts as the recorded processes' own.",
+			percent);
+}
+
 void
 gpu_find_processes(struct gpu_analysis *gpu, int64_t start_ns, int64_t end_ns)
 {
@@ -287,6 +303,7 @@ gpu_find_processes(struct gpu_analysis *gpu, int64_t start_ns, int64_t end_ns)
 	for (size_t at = 0; at < ledger.count; at++)
 		add_process(gpu, &ledger.accounts[at], &totals);
 	sort_processes(gpu);
+	note_unclaimed_work(gpu, &totals);
 	if (ledger.overflowed)
 		gpu_note(
 			gpu,

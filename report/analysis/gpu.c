@@ -131,7 +131,8 @@ tally_busy(const struct gpu_index *index, int64_t start_ns, int64_t end_ns,
 		*method = tally.polled_ns > tally.covered_ns / 2
 				  ? "idle-polling"
 				  : vpd_stream_get(index->core_3d.stream,
-						   VPD_KEY_METHOD, NULL);
+						   VPD_KEY_METHOD,
+						   "cycle-counters");
 		return tally;
 	}
 	*method = "frame-counters";
@@ -244,15 +245,12 @@ static void
 note_impossible_readings(struct gpu_analysis *gpu)
 {
 	const struct gpu_index *index = gpu->index;
-	size_t of_frames = 0;
 	size_t count = gpu_series_count_impossible(&index->core_3d.intervals) +
 		       gpu_series_count_impossible(&index->core_2d.intervals);
 
 	for (size_t i = 0; i < index->surface_count; i++)
-		of_frames +=
+		count +=
 			gpu_series_count_impossible(&index->surfaces[i].series);
-	/* A vendor's file holds each reading in both. */
-	count = MAX(count, of_frames);
 	if (count > 0)
 		gpu_note(
 			gpu,
@@ -291,6 +289,29 @@ find_span(const struct gpu_analysis *gpu, int64_t *start_ns, int64_t *end_ns)
 	return *start_ns < *end_ns;
 }
 
+static void
+read_vendor_cycles(struct gpu_analysis *gpu)
+{
+	struct gpu_index *index = gpu->index;
+	const struct gpu_series *longest = NULL;
+
+	if (!vpd_stream_get(vpd_recording_system(gpu->recording),
+			    VPD_KEY_SOURCE_FORMAT, NULL) ||
+	    count_readings(index->core_3d.stream) > 0)
+		return;
+	for (size_t i = 0; i < index->surface_count; i++) {
+		const struct gpu_series *series = &index->surfaces[i].series;
+
+		if (!longest ||
+		    series->table->row_count > longest->table->row_count)
+			longest = series;
+	}
+	if (!longest || longest->busy)
+		return;
+	index->vendor_intervals = gpu_intervals_from_cycles(gpu, longest);
+	gpu_series_init(&index->core_3d.intervals, index->vendor_intervals);
+}
+
 void
 gpu_analysis_init(struct gpu_analysis *gpu,
 		  const struct vpd_recording *recording)
@@ -306,10 +327,10 @@ gpu_analysis_init(struct gpu_analysis *gpu,
 		.model = copy_text(vpd_stream_get(core, VPD_KEY_MODEL, NULL)),
 		.busy_percent = NAN,
 		.busy_error_percent = NAN,
-		.vendor_busy_percent =
-			vpd_stream_number(core, VPD_KEY_VENDOR_BUSY, NAN),
+		.vendor_busy_percent = NAN,
 		.index = index,
 	};
+	read_vendor_cycles(gpu);
 	if (!find_span(gpu, &start_ns, &end_ns))
 		return;
 	find_busy(gpu, start_ns, end_ns);
@@ -329,6 +350,7 @@ gpu_analysis_finish(struct gpu_analysis *gpu)
 	for (size_t i = 0; i < gpu->note_count; i++)
 		free(gpu->notes[i]);
 	if (gpu->index) {
+		vpd_table_destroy(gpu->index->vendor_intervals);
 		free(gpu->index->surfaces);
 		free((void *)gpu->index->by_pid);
 	}
