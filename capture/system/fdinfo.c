@@ -142,7 +142,8 @@ static void
 read_clients(struct fdinfo *fdinfo, struct source_context *context,
 	     int64_t now_ns)
 {
-	const bool new_second =
+	const bool memory_is_due =
+		context->system_wide ||
 		now_ns / NS_PER_S != fdinfo->sampled_ns / NS_PER_S;
 	struct process_total total = { VPD_NONE, VPD_NONE };
 	size_t kept = 0;
@@ -163,7 +164,7 @@ read_clients(struct fdinfo *fdinfo, struct source_context *context,
 				      now_ns - fdinfo->sampled_ns);
 			vpd_table_set(table, VPD_GPU_BUSY, total.busy_ns);
 		}
-		if (total.memory_bytes != VPD_NONE && new_second)
+		if (total.memory_bytes != VPD_NONE && memory_is_due)
 			vpd_table_set(add_process_row(context->batch, &client,
 						      now_ns),
 				      VPD_GPU_MEMORY, total.memory_bytes);

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: MIT */
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "capture/clock.h"
+#include "capture/source-runner.h"
+#include "cli/command.h"
+#include "report/live.h"
+#include "report/wrap.h"
+
+/* Some obstacles only show in a source's first few readings. */
+#define TRIAL_NS (300 * NS_PER_MS)
+
+static const struct command doctor_command;
+
+static void
+print_streams(const struct vpd_recording *recording)
+{
+	for (size_t i = 0; i < recording->stream_count; i++) {
+		const struct vpd_stream *stream = recording->streams[i];
+
+		puts(stream->kind == VPD_STREAM_GPU       ? "\nGPU"
+		     : stream->kind == VPD_STREAM_DISPLAY ? "\nDisplay"
+							  : "\nSystem");
+		for (size_t at = 0; at < stream->property_count; at++)
+			wrap_print(stdout, 2, "%s: %s",
+				   stream->properties[at].key,
+				   stream->properties[at].value);
+	}
+}
+
+static void
+print_sources(const struct source_runner *runner, bool opened)
+{
+	registry_for_each(source, capture_sources) {
+		if (source_runner_has(runner, *source) == opened)
+			wrap_print(stdout, 2, "%-16s %s", (*source)->name,
+				   (*source)->purpose);
+	}
+}
+
+static void
+examine(void)
+{
+	struct source_context context = {
+		.options.passive = true,
+		.batch = vpd_recording_create(),
+		.system_wide = true,
+	};
+	struct source_runner *runner;
+
+	runner = source_runner_create(&context);
+	source_runner_run(runner, clock_now_ns() + TRIAL_NS, -1);
+
+	print_streams(context.batch);
+	puts("\nSources that work here");
+	print_sources(runner, true);
+	puts("\nSources that do not, or that are for other hardware");
+	print_sources(runner, false);
+	source_runner_destroy(runner);
+	puts("\nWhat is missing");
+	if (!vpd_stream_table(vpd_recording_system(context.batch),
+			      VPD_TABLE_NOT_MEASURED))
+		puts("  nothing");
+	live_print_missing(stdout, context.batch);
+	vpd_recording_destroy(context.batch);
+}
+
+static int
+run_doctor(int argc, char **argv)
+{
+	static const struct option known[] = { { 0 } };
+	sigset_t all;
+	sigset_t before;
+
+	cli_next_option(&doctor_command, argc, argv, "", known);
+	if (optind != argc)
+		return cli_error("doctor takes no argument '%s'", argv[optind]);
+	puts("vivscope " VIVSCOPE_VERSION);
+	/* A signal waits until the sources have restored what they changed. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	examine();
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return EXIT_OK;
+}
+
+static const struct command doctor_command = {
+	.name = "doctor",
+	.order = 70,
+	.summary = "list what this system can measure, and how to fix the rest",
+	.help = "Usage: vivscope doctor [OPTION]...\n"
+		"\n"
+		"Tries every source for a moment, and lists what works here and what does not,\n"
+		"with the permission, kernel option or module parameter that would fix it. Run\n"
+		"it as the user who will record, and put its output in any bug report.\n"
+		"\n"
+		"Examples:\n"
+		"  vivscope doctor\n"
+		"  vivscope doctor > doctor.txt\n",
+	.run = run_doctor,
+};
+CLI_COMMAND(doctor_command);

@@ -1,0 +1,250 @@
+# SPDX-License-Identifier: MIT
+"""The system sources, as `top` and `doctor` show them, on stand-ins for the kernel."""
+
+import os
+import pty
+import re
+import signal
+import subprocess
+import termios
+import time
+
+import harness
+from sysroot import CORE_2D, CORE_3D, NEW_EVENTS, OLD_EVENTS, TRACEFS, Sysroot
+
+PATIENCE_S = 60
+JOBS = [("QSGRenderThread", 413, CORE_3D, 6000), ("weston", 300, CORE_3D, 2000),
+        ("blitter", 500, CORE_2D, 9000)] * 20
+
+
+class SystemTest(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.root = Sysroot(self.dir / "root [1]")
+
+    def start_top(self, *options, env=None, **streams):
+        top = subprocess.Popen(
+            [harness.VIVSCOPE, "top", "-d", "0.25", "-n", str(4 * PATIENCE_S), *options],
+            env={**os.environ, **self.root.env, **(env or {})}, text=True,
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, **streams})
+        self.addCleanup(top.__exit__, None, None, None)
+        self.addCleanup(top.kill)
+        return top
+
+    @staticmethod
+    def lines_of(top):
+        names = top.stdout.readline().split()
+        for line in top.stdout:
+            yield dict(zip(names, line.strip().split(None, len(names) - 1)))
+
+    def first_with(self, column, lines):
+        """A busy machine may leave an interval without a reading."""
+        return next(line for line in lines if line[column] != "-")
+
+    def top_line(self, column, *options):
+        return self.first_with(column, self.lines_of(self.start_top(*options)))
+
+    def doctor(self, *options, **env):
+        output = self.vivscope("doctor", *options, env={**self.root.env, **env}).stdout
+        return " ".join(output.split())
+
+
+class Gauges(SystemTest):
+    def test_clocks_heat_and_the_3d_cores_throttling(self):
+        self.root.add_etnaviv()
+        self.root.add_clocks_and_heat(cooling_state=2)
+        line = self.top_line("temp_C")
+        self.assertEqual([line[name] for name in ("gpu_MHz", "64ths", "cpu_MHz", "temp_C")],
+                         ["528", "16", "792", "87.5"])
+
+    def test_a_change_is_followed(self):
+        self.root.add_etnaviv()
+        self.root.add_clocks_and_heat(cooling_state=0)
+        lines = self.lines_of(self.start_top())
+        self.assertEqual(self.first_with("64ths", lines)["64ths"], "64")
+        with open(self.root.path / "sys/class/thermal/cooling_device2/cur_state", "r+b") as state:
+            state.write(b"6")
+        self.assertIn("1", (line["64ths"] for line in lines))
+
+    def test_one_cpu_clock_does_not_stand_for_several(self):
+        self.root.add_clocks_and_heat(cooling_state=0)
+        for policy in (0, 4):
+            self.root.write(f"sys/devices/system/cpu/cpufreq/policy{policy}/related_cpus", policy)
+        self.assertEqual(self.top_line("temp_C")["cpu_MHz"], "-")
+        self.assertIn("do not share one clock", self.doctor())
+
+
+class MemoryTraffic(SystemTest):
+    def traffic(self, *options):
+        lines = self.lines_of(self.start_top(*options))
+        line = self.first_with("ddr%", lines)
+        return [line[name] for name in ("rd_MB/s", "wr_MB/s", "ddr%")]
+
+    def test_mmdc_against_the_peak_of_its_measured_clock(self):
+        self.root.add_soc("fsl,imx6q")
+        self.assertEqual(self.traffic(), ["1488", "496", "23"])  # of 8448 MB/s
+
+    def test_mmdc_bus_masters(self):
+        self.root.add_soc("fsl,imx6q")
+        self.assertEqual(self.traffic("--bus-master", "GPU3D")[:2], ["800", "400"])
+        self.assertEqual(self.traffic("--bus-master", "cpu")[:2], ["192", "96"])
+        self.assertEqual(self.traffic("--bus-master", "ipu1")[:2], ["496", "0"])
+
+    def test_a_given_peak_wins(self):
+        self.root.add_soc("fsl,imx6q")
+        self.assertEqual(self.traffic("--ddr-peak", "3.2")[2], "62")
+
+    def test_imx8mm_counts_cycles_of_16_bytes(self):
+        self.root.add_soc("fsl,imx8mm")
+        self.assertEqual(self.traffic(), ["1488", "496", "17"])  # of 12000 MB/s
+
+    def test_imx8mp_masks_the_other_way(self):
+        self.root.add_soc("fsl,imx8mp")
+        self.assertEqual(self.traffic()[:2], ["1488", "496"])
+        self.assertEqual(self.traffic("--bus-master", "gpu3d")[:2], ["800", "400"])
+
+    def test_an_unknown_master_is_refused_with_the_choices(self):
+        self.root.add_soc("fsl,imx8mp")
+        result = self.vivscope("top", "-n", 1, "-d", 0.25, "--bus-master", "vpu",
+                               env=self.root.env)
+        self.assertIn("one of: all gpu3d", result.stderr)
+
+    def test_no_permission_names_the_sysctl(self):
+        self.root.add_soc("fsl,imx6q")
+        self.assertIn("kernel.perf_event_paranoid=0", self.doctor(STAND_IN_FAULT="paranoid"))
+
+    def test_counters_shared_with_another_program_give_no_figure(self):
+        self.root.add_soc("fsl,imx6q")
+        result = self.vivscope("top", "-n", 3, "-d", 0.25,
+                               env={**self.root.env, "STAND_IN_FAULT": "contended"})
+        self.assertNotRegex(result.stdout, r"\d{3}")
+        self.assertIn("another program held the counters", result.stderr)
+
+
+class GpuJobs(SystemTest):
+    def add_board(self, events):
+        self.root.add_etnaviv()
+        self.root.add_process(412, "my dashboard", threads=[413])
+        self.root.add_tracefs(events, JOBS)
+
+    def start_tracing(self):
+        self.add_board(OLD_EVENTS)
+        top = self.start_top()
+        top.stdout.readline()
+        self.assertEqual(self.root.instances(), [f"vivscope-{top.pid}"])
+        return top
+
+    def check_shares(self, events):
+        self.add_board(events)
+        top = self.start_top()
+        line = self.first_with("processes", self.lines_of(top))
+        shares = dict(entry.split("=") for entry in line["processes"].split())
+        self.assertEqual(list(shares), ["412:my_dashboard", "300:weston"])
+        self.assertAlmostEqual(float(shares["412:my_dashboard"]),
+                               3 * float(shares["300:weston"]), delta=0.21)
+        top.terminate()
+        self.assertEqual(top.wait(), 0)
+        instance = self.root.path / TRACEFS / "last-instance"
+        self.assertEqual((instance / "trace_clock").read_text(), "mono")
+        self.assertEqual([file.read_text() for file in instance.glob("events/*/*/enable")],
+                         ["1"] * 3)
+
+    def test_shares_by_the_old_event_names(self):
+        self.check_shares(OLD_EVENTS)
+
+    def test_shares_by_the_new_event_names(self):
+        self.check_shares(NEW_EVENTS)
+
+    def test_the_instance_goes_when_the_reader_of_the_output_does(self):
+        top = self.start_tracing()
+        top.stdout.close()
+        self.assertEqual(top.wait(), 0)
+        self.assertEqual(self.root.instances(), [])
+
+    def test_the_instance_goes_after_sigkill(self):
+        self.start_tracing().send_signal(signal.SIGKILL)
+        deadline = time.monotonic() + PATIENCE_S
+        while self.root.instances() and time.monotonic() < deadline:
+            time.sleep(0.02)
+        self.assertEqual(self.root.instances(), [])
+
+    def test_an_abandoned_instance_goes_and_those_in_use_stay(self):
+        self.add_board(OLD_EVENTS)
+        in_use = ["someone-else", f"vivscope-{os.getpid()}"]
+        for name in (*in_use, f"vivscope-{2**22 + 1}"):
+            (self.root.path / TRACEFS / "instances" / name).mkdir()
+        self.doctor()
+        self.assertEqual(self.root.instances(), in_use)
+
+    def test_a_kernel_without_the_events_leaves_no_instance(self):
+        self.root.add_etnaviv()
+        self.root.add_tracefs(())
+        self.assertIn("cannot turn on the gpu_scheduler events", self.doctor())
+        self.assertEqual(self.root.instances(), [])
+
+    def test_tracing_is_left_alone_without_etnaviv(self):
+        self.root.add_tracefs(OLD_EVENTS)
+        self.doctor()
+        self.assertTrue((self.root.path / TRACEFS / "next-instance").exists())
+
+    def test_each_obstacle_has_its_fix(self):
+        self.root.add_etnaviv()
+        self.assertIn("mount -t tracefs", self.doctor())
+        self.root.add_tracefs(OLD_EVENTS)
+        self.assertIn("run as root, with tracefs", self.doctor(STAND_IN_FAULT="unprivileged"))
+        self.root.link("proc/self/ns/pid", "pid:[4026532301]")
+        self.assertIn("--pid=host", self.doctor())
+
+
+class Terminal(SystemTest):
+    def screen_of_top(self):
+        """Runs top on a line with no size, as a serial console is, and types q."""
+        master, terminal = pty.openpty()
+        self.addCleanup(os.close, master)
+        self.addCleanup(os.close, terminal)
+        before = termios.tcgetattr(terminal)
+        top = self.start_top(env={"TERM": "vt100"}, stdin=terminal, stdout=terminal,
+                             start_new_session=True,
+                             preexec_fn=lambda: os.close(os.open(os.ttyname(0), os.O_RDWR)))
+        output = b""
+        while output.count(b"\033[J") < 2:
+            output += os.read(master, 4096)
+        os.write(master, b"q")
+        self.assertEqual(top.wait(PATIENCE_S / 2), 0)
+        self.assertEqual(termios.tcgetattr(terminal), before)
+        screen = output.split(b"\033[J")[1].decode("ascii")
+        return re.sub(r"\033\[[HK]", "", screen).splitlines()
+
+    def test_the_screen_fits_a_serial_console(self):
+        self.root.add_etnaviv()
+        self.root.add_clocks_and_heat(cooling_state=1)
+        self.root.add_render_node("drm-client-id:\t1")
+        for pid in range(100, 140):
+            self.root.add_process(pid, "\033[2Jclient")
+            self.root.add_drm_client(pid, 5, f"drm-client-id:\t{pid}\ndrm-total-memory:\t3 MiB")
+        lines = self.screen_of_top()
+        self.assertEqual(len(lines), 23)
+        self.assertLess(max(map(len, lines)), 80)
+        self.assertIn("GPU 528 MHz THROTTLED to 32/64   CPU 792 MHz   SoC 87.5 C", lines)
+        self.assertIn("    100      -      3.0  ?[2Jclient", lines)
+
+    def test_memory_counts_each_client_of_a_process_once(self):
+        self.root.add_render_node("drm-client-id:\t1")
+        self.root.add_process(412, "dashboard")
+        for fd, client, size in ((5, 7, "2048 KiB"), (6, 7, "2048 KiB"), (9, 8, "1048576")):
+            self.root.add_drm_client(412, fd, f"drm-client-id:\t{client}\n"
+                                     f"drm-total-memory:\t9 MiB\ndrm-resident-memory:\t{size}")
+        self.assertIn("    412      -      3.0  dashboard", self.screen_of_top())
+
+
+class BareSystem(SystemTest):
+    def test_nothing_measured_is_never_zero(self):
+        result = self.vivscope("top", "-n", 2, "-d", 0.25, env=self.root.env)
+        lines = result.stdout.splitlines()
+        self.assertEqual(len(lines), 3)
+        self.assertEqual({cell for line in lines[1:] for cell in line.split()[1:]}, {"-"})
+        self.assertIn("Temperature", result.stderr)
+
+    def test_a_driver_without_fdinfo_names_the_kernel_that_has_it(self):
+        self.root.add_render_node("pos:\t0\nflags:\t02100002")
+        self.assertIn("Linux 6.14", self.doctor())
