@@ -10,7 +10,7 @@ def opaque(blocks_on, buffers, **env):
 
 
 def framebuffer(buffers, display="fb", **env):
-    return {"STANDIN_DISPLAY": display, "FB_MULTI_BUFFER": buffers, **env}
+    return {"STANDIN_DISPLAY": display, "EGL_PLATFORM": "fbdev", "FB_MULTI_BUFFER": buffers, **env}
 
 
 KMS = {"STANDIN_DISPLAY": "kms"}

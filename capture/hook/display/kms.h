@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/** The DRM descriptor from which an event is due, or -1. Takes no lock. */
+int kms_awaited_fd(void);
+
+/** What the application has read from that descriptor. */
+void kms_note_events(const char *bytes, size_t size);
