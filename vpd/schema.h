@@ -191,7 +191,8 @@ enum vpd_client_event {
 /* System */
 #define VPD_KEY_SOURCE_FORMAT "format" /* set by a reader of other files */
 #define VPD_KEY_SAMPLED "sampled"      /* "1": rows are not every frame */
-#define VPD_KEY_WRITER "writer" /* "vivscope" for a .vpd file that we exported */
+#define VPD_KEY_WRITER                                                         \
+	"writer" /* "vivscope" for a .vpd file that we exported */
 #define VPD_KEY_COMMAND "command"
 #define VPD_KEY_SOC "soc"
 #define VPD_KEY_KERNEL "kernel"

@@ -102,6 +102,9 @@ probe(const struct hook_ioctl *call)
 	profiling = (hook_modes() & HOOK_MODE_COUNTERS) &&
 		    galcore_get_profiling(&device, &setting) == GALCORE_OK &&
 		    setting.enabled;
+	/* From now on, a frame with no wait has one of 0, not an unknown one.
+	 */
+	hook_account_wait(HOOK_WAIT_GPU, 0);
 	__atomic_store_n(&probe_state, KNOWN, __ATOMIC_RELEASE);
 }
 
