@@ -12,6 +12,7 @@ HOST_PACKAGES := libxml-2.0 jansson
 HOST_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(HOST_PACKAGES)))
 BOARD_LIBS := -lz -lm -ldl -lpthread
 HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(HOST_PACKAGES)) -lcsv $(BOARD_LIBS)
+HOOK_CFLAGS := -fPIC -fvisibility=hidden
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 SOURCES := $(sort $(shell find vpd capture report cli -name '*.c'))
@@ -21,26 +22,46 @@ BOARD_SOURCES := $(foreach file,$(HOST_SOURCES),$(if $(findstring /host/,$(file)
 
 VIVSCOPE := $(BUILD)/bin/vivscope
 HOOK := $(BUILD)/lib/vivscope/libvivscope-hook.so
+BOARD_VIVSCOPE := $(BUILD)/board/vivscope
+BOARD_HOOK := $(BUILD)/board/libvivscope-hook.so
 
-.PHONY: all board clean deps test test-programs
+.PHONY: all always board clean deps test test-programs
 all: $(VIVSCOPE) $(HOOK)
-board: $(BUILD)/board/vivscope $(BUILD)/board/libvivscope-hook.so
+board: $(BOARD_VIVSCOPE) $(BOARD_HOOK)
 
-$(BUILD)/obj/%.o: %.c
+# The board's objects stand apart, since CC is then a cross compiler.
+$(BUILD)/obj/%.o: %.c $(BUILD)/obj/flags
+	$(COMPILE)
+$(BUILD)/board-obj/%.o: %.c $(BUILD)/board-obj/flags
+	$(COMPILE)
+
+define COMPILE
+@mkdir -p $(@D)
+$(CC) $(BASE_CFLAGS) $(if $(findstring /host/,$<),$(HOST_CFLAGS)) $(CPPFLAGS) $(CFLAGS) \
+	$(if $(filter capture/hook/%,$<),$(HOOK_CFLAGS),$(COMMAND_CFLAGS)) -MMD -MP -c $< -o $@
+endef
+
+# Flash is scarce, and only the hook is on the application's time.
+$(BUILD)/board-obj/%.o: COMMAND_CFLAGS := -Os -ffunction-sections -fdata-sections \
+	-fno-asynchronous-unwind-tables -fno-unwind-tables
+
+# Objects are built again when the compiler or its flags change.
+$(BUILD)/obj/flags $(BUILD)/board-obj/flags: export FLAGS := $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(VERSION)
+$(BUILD)/obj/flags $(BUILD)/board-obj/flags: always
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(if $(findstring /host/,$<),$(HOST_CFLAGS)) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
-
-$(HOOK_SOURCES:%.c=$(BUILD)/obj/%.o): BASE_CFLAGS += -fPIC -fvisibility=hidden
+	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" >$@
 
 $(VIVSCOPE): $(HOST_SOURCES:%.c=$(BUILD)/obj/%.o)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HOST_LIBS) -o $@
 
-$(BUILD)/board/vivscope: $(BOARD_SOURCES:%.c=$(BUILD)/obj/%.o)
+$(BOARD_VIVSCOPE): $(BOARD_SOURCES:%.c=$(BUILD)/board-obj/%.o)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(BOARD_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections $^ $(BOARD_LIBS) -o $@
 
-$(HOOK) $(BUILD)/board/libvivscope-hook.so: $(HOOK_SOURCES:%.c=$(BUILD)/obj/%.o)
+$(HOOK): $(HOOK_SOURCES:%.c=$(BUILD)/obj/%.o)
+$(BOARD_HOOK): $(HOOK_SOURCES:%.c=$(BUILD)/board-obj/%.o)
+$(HOOK) $(BOARD_HOOK):
 	@mkdir -p $(@D)
 	$(CC) -shared $(CFLAGS) $(LDFLAGS) $(HOOK_LDFLAGS) $(filter %.o,$^) -ldl -lpthread -o $@
 
@@ -78,4 +99,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(wildcard mk/*.mk)
--include $(shell find $(BUILD)/obj $(BUILD)/san -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(BUILD)/board-obj $(BUILD)/san -name '*.d' 2>/dev/null)

@@ -4,13 +4,18 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/recorder/child.h"
+#include "capture/recorder/describe.h"
 #include "capture/source-runner.h"
+#include "capture/sysfs.h"
 #include "cli/command.h"
 #include "report/live.h"
 #include "report/wrap.h"
 
 /* Some obstacles only show in a source's first few readings. */
 #define TRIAL_NS (300 * NS_PER_MS)
+#define YAMA_ROOT_ONLY 2
+#define YAMA_NOBODY 3
 
 static const struct command doctor_command;
 
@@ -22,7 +27,7 @@ print_streams(const struct vpd_recording *recording)
 
 		puts(stream->kind == VPD_STREAM_GPU       ? "\nGPU"
 		     : stream->kind == VPD_STREAM_DISPLAY ? "\nDisplay"
-							  : "\nSystem");
+							  : "System");
 		for (size_t at = 0; at < stream->property_count; at++)
 			wrap_print(stdout, 2, "%s: %s",
 				   stream->properties[at].key,
@@ -41,6 +46,47 @@ print_sources(const struct source_runner *runner, bool opened)
 }
 
 static void
+examine_hook(struct vpd_recording *batch)
+{
+	struct vpd_error error;
+	char *hook = child_find_hook(&error);
+
+	if (hook)
+		vpd_stream_set(vpd_recording_system(batch), "hook", "%s", hook);
+	else
+		vpd_recording_not_measured(
+			batch, "Frames", error.message,
+			"copy libvivscope-hook.so into the same folder as vivscope");
+	free(hook);
+}
+
+/* `record` learns these only when it first samples a late frame. */
+static void
+examine_threads(struct vpd_recording *batch, const char *sysroot)
+{
+	static const char waits[] = "What a sleeping thread waits for";
+	int64_t number;
+
+	if (!sysfs_read_number(&number, "%s/proc/self/schedstat", sysroot))
+		vpd_recording_not_measured(
+			batch, "Time that a thread waits for a CPU",
+			"the kernel keeps no scheduler statistics",
+			"build the kernel with CONFIG_SCHEDSTATS");
+	if (!sysfs_read_number(&number, "%s/proc/self/syscall", sysroot))
+		vpd_recording_not_measured(
+			batch, waits, "there is no /proc/PID/syscall",
+			"mount -t proc none /proc, on Linux 3.5 or later");
+	else if (sysfs_read_number(&number,
+				   "%s/proc/sys/kernel/yama/ptrace_scope",
+				   sysroot) &&
+		 number >= (geteuid() == 0 ? YAMA_NOBODY : YAMA_ROOT_ONLY))
+		vpd_recording_not_measured(
+			batch, waits,
+			"Yama hides one process's system calls from another",
+			"boot with kernel.yama.ptrace_scope=1 in /etc/sysctl.conf");
+}
+
+static void
 examine(void)
 {
 	struct source_context context = {
@@ -48,8 +94,14 @@ examine(void)
 		.batch = vpd_recording_create(),
 		.system_wide = true,
 	};
+	struct vpd_stream *system = vpd_recording_system(context.batch);
 	struct source_runner *runner;
 
+	describe_system(system, NULL);
+	vpd_stream_set(system, "user", "%s",
+		       geteuid() == 0 ? "root" : "not root");
+	examine_hook(context.batch);
+	examine_threads(context.batch, source_sysroot());
 	runner = source_runner_create(&context);
 	source_runner_run(runner, clock_now_ns() + TRIAL_NS, -1);
 
@@ -60,8 +112,7 @@ examine(void)
 	print_sources(runner, false);
 	source_runner_destroy(runner);
 	puts("\nWhat is missing");
-	if (!vpd_stream_table(vpd_recording_system(context.batch),
-			      VPD_TABLE_NOT_MEASURED))
+	if (!vpd_stream_table(system, VPD_TABLE_NOT_MEASURED))
 		puts("  nothing");
 	live_print_missing(stdout, context.batch);
 	vpd_recording_destroy(context.batch);
@@ -77,7 +128,6 @@ run_doctor(int argc, char **argv)
 	cli_next_option(&doctor_command, argc, argv, "", known);
 	if (optind != argc)
 		return cli_error("doctor takes no argument '%s'", argv[optind]);
-	puts("vivscope " VIVSCOPE_VERSION);
 	/* A signal waits until the sources have restored what they changed. */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);

@@ -69,8 +69,8 @@ parse_options(struct top *top, int argc, char **argv)
 			sources->bus_master = optarg;
 		else
 			sources->ddr_peak_bytes_per_s =
-				(int64_t)(cli_number("--ddr-peak", 0.1, 1000) *
-					  1e9);
+				(int64_t)(cli_number("--ddr-peak", 1, 1e6) *
+					  1e6);
 	}
 }
 
@@ -241,7 +241,7 @@ static const struct command top_command = {
 		"  --plain            print lines even on a terminal\n"
 		"  --passive          never stop the GPU to read its counters\n"
 		"  --bus-master NAME  count only this master's memory traffic, such as gpu3d\n"
-		"  --ddr-peak GB/S    the memory's peak rate, if its bus is not the widest\n"
+		"  --ddr-peak MB      the memory's peak bandwidth, in MB/s\n"
 		"\n"
 		"Examples:\n"
 		"  vivscope top\n"

@@ -92,7 +92,7 @@ class MemoryTraffic(SystemTest):
 
     def test_a_given_peak_wins(self):
         self.root.add_soc("fsl,imx6q")
-        self.assertEqual(self.traffic("--ddr-peak", "3.2")[2], "62")
+        self.assertEqual(self.traffic("--ddr-peak", "3200")[2], "62")
 
     def test_imx8mm_counts_cycles_of_16_bytes(self):
         self.root.add_soc("fsl,imx8mm")
@@ -248,3 +248,25 @@ class BareSystem(SystemTest):
     def test_a_driver_without_fdinfo_names_the_kernel_that_has_it(self):
         self.root.add_render_node("pos:\t0\nflags:\t02100002")
         self.assertIn("Linux 6.14", self.doctor())
+
+    def test_doctor_lists_what_works_apart_from_what_does_not(self):
+        self.root.add_soc("fsl,imx6q")
+        self.root.write("sys/devices/soc0/soc_id", "i.MX6Q")
+        facts, working, rest = re.split("Sources that ", self.doctor())
+        self.assertIn("soc: i.MX6Q", facts)
+        self.assertIn(f"kernel: {os.uname().release}", facts)
+        self.assertIn("ddr memory bandwidth", working)
+        self.assertNotIn("temperature", working)
+        self.assertIn("CONFIG_IMX_THERMAL", rest)
+        self.assertIn("CONFIG_SCHEDSTATS", rest)
+
+    def test_doctor_names_what_hides_the_applications_threads(self):
+        self.root.write("proc/self/schedstat", "1 2 3")
+        self.root.write("proc/self/syscall", "0 0x3")
+        self.assertNotRegex(self.doctor(), "SCHEDSTATS|sleeping thread")
+        self.root.write("proc/sys/kernel/yama/ptrace_scope", 3)
+        self.assertIn("ptrace_scope=1", self.doctor())
+
+    def test_doctor_misses_the_hook(self):
+        self.assertNotIn("Frames: not measured", self.doctor())
+        self.assertIn("Frames: not measured", self.doctor(VIVSCOPE_HOOK=self.dir / "gone.so"))

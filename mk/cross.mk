@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+# The bundles, and the other cross builds that are tested. zig is the compiler,
+# because it can link against an old glibc and against musl.
+
+CROSS := $(BUILD)/cross
+BUNDLE_ARCHITECTURES := armhf aarch64
+BUNDLES := $(BUNDLE_ARCHITECTURES:%=bundle-%)
+
+ZIG_CC = $(shell scripts/find-zig) cc
+cc_armhf = $(ZIG_CC) -target arm-linux-gnueabihf.2.18 -mcpu=cortex_a9
+cc_aarch64 = $(ZIG_CC) -target aarch64-linux-gnu.2.18
+cc_musl = $(ZIG_CC) -target arm-linux-musleabihf -mcpu=cortex_a9 -dynamic
+cc_time64 = arm-linux-gnueabihf-gcc -D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64
+# Thumb code is a third smaller. zig's start-up files cannot be built as Thumb.
+compile_armhf := -mcpu=cortex_a9+thumb_mode -mtp=cp15
+zlib_for = $(abspath $(CROSS))/zlib-$(if $(filter aarch64,$(1)),arm64,armhf)
+CROSS_BUILDS := $(BUNDLE_ARCHITECTURES:%=cross-%) cross-musl cross-time64
+
+.PHONY: bundle cross-tools test-packages $(BUNDLES) $(CROSS_BUILDS)
+bundle: $(BUNDLES)
+
+cross-tools: deps-cross
+	@scripts/find-zig >/dev/null
+	@scripts/fetch-zlib armhf $(CROSS)/zlib-armhf
+	@scripts/fetch-zlib arm64 $(CROSS)/zlib-arm64
+
+$(CROSS_BUILDS): cross-%: cross-tools
+	@$(MAKE) -s $(JOBS) board $(CROSS)/$*/client BUILD=$(CROSS)/$* CC='$(cc_$*)' \
+		CPPFLAGS='-isystem $(call zlib_for,$*) $(compile_$*)' \
+		CFLAGS='-Os -fomit-frame-pointer -Werror' LDFLAGS='-s -L$(call zlib_for,$*)'
+
+$(BUNDLES): bundle-%: cross-%
+	tar -czf $(BUILD)/$(DIST)-$*.tar.gz --owner=0 --group=0 --transform='s,^,$(DIST)-$*/,' \
+		LICENSE -C $(CROSS)/$*/board vivscope libvivscope-hook.so
+
+# A cross build has no Mesa, so its client runs on an EGL that draws nothing.
+$(BUILD)/client: tests/packaging/client.c tests/packaging/empty-egl.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -idirafter /usr/include -shared -fPIC -Wl,-soname,libEGL.so.1 \
+		tests/packaging/empty-egl.c -o $(@D)/libEGL.so.1
+	$(CC) $(CFLAGS) -idirafter /usr/include $< $(@D)/libEGL.so.1 -Wl,-rpath,'$$ORIGIN' -o $@
+
+test-packages: deps bundle $(CROSS_BUILDS) deb
+	@$(MAKE) -s $(JOBS) all
+	@$(RUN_TESTS) --folder tests/packaging

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: MIT
+# Installing, the manual, and the source and Debian packages.
+
+PREFIX ?= /usr/local
+INSTALL ?= install
+INSTALL_ROOT := $(DESTDIR)$(PREFIX)
+# vivscope looks for the hook at this place, relative to itself.
+HOOK_FOLDER := $(INSTALL_ROOT)/lib/vivscope
+COMPLETION := $(INSTALL_ROOT)/share/bash-completion/completions/vivscope
+MAN := $(BUILD)/man
+DIST := vivscope-$(VERSION)
+
+.PHONY: man install install-board uninstall dist deb
+man: $(MAN)/vivscope.1
+test-programs: man
+
+$(BUILD)/counter-list: packaging/man/counter-list.c $(BUILD)/obj/vpd/counter.o
+	$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $^ -o $@
+
+$(MAN)/vivscope.1: $(VIVSCOPE) $(BUILD)/counter-list $(wildcard docs/vpdx.md packaging/man/*)
+	packaging/man/make-pages $(VIVSCOPE) $(BUILD)/counter-list $(MAN)
+
+define install_programs
+$(INSTALL) -d "$(INSTALL_ROOT)/bin" "$(HOOK_FOLDER)"
+$(INSTALL) -m 755 $(1) "$(INSTALL_ROOT)/bin"
+$(INSTALL) -m 644 $(2) "$(HOOK_FOLDER)"
+endef
+
+install: all man
+	$(call install_programs,$(VIVSCOPE),$(HOOK))
+	$(INSTALL) -D -m 644 -t "$(INSTALL_ROOT)/share/man/man1" $(MAN)/*.1
+	$(INSTALL) -D -m 644 -t "$(INSTALL_ROOT)/share/man/man5" $(MAN)/*.5
+	$(INSTALL) -D -m 644 packaging/vivscope.bash "$(COMPLETION)"
+
+# It does not build, since a packager's install step may lack the cross flags.
+install-board:
+	$(call install_programs,$(BOARD_VIVSCOPE),$(BOARD_HOOK))
+
+uninstall:
+	rm -f "$(INSTALL_ROOT)/bin/vivscope" "$(HOOK_FOLDER)/libvivscope-hook.so" "$(COMPLETION)" \
+		"$(INSTALL_ROOT)"/share/man/man1/vivscope.1 "$(INSTALL_ROOT)"/share/man/man1/vivscope-*.1 \
+		"$(INSTALL_ROOT)/share/man/man5/vpdx.5"
+	if [ -d "$(HOOK_FOLDER)" ]; then rmdir "$(HOOK_FOLDER)"; fi
+
+# Holds the last commit, not uncommitted changes.
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=$(DIST)/ -o $(BUILD)/$(DIST).tar.gz HEAD
+
+deb: deps-package dist
+	rm -rf $(BUILD)/deb
+	mkdir $(BUILD)/deb
+	tar -xf $(BUILD)/$(DIST).tar.gz -C $(BUILD)/deb
+	cp -rL $(BUILD)/deb/$(DIST)/packaging/debian $(BUILD)/deb/$(DIST)
+	cd $(BUILD)/deb/$(DIST) && env -u MAKEFLAGS -u BUILD dpkg-buildpackage --build=binary --no-sign

@@ -1,0 +1,191 @@
+# SPDX-License-Identifier: MIT
+"""What `make test-packages` built, used outside the checkout as a user would."""
+
+import json
+import os
+import re
+import subprocess
+import tarfile
+
+import harness
+from harness import BUILD, ROOT
+
+VERSION = re.search(r"^VERSION := (.*)", (ROOT / "Makefile").read_text(), re.M)[1]
+DIST = f"vivscope-{VERSION}"
+CROSS = BUILD / "cross"
+BOARD_FILES = ("vivscope", "libvivscope-hook.so")
+CLIENT_FRAMES = 60
+SIZE_LIMIT_BYTES = 400 * 1024
+OLDEST_GLIBC = (2, 18)
+C_LIBRARY = re.compile(r"(lib(c|m|dl|pthread|rt)\.so|ld-linux)")
+ARMHF = ("qemu-arm", "-cpu", "cortex-a9", "-L", "/usr/arm-linux-gnueabihf",
+         "-E", f"LD_LIBRARY_PATH={CROSS}/zlib-armhf")
+AARCH64 = ("qemu-aarch64", "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu",
+           "-E", f"LD_LIBRARY_PATH={CROSS}/zlib-arm64")
+SDK_FLAGS = (f"CPPFLAGS=-isystem {CROSS}/zlib-armhf", f"LDFLAGS=-L{CROSS}/zlib-armhf")
+# The C library's wrappers are held to glibc 2.18, which knows no newer call.
+DIRECT_CALLS_IN_LINUX_3_10 = {"gettid", "perf_event_open", "futex", "tgkill", "getdents64",
+                              "process_vm_readv", "ioctl", "ioprio_set"}
+
+
+class PackageTest(harness.TestCase):
+    def run_here(self, *command, status=0):
+        """Runs in the scratch folder, with nothing inherited from our own make."""
+        env = {key: value for key, value in os.environ.items()
+               if not key.startswith(("MAKE", "MFLAGS", "BUILD", "VIVSCOPE"))}
+        env.update(EGL_PLATFORM="surfaceless", MAKEFLAGS=f"-j{os.cpu_count()}")
+        result = subprocess.run(list(map(str, command)), cwd=self.dir, env=env, text=True,
+                                capture_output=True, timeout=1800, check=False)
+        self.assertEqual(result.returncode, status, result.stderr)
+        return result.stdout
+
+    def unpack(self, name):
+        with tarfile.open(BUILD / f"{name}.tar.gz") as archive:
+            archive.extractall(self.dir)
+        return self.dir / name
+
+    def check_recording(self, vivscope, client):
+        """Records, reports and checks with a command, which may start with qemu."""
+        self.run_here(*vivscope, "record", "-o", "run.vpdx", "--", *client)
+        self.assertIn(f"{CLIENT_FRAMES} frames", self.run_here(*vivscope, "report", "run.vpdx"))
+        self.run_here(*vivscope, "check", "run.vpdx", "--min-fps", 0.01)
+        self.run_here(*vivscope, "check", "run.vpdx", "--min-fps", 101, status=1)
+        surface, = self.report("run.vpdx")["surfaces"]
+        self.assertEqual(surface["frames"], CLIENT_FRAMES)
+        self.assertGreaterEqual(surface["frame_ms"]["p50"], 10)
+
+    def check_installed(self, prefix):
+        """On Mesa, with the full report."""
+        vivscope = prefix / "bin/vivscope"
+        self.run_here("cc", ROOT / "tests/packaging/client.c", "-lEGL", "-o", "client")
+        self.assertIn(str(prefix / "lib/vivscope"), self.run_here(vivscope, "doctor"))
+        self.check_recording([vivscope], ["./client"])
+        report = json.loads(self.run_here(vivscope, "report", "run.vpdx", "--json", "-o", "out"))
+        self.assertTrue(report["complete"])
+        self.assertTrue((self.dir / "out/index.html").exists())
+        self.assertTrue(list(self.dir.glob("out/*.png")))
+        for page in ("vivscope", "vivscope-record", "vpdx"):
+            self.assertIn("SEE ALSO", self.run_here("man", "-M", prefix / "share/man", page))
+
+    def check_libraries(self, path):
+        needed = re.findall(r"NEEDED.*\[(.*)\]", self.run_here("readelf", "-d", path))
+        others = {name for name in needed if not C_LIBRARY.match(name)}
+        self.assertEqual(others, {"libz.so.1"} if path.name == "vivscope" else set())
+
+
+class Bundles(PackageTest):
+    def check_bundle(self, architecture, qemu):
+        folder = self.unpack(f"{DIST}-{architecture}").rename(self.dir / "anywhere")
+        for name in BOARD_FILES:
+            self.check_libraries(folder / name)
+            versions = re.findall(r"GLIBC_([\d.]+)", self.run_here("readelf", "-V", folder / name))
+            self.assertLessEqual(max(tuple(map(int, version.split("."))) for version in versions),
+                                 OLDEST_GLIBC)
+        self.check_recording([*qemu, folder / "vivscope"], [*qemu, CROSS / architecture / "client"])
+        self.assertIn("Sources that work here", self.run_here(*qemu, folder / "vivscope", "doctor"))
+
+    def test_armhf(self):
+        self.check_bundle("armhf", ARMHF)
+
+    def test_aarch64(self):
+        self.check_bundle("aarch64", AARCH64)
+
+    def test_the_armhf_files_are_small(self):
+        folder = self.unpack(f"{DIST}-armhf")
+        self.assertLess(sum((folder / name).stat().st_size for name in BOARD_FILES),
+                        SIZE_LIMIT_BYTES)
+
+    def test_no_system_call_is_newer_than_linux_3_10(self):
+        source = "".join(file.read_text() for folder in ("vpd", "capture", "report", "cli")
+                         for file in (ROOT / folder).rglob("*.[ch]"))
+        calls = set(re.findall(r"\bsyscall\(\s*(?:SYS_|__NR_)?(\w+)", source))
+        self.assertIn("perf_event_open", calls)
+        self.assertEqual(calls - DIRECT_CALLS_IN_LINUX_3_10, set())
+
+    def test_the_board_build_says_what_it_leaves_out(self):
+        result = subprocess.run([*ARMHF, CROSS / "armhf/board/vivscope", "check", "run.vpdx",
+                                 "--min-fps", "1", "--junit", "out.xml"],
+                                cwd=self.dir, capture_output=True, text=True, check=False)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("board build cannot write JUnit", result.stderr)
+
+
+class OtherCLibraries(PackageTest):
+    def check_pair(self, recorder, client):
+        self.check_recording([*ARMHF, CROSS / recorder / "board/vivscope"],
+                             [*ARMHF, CROSS / client / "client"])
+
+    def test_64_bit_time_on_32_bit_arm(self):
+        self.assertIn("__clock_gettime64",
+                      self.run_here("readelf", "-W", "--dyn-syms", CROSS / "time64/board/vivscope"))
+        self.check_pair("time64", "time64")
+
+    def test_the_bundle_records_an_application_with_64_bit_time(self):
+        self.check_pair("armhf", "time64")
+
+    def test_a_build_with_64_bit_time_records_an_application_without(self):
+        self.check_pair("time64", "armhf")
+
+    def test_musl_builds(self):
+        for name in BOARD_FILES:
+            self.check_libraries(CROSS / "musl/board" / name)
+        self.assertIn("ld-musl-armhf", self.run_here("readelf", "-l", CROSS / "musl/board/vivscope"))
+
+
+class Installs(PackageTest):
+    def test_from_a_git_clone_and_out_again(self):
+        self.run_here("git", "clone", "-q", ROOT.as_uri(), "clone")
+        where = ("-C", "clone", f"DESTDIR={self.dir}/stage", "PREFIX=/opt/tools", "CFLAGS=-O0")
+        self.run_here("make", "install", *where)
+        (self.dir / "clone").rename(self.dir / "moved")
+        self.check_installed(self.dir / "stage/opt/tools")
+        (self.dir / "moved").rename(self.dir / "clone")
+        self.run_here("make", "uninstall", *where)
+        self.assertEqual([path for path in (self.dir / "stage").rglob("*") if path.is_file()], [])
+
+    def test_from_the_debian_package(self):
+        package, = BUILD.glob(f"deb/vivscope_{VERSION}_*.deb")
+        self.assertIn("libxml2", self.run_here("dpkg-deb", "--field", package, "Depends"))
+        self.run_here("dpkg-deb", "--extract", package, "root")
+        self.check_installed(self.dir / "root/usr")
+
+
+class Recipes(PackageTest):
+    """Runs each recipe's own commands on the tarball, without BitBake or Buildroot."""
+
+    def check_target(self):
+        vivscope = self.dir / "target/usr/bin/vivscope"
+        self.check_recording([*ARMHF, vivscope], [*ARMHF, CROSS / "armhf/client"])
+        return vivscope
+
+    def test_yocto_with_the_environment_of_an_sdk(self):
+        source = self.unpack(DIST)
+        recipe = (ROOT / f"packaging/yocto/vivscope_{VERSION}.bb").read_text()
+        self.assertIn(self.run_here("md5sum", source / "LICENSE").split()[0], recipe)
+        sysroot = self.dir / "sysroot"
+        (sysroot / "usr").mkdir(parents=True)
+        for folder in ("include", "lib"):
+            (sysroot / "usr" / folder).symlink_to(CROSS / "zlib-armhf")
+        tasks = "\n".join(re.findall(r"^do_\w+\(\) \{$.*?^\}$", recipe, re.M | re.S))
+        self.run_here(
+            "env", f"CC=arm-linux-gnueabihf-gcc -mthumb -mcpu=cortex-a9 --sysroot={sysroot}",
+            "CFLAGS=-O2 -pipe -g -fstack-protector-strong -D_FORTIFY_SOURCE=2 -Werror",
+            "LDFLAGS=-Wl,-O1 -Wl,--as-needed -Wl,-z,relro,-z,now -Wl,--build-id=0x5eed -L=/usr/lib",
+            "PKG_CONFIG=false", f"D={self.dir}/target", "prefix=/usr",
+            "sh", "-ec", f'oe_runmake() {{ make -C {source} "$@"; }}\n{tasks}\n'
+                         "do_compile; do_install")
+        vivscope = self.check_target()
+        self.assertIn("Build ID: 5eed", self.run_here("readelf", "-n", vivscope))
+        self.assertIn("__stack_chk_fail", self.run_here("readelf", "-W", "--dyn-syms", vivscope))
+
+    def test_buildroot(self):
+        source = self.unpack(DIST)
+        package = ROOT / "packaging/buildroot/vivscope.mk"
+        self.assertIn(f"VIVSCOPE_VERSION = {VERSION}\n", package.read_text())
+        (self.dir / "Makefile").write_text(
+            f"include {package}\n{source}/.installed:\n"
+            "\t+$(VIVSCOPE_BUILD_CMDS)\n\t+$(VIVSCOPE_INSTALL_TARGET_CMDS)\n")
+        flags = " ".join(f"'{flag}'" for flag in SDK_FLAGS)
+        self.run_here("make", f"TARGET_DIR={self.dir}/target",
+                      f"TARGET_CONFIGURE_OPTS=env CC=arm-linux-gnueabihf-gcc CFLAGS=-O0 {flags}")
+        self.check_target()
