@@ -46,7 +46,7 @@ struct ring_greeting {
 	uint64_t token;
 	uint64_t instance; /* differs after a fork or an exec */
 	uint32_t tid;
-	uint32_t capacity; /* a power of two */
+	uint32_t capacity; /* a power of two, or 0 if no ring could be made */
 	char process[64];
 };
 
@@ -60,7 +60,8 @@ struct ring_header {
 	uint32_t phase_key;
 	uint32_t phase_since_low;
 	uint32_t phase_since_high;
-	uint32_t tail __attribute__((aligned(RING_CACHE_LINE_BYTES)));
+	uint8_t apart[RING_CACHE_LINE_BYTES];
+	uint32_t tail; /* the only word that the reader writes */
 };
 
 /*
@@ -82,13 +83,13 @@ struct ring_record {
 #define RING_STORE(word, value)                                                \
 	__atomic_store_n(&(word), value, __ATOMIC_RELEASE)
 
-/** Catches a stray write, which would otherwise pass as a measurement. */
+/** Catches a stray write, and a record left over from an earlier lap. */
 static inline uint32_t
-ring_check(const struct ring_record *record, const int64_t *cells,
-	   const uint32_t *ids)
+ring_check(uint32_t position, const struct ring_record *record,
+	   const int64_t *cells, const uint32_t *ids)
 {
-	uint64_t sum = RING_PROTOCOL + record->text_cells + record->size +
-		       record->table + record->key;
+	uint64_t sum = record->text_cells + RING_PROTOCOL + position +
+		       record->size + record->table + record->key;
 
 	for (uint32_t i = 0; i < record->count; i++)
 		sum += (uint64_t)cells[i] + ids[i];

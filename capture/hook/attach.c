@@ -32,7 +32,7 @@ is_trusted(int fd)
 }
 
 static bool
-send_greeting(int fd, int ring_fd)
+send_greeting(int fd, int ring_fd, uint32_t capacity)
 {
 	struct ring_greeting own = greeting;
 	struct iovec part = { &own, sizeof(own) };
@@ -42,6 +42,7 @@ send_greeting(int fd, int ring_fd)
 		struct cmsghdr header;
 	} control = { { 0 } };
 
+	own.capacity = capacity;
 	own.tid = (uint32_t)syscall(SYS_gettid);
 	if (ring_fd >= 0) {
 		control.header.cmsg_level = SOL_SOCKET;
@@ -56,7 +57,7 @@ send_greeting(int fd, int ring_fd)
 
 /* The socket is closed at once: a host may close or reuse any descriptor. */
 static bool
-greet(int ring_fd)
+greet(int ring_fd, uint32_t capacity)
 {
 	const int fd = socket(AF_UNIX,
 			      SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -66,7 +67,7 @@ greet(int ring_fd)
 		return false;
 	sent = connect(fd, (const struct sockaddr *)&recorder_address,
 		       recorder_address_size) == 0 &&
-	       is_trusted(fd) && send_greeting(fd, ring_fd);
+	       is_trusted(fd) && send_greeting(fd, ring_fd, capacity);
 	close(fd);
 	return sent;
 }
@@ -118,7 +119,8 @@ attach_process(unsigned int *modes)
 		 program_invocation_short_name);
 	*modes = greeting.modes;
 	/* EAGAIN: a recorder is there, and has not kept up. */
-	return recorder_address_size > 0 && (greet(-1) || errno == EAGAIN);
+	return recorder_address_size > 0 &&
+	       (greet(-1, greeting.capacity) || errno == EAGAIN);
 }
 
 void
@@ -179,11 +181,13 @@ attach_ring(uint32_t *capacity)
 	const int fd = create_ring_file(size);
 	void *memory;
 
-	if (fd < 0)
+	if (fd < 0) {
+		greet(-1, 0);
 		return NULL;
+	}
 	memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
 		      MAP_SHARED | MAP_POPULATE, fd, 0);
-	if (memory != MAP_FAILED && !greet(fd)) {
+	if (memory != MAP_FAILED && !greet(fd, greeting.capacity)) {
 		munmap(memory, size);
 		memory = MAP_FAILED;
 	}
@@ -194,4 +198,10 @@ attach_ring(uint32_t *capacity)
 	memset((uint8_t *)memory + RING_HEADER_BYTES, 0, greeting.capacity);
 	*capacity = greeting.capacity;
 	return memory;
+}
+
+void
+attach_release(struct ring_header *header, uint32_t capacity)
+{
+	munmap(header, RING_HEADER_BYTES + capacity);
 }

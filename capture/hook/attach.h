@@ -5,7 +5,7 @@
 
 #include "capture/ring.h"
 
-/* How a process finds its recorder. Both calls may change errno. */
+/* How a process finds its recorder. These calls may change errno. */
 
 /** Reads the environment and greets. False if no recorder wants this process.
  */
@@ -16,3 +16,5 @@ void attach_after_fork(void);
 
 /** Maps a new ring and hands it to the recorder. NULL on failure. */
 struct ring_header *attach_ring(uint32_t *capacity);
+
+void attach_release(struct ring_header *header, uint32_t capacity);

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sys/mman.h>
 
 #include "capture/hook/attach.h"
 #include "vpd/util.h"
@@ -44,7 +43,7 @@ static void
 forget_ring(void)
 {
 	if (writer.header)
-		munmap(writer.header, RING_HEADER_BYTES + writer.capacity);
+		attach_release(writer.header, writer.capacity);
 	writer = (struct writer){ 0 };
 }
 
@@ -176,6 +175,18 @@ measure(const struct hook_row *row, int64_t *cells)
 	       ~(RING_RECORD_ALIGNMENT - 1);
 }
 
+/* A stray write to the head can send the reader ahead. The writer follows. */
+static uint32_t
+bytes_in_use(void)
+{
+	const uint32_t tail = RING_LOAD(writer.header->tail);
+
+	if (tail - writer.head <= writer.capacity &&
+	    tail % RING_RECORD_ALIGNMENT == 0)
+		writer.head = tail;
+	return writer.head - tail;
+}
+
 static bool
 write_record(const struct hook_row *row, uint16_t table)
 {
@@ -189,12 +200,12 @@ write_record(const struct hook_row *row, uint16_t table)
 	};
 	const uint32_t kept =
 		table == RING_PROPERTY ? 0 : writer.capacity / PROPERTY_SHARE;
-	const uint32_t used = writer.head - RING_LOAD(writer.header->tail);
+	const uint32_t used = bytes_in_use();
 	uint32_t position = writer.head;
 
 	if (used > writer.capacity - kept - record.size)
 		return false;
-	record.check = ring_check(&record, cells, row->ids);
+	record.check = ring_check(position, &record, cells, row->ids);
 	position = put(position, &record, sizeof(record));
 	position = put(position, cells, row->count * sizeof(*cells));
 	position = put(position, row->ids, row->count * sizeof(*row->ids));
@@ -218,8 +229,10 @@ emit(const struct hook_row *row, uint16_t table)
 	writer.busy = true;
 	if (!(writer.header || open_ring()) || !write_record(row, table))
 		writer.dropped++;
-	if (writer.dropped > 0 && writer.header)
+	if (writer.dropped > 0 && writer.header) {
 		RING_STORE(writer.header->dropped, writer.dropped);
+		RING_STORE(writer.header->head, writer.head);
+	}
 	writer.busy = false;
 }
 

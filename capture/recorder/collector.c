@@ -261,6 +261,12 @@ collector_admit(struct collector *collector, const struct arrival *arrival,
 
 	if (arrival->ring_fd < 0) {
 		collector->loads++;
+		if (arrival->greeting.capacity == 0 &&
+		    collector->ring_failures++ == 0)
+			vpd_recording_note(
+				collector->batch, now_ns,
+				"A thread of %s (pid %d) could not make its ring, so its records are missing.",
+				arrival->greeting.process, (int)arrival->pid);
 		return;
 	}
 	if (!process && collector->process_count <= COLLECTOR_MAX_RINGS)

@@ -57,6 +57,7 @@ struct collector {
 	uint64_t frames_kept;
 	uint64_t records_dropped;
 	unsigned int loads; /* of the hook */
+	unsigned int ring_failures;
 	unsigned int surfaces;
 	unsigned int modes; /* that any hook runs in */
 	int64_t last_frame_ns;

@@ -208,6 +208,7 @@ listener_next(struct listener *listener, struct arrival *arrival)
 
 		if (take_pending(listener, arrival))
 			return true;
+		/* cppcheck-suppress nullPointer ; the address is optional */
 		fd = accept4(listener->fd, NULL, NULL, SOCKET_FLAGS);
 		if (fd < 0)
 			return false;

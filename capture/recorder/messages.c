@@ -92,6 +92,9 @@ explain_no_frames(const struct recorder_options *options,
 				 options->first_frame);
 	if (listener->foreign_count > 0)
 		return xstrdup("the hook is from another release of vivscope");
+	if (collector->ring_failures > 0)
+		return xstrdup(
+			"the program could not make its ring: it needs room in /dev/shm, /run or /tmp, and a file size limit above --ring-size");
 	if (wait_status != 0)
 		return explain_failed_command(command, wait_status);
 	if (collector->loads == 0 && options->process)
@@ -108,6 +111,6 @@ explain_no_frames(const struct recorder_options *options,
 			"%s made an EGL surface and never finished a swap; for off-screen work try --finish-frames",
 			command);
 	return xasprintf(
-		"%s never called eglSwapBuffers. It may draw with GLX, Vulkan or the CPU, or leave the drawing to a service or a program that it puts in the background: see --listen",
+		"%s never called eglSwapBuffers. It may draw with GLX, Vulkan or the CPU, draw off-screen (see --finish-frames), or leave the drawing to a service or a background program (see --listen)",
 		command);
 }

@@ -89,9 +89,10 @@ uint32_t
 ring_reader_refresh(struct ring_reader *reader)
 {
 	reader->head = RING_LOAD(use(reader)->head);
-	if (reader->head - reader->tail > reader->capacity) {
+	if (reader->head - reader->tail > reader->capacity ||
+	    reader->head % RING_RECORD_ALIGNMENT != 0) {
 		reader->garbled = true;
-		reader->tail = reader->head;
+		reader->head = reader->tail;
 	}
 	/* Mends a tail that was overwritten, which would block the writer. */
 	if (RING_LOAD(reader->header->tail) != reader->tail)
@@ -124,7 +125,7 @@ get_cells(const struct ring_reader *reader, const struct ring_record *record,
 	position = get(reader, position, cells, record->count * sizeof(*cells));
 	position = get(reader, position, row->ids,
 		       record->count * sizeof(*row->ids));
-	if (ring_check(record, cells, row->ids) != record->check)
+	if (ring_check(reader->tail, record, cells, row->ids) != record->check)
 		return false;
 
 	for (uint32_t i = 0; i < record->count; i++) {
@@ -152,6 +153,7 @@ get_record(const struct ring_reader *reader, struct hook_row *row)
 		return 0;
 	get(reader, reader->tail, &record, sizeof(record));
 	if (record.count > RING_MAX_CELLS ||
+	    record.size % RING_RECORD_ALIGNMENT != 0 ||
 	    record.size > MIN(waiting, RING_MAX_RECORD_BYTES) ||
 	    record.size < sizeof(record) + record.count * RING_CELL_BYTES ||
 	    !get_cells(reader, &record, row))
@@ -176,12 +178,7 @@ ring_reader_next(struct ring_reader *reader, struct hook_row *row)
 		}
 		/* Records are aligned, so the next whole one can be found. */
 		reader->garbled = true;
-		release(reader,
-			reader->tail +
-				MIN(reader->head - reader->tail,
-				    RING_RECORD_ALIGNMENT -
-					    reader->tail %
-						    RING_RECORD_ALIGNMENT));
+		release(reader, reader->tail + RING_RECORD_ALIGNMENT);
 	}
 	return false;
 }

@@ -100,7 +100,7 @@ ensure_watch(struct sampler *sampler, const struct recorded_process *process,
 static int64_t
 usual_frame_ns(const struct recorded_stream *surface)
 {
-	int64_t sorted[RECENT_FRAMES];
+	int64_t sorted[RECENT_FRAMES] = { 0 };
 
 	for (size_t i = 0; i < RECENT_FRAMES; i++) {
 		size_t at = i;

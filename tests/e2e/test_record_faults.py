@@ -1,0 +1,245 @@
+# SPDX-License-Identifier: MIT
+"""When recording goes wrong, the application runs on and the file says so."""
+
+import os
+import signal
+import time
+
+import harness
+import recording
+from recording import FAULTS, Live, script
+
+
+class Faults(recording.TestCase):
+    def assert_gap_is_no_stall(self):
+        """No frame of the report is longer than those that were measured."""
+        longest_ms = max(row.get("elapsed", 0) for row in self.rows().frames()) / 1e6
+        surface = self.report("run.vpdx")["surfaces"][0]
+        self.assertEqual(surface["frames"], len(self.rows().frames()))
+        for figure in (surface["frame_ms"]["max"], *(s["frame_ms"] for s in surface["stalls"])):
+            self.assertLessEqual(figure, longest_ms + 0.1)
+
+    def test_recorder_killed(self):
+        live = self.start("frames 50 await go pace 0 frames 20000")
+        self.until_rows(lambda rows: len(rows.frames()) == 50)
+        live.process.kill()
+        live.process.wait()
+        self.touch("go")
+        live.step("await")
+        self.assertEqual(live.step("frames").frames, 20050)
+        self.assertEqual(self.rows().numbers(), list(range(50)))
+        self.assertFalse(self.report("run.vpdx")["complete"])
+
+    def test_recorder_stopped_while_the_ring_has_room(self):
+        live = self.start("frames 10 await go frames 200 await end")
+        self.until_rows(lambda rows: rows.frames())
+        live.process.send_signal(signal.SIGSTOP)
+        self.touch("go")
+        live.step("await")
+        live.step("frames")
+        time.sleep(1.5)
+        live.process.send_signal(signal.SIGCONT)
+        self.touch("end")
+        live.wait()
+        gaps = self.assert_every_frame(210).events(recording.GAP)
+        self.assertGreater(max(gap["elapsed"] for gap in gaps), 1e9)
+
+    def test_ring_overflows(self):
+        live = self.start("frames 10 await go frames 600 await more frames 10",
+                          "--ring-size", "16K")
+        self.until_rows(lambda rows: len(rows.frames()) == 10)
+        live.process.send_signal(signal.SIGSTOP)
+        self.touch("go")
+        live.step("await")
+        live.step("frames")
+        live.process.send_signal(signal.SIGCONT)
+        self.until_rows(lambda rows: len(rows.frames()) > 10)
+        self.touch("more")
+        self.assertIn("lost in a full ring", live.wait())
+        rows = self.rows()
+        lost = sum(gap.get("count", 0) for gap in rows.events(recording.GAP))
+        self.assertGreater(lost, 400)
+        self.assertEqual(len(rows.frames()) + lost, 620)
+        self.assertEqual(rows.numbers()[-10:], list(range(610, 620)))
+        self.assert_gap_is_no_stall()
+
+    def test_disk_full_for_a_while(self):
+        live = self.start("pace 5000 until stop frames 5", env=FAULTS)
+        self.until_rows(lambda rows: rows.frames())
+        self.touch("full-disk")
+        self.until(lambda: "No space left" in live.errors.read_text())
+        (self.dir / "full-disk").unlink()
+        self.touch("stop")
+        count = live.step("frames").frames
+        live.wait()
+        rows = self.rows()
+        self.assertFalse(rows.complete)
+        self.assertIn("No space left", rows.notes())
+        self.assertNotIn("damaged", rows.notes())
+        self.assertEqual((rows.numbers()[0], rows.numbers()[-1]), (0, count - 1))
+        self.assertLess(len(rows.frames()), count)
+        self.assert_gap_is_no_stall()
+
+    def test_file_size_limit_kills_neither_side(self):
+        live = Live(self, ["sh", "-c", 'ulimit -S -f 16; exec "$@"', "sh", harness.VIVSCOPE,
+                           "record", "-o", "run.vpdx", "--", "sh", "-c",
+                           'ulimit -S -f 4096; exec "$@"', "sh",
+                           *script("pace 100 until stop exit 3")])
+        self.until(lambda: "File too large" in live.errors.read_text())
+        self.touch("stop")
+        live.wait(3)
+        self.assertFalse(self.rows().complete)
+
+    def test_application_that_can_have_no_ring_runs_on(self):
+        live = Live(self, [harness.VIVSCOPE, "record", "--", "prlimit", "--fsize=100000",
+                           *script("frames 30")])
+        self.assertEqual(live.step("frames").frames, 30)
+        self.assertIn("could not make its ring", live.wait())
+
+    def assert_draining_goes_on_during(self, fault, env):
+        """More frames pass than the ring holds, while the fault holds a thread."""
+        live = self.start("await go pace 1500 frames 2200", env={**FAULTS, **env})
+        self.until_rows(lambda rows: True)
+        self.touch(fault)
+        self.until_exists(fault + ".met")
+        self.touch("go")
+        live.step("frames")
+        (self.dir / fault).unlink()
+        live.wait()
+        self.assert_every_frame(2200)
+
+    def test_slow_disk(self):
+        self.assert_draining_goes_on_during("slow-disk", {})
+
+    def test_slow_sensor(self):
+        zone = self.dir / "root/sys/class/thermal/thermal_zone0"
+        zone.mkdir(parents=True)
+        (zone / "type").write_text("imx_thermal_zone\n")
+        (zone / "temp").write_text("51000\n")
+        self.assert_draining_goes_on_during("slow-sensor", {"VIVSCOPE_SYSROOT": self.dir / "root"})
+        self.assertEqual(self.rows().tables["system"][0]["temperature"], 51000)
+
+    def test_file_is_synced_while_recording_goes_on(self):
+        self.start("pace 10000 until stop", env=FAULTS)
+        self.until_rows(lambda rows: rows.frames())
+        self.touch("sync")
+        self.until_exists("sync.met")
+
+    def test_system_clock_is_set(self):
+        live = self.start("frames 20 await go frames 20 lock 1 await end", env=FAULTS)
+        first = live.step("frames")
+        self.touch("clock-set")
+        self.touch("go")
+        last = live.step("frames")
+        self.until_rows(lambda rows: len(rows.frames()) == 40)
+        self.touch("end")
+        live.wait()
+        self.assertTrue((self.dir / "clock-set.met").exists())
+        for row in self.assert_every_frame(40).frames():
+            self.assertTrue(first.start_ns < row["time"] < last.end_ns + 1000)
+
+    def test_garbled_ring(self):
+        for seed in range(3):
+            live = self.start(f"frames 30 await go{seed} garble {seed} until stop{seed} exit 5")
+            live.step("frames")
+            self.until_rows(lambda rows: len(rows.frames()) == 30 and not rows.complete)
+            self.touch(f"go{seed}")
+            self.until_rows(lambda rows: len(rows.frames()) > 30)
+            self.touch(f"stop{seed}")
+            count = live.step("until").frames
+            live.wait(5)
+            rows = self.rows()
+            self.assertIn("was garbled", rows.notes())
+            self.assertEqual(rows.numbers(), sorted(set(rows.numbers())))
+            self.assertEqual(rows.numbers()[-1], count - 1)
+
+    def test_truncated_ring(self):
+        live = self.start("frames 30 await go truncate 0 exit 5")
+        self.until_rows(lambda rows: len(rows.frames()) == 30)
+        self.touch("go")
+        live.wait(5)
+        self.assertIn("was truncated", self.assert_every_frame(30).notes())
+
+    def test_swap_never_returns(self):
+        live = self.start("frames 25 await hung-swap frames 1", env=FAULTS)
+        live.step("frames")
+        self.touch("hung-swap")
+        self.until_rows(lambda rows: rows.events(recording.HUNG_SWAP))
+        live.process.terminate()
+        live.wait(-signal.SIGTERM)
+        rows = self.assert_every_frame(25)
+        hang = rows.events(recording.HUNG_SWAP)[-1]
+        self.assertEqual((hang["frame"], hang["stream"]), (25, rows.surfaces[0]["id"]))
+        self.assertGreaterEqual(hang["elapsed"], 3e9)
+
+    def test_application_drops_its_privileges(self):
+        self.require_root()
+        for steps in (f"user {recording.NOBODY} frames 20",
+                      f"frames 10 user {recording.NOBODY} frames 10"):
+            self.run_script(steps)
+            self.assert_every_frame(20)
+            self.assertEqual(os.stat(self.dir / "run.vpdx").st_uid, 0)
+
+
+class FlightRecorder(recording.TestCase):
+    def saved(self, reason):
+        self.until_rows(lambda rows: rows.complete and reason in rows.notes())
+        return self.rows()
+
+    def test_sigusr1_saves_the_last_seconds_only(self):
+        live = self.start("frames 10 sleep 3500 frames 30 await end", "--last", "1",
+                          "--stall", "0")
+        live.step("sleep")
+        self.assertFalse((self.dir / "run.vpdx").exists())
+        live.step("frames")
+        live.process.send_signal(signal.SIGUSR1)
+        rows = self.saved("SIGUSR1")
+        self.assertEqual(rows.properties["kernel"], os.uname().release)
+        self.assertNotIn(0, rows.numbers())
+        self.touch("end")
+        live.wait()
+        self.assertIn("SIGUSR1", self.rows("run.1.vpdx").notes())
+
+    def test_stall_is_saved_with_the_frames_around_it(self):
+        live = self.start("frames 10 compute 1500 frames 10 await end",
+                          "--last", "60", "--stall", "1200")
+        live.step("compute")
+        live.step("frames")
+        rows = self.saved("a frame took")
+        self.assertEqual(rows.numbers()[:11], list(range(11)))
+        self.assertGreater(rows.frames()[10]["elapsed"], 1.5e9)
+        self.assertEqual(rows.surfaces[0]["properties"]["type"], "pbuffer")
+
+    def test_idle_time_is_no_stall(self):
+        self.run_script("frames 10 events 2500 frames 10 events 300", "--last", "60",
+                        "--stall", "2400")
+        self.assertIn("exited with status 0", self.rows().notes())
+        self.assertFalse((self.dir / "run.1.vpdx").exists())
+
+    def test_death_is_saved(self):
+        self.run_script("frames 40 signal 9", "--last", "60", "--stall", "0", status=137)
+        self.assertIn("signal 9", self.assert_every_frame(40).notes())
+
+    def test_hung_swap_is_saved(self):
+        live = self.start("frames 25 await hung-swap frames 1", "--last", "60", "--stall", "0",
+                          env=FAULTS)
+        live.step("frames")
+        self.touch("hung-swap")
+        rows = self.saved("a swap did not return")
+        self.assertEqual(rows.numbers(), list(range(25)))
+
+    def test_max_size_bounds_all_saves_and_spares_earlier_files(self):
+        (self.dir / "run.vpdx").write_text("earlier")
+        live = self.start("pace 100 frames 4000 await end", "--last", "60", "--stall", "0",
+                          "--max-size", "24K")
+        live.step("frames")
+        for count in range(1, 5):
+            live.process.send_signal(signal.SIGUSR1)
+            self.until(lambda n=count: live.errors.read_text().count("saving") == n)
+        self.touch("end")
+        live.wait()
+        self.assertEqual((self.dir / "run.1.vpdx").read_text(), "earlier")
+        sizes = [path.stat().st_size for path in self.dir.glob("run*.vpdx")]
+        self.assertLessEqual(sum(sizes) - len("earlier"), 24 << 10)
+        self.assertTrue(self.rows().complete)
+        self.assertEqual(self.rows().numbers()[-1], 3999)
