@@ -54,6 +54,8 @@ struct ring_greeting {
 struct ring_header {
 	uint32_t head; /* bytes ever written; wraps, as `tail` does */
 	uint32_t dropped;
+	uint32_t dropped_again; /* the count holds only while the two agree */
+	uint32_t guard; /* nobody writes it, so it shows a stray write */
 	uint32_t closed;
 	uint32_t phase_version; /* odd while the next four change */
 	uint32_t phase;

@@ -124,10 +124,8 @@ open_ring(void)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	writer.header = attach_ring(&writer.capacity);
 	pthread_setcancelstate(cancel_state, NULL);
-	if (writer.header) {
+	if (writer.header)
 		pthread_setspecific(exit_key, &writer);
-		RING_STORE(writer.header->dropped, writer.dropped);
-	}
 	writer.retry_calls = MIN(MAX(writer.retry_calls * 2, FIRST_RETRY_CALLS),
 				 LAST_RETRY_CALLS);
 	writer.calls_until_retry = writer.retry_calls;
@@ -231,6 +229,7 @@ emit(const struct hook_row *row, uint16_t table)
 		writer.dropped++;
 	if (writer.dropped > 0 && writer.header) {
 		RING_STORE(writer.header->dropped, writer.dropped);
+		RING_STORE(writer.header->dropped_again, writer.dropped);
 		RING_STORE(writer.header->head, writer.head);
 	}
 	writer.busy = false;

@@ -42,9 +42,10 @@ report_damage(struct collector *collector, struct recorded_process *process,
 	if (process->damage_noted)
 		return;
 	process->damage_noted = true;
-	vpd_recording_note(collector->batch, now_ns,
-			   "A ring of %s (pid %d) %s, so records are missing.",
-			   process->name, (int)process->pid, what);
+	vpd_recording_note(
+		collector->batch, now_ns,
+		"A ring of %s (pid %d) %s, so records may be missing.",
+		process->name, (int)process->pid, what);
 }
 
 static double
@@ -61,11 +62,11 @@ drain_ring(struct collector *collector, struct recorded_process *process,
 					now_ns))
 			reader->garbled = true;
 	}
-	if (reader->truncated) {
+	if (reader->truncated)
 		report_damage(collector, process, "was truncated", now_ns);
-	} else if (reader->garbled) {
+	else if (reader->garbled)
 		report_damage(collector, process, "was garbled", now_ns);
-	} else if (dropped > 0) {
+	if (dropped > 0) {
 		collector->records_dropped += dropped;
 		report_gap(collector, process, dropped, "the ring was full",
 			   now_ns);

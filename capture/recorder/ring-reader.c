@@ -94,6 +94,10 @@ ring_reader_refresh(struct ring_reader *reader)
 		reader->garbled = true;
 		reader->head = reader->tail;
 	}
+	if (RING_LOAD(reader->header->guard) != 0) {
+		reader->garbled = true;
+		RING_STORE(reader->header->guard, 0);
+	}
 	/* Mends a tail that was overwritten, which would block the writer. */
 	if (RING_LOAD(reader->header->tail) != reader->tail)
 		release(reader, reader->tail);
@@ -186,14 +190,14 @@ ring_reader_next(struct ring_reader *reader, struct hook_row *row)
 uint32_t
 ring_reader_take_dropped(struct ring_reader *reader)
 {
-	const uint32_t fresh =
-		RING_LOAD(use(reader)->dropped) - reader->dropped;
+	const struct ring_header *header = use(reader);
+	const uint32_t total = RING_LOAD(header->dropped);
+	const uint32_t fresh = total - reader->dropped;
 
-	reader->dropped += fresh;
-	if (fresh <= MAX_DROPPED)
-		return fresh;
-	reader->garbled = true;
-	return 0;
+	if (total != RING_LOAD(header->dropped_again) || fresh > MAX_DROPPED)
+		return 0;
+	reader->dropped = total;
+	return fresh;
 }
 
 bool

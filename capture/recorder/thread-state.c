@@ -70,7 +70,6 @@ static const struct call calls[] = {
 	CALL(futex, LOCK, PLAIN),
 	CALL(flock, LOCK, ON_FILE),
 	CALL(nanosleep, TIMER, PLAIN),
-	CALL(clock_nanosleep, TIMER, PLAIN),
 	CALL(ppoll, EVENT_LOOP, POLLS),
 	CALL(pselect6, EVENT_LOOP, SELECTS),
 	CALL(epoll_pwait, EVENT_LOOP, PLAIN),
@@ -87,6 +86,12 @@ static const struct call calls[] = {
 	{ SYS__newselect, "select", VPD_THREAD_EVENT_LOOP, SELECTS },
 #elif defined(SYS_select)
 	CALL(select, EVENT_LOOP, SELECTS),
+#endif
+#ifdef SYS_clock_nanosleep_time32 /* as musl calls it */
+	{ SYS_clock_nanosleep_time32, "clock_nanosleep", VPD_THREAD_TIMER,
+	  PLAIN },
+#else
+	CALL(clock_nanosleep, TIMER, PLAIN),
 #endif
 #ifdef SYS_recv
 	CALL(recv, IO, ON_FILE),
