@@ -72,9 +72,13 @@ void cli_input_option(struct input_options *options, int option);
 struct input {
 	struct vpd_recording *recording;
 	struct analysis *analysis;
+	bool is_large; /* enough to keep the user waiting */
 };
 
 /** Loads, crops and analyses. On failure it has printed why. */
 bool cli_input_init(struct input *input, const char *path,
 		    const struct input_options *options);
 void cli_input_finish(struct input *input);
+
+/** Says what a long job is at, on a terminal only. NULL wipes the line. */
+void cli_progress(const struct input *input, const char *doing);

@@ -15,6 +15,9 @@
 struct analysis_options {
 	double refresh_hz; /* 0 to find it */
 	double target_fps; /* 0 for one frame per swap interval */
+	/* Time 0, for a recording whose start was cropped. */
+	bool has_origin;
+	int64_t origin_ns;
 };
 
 enum refresh_source {
@@ -33,13 +36,17 @@ enum pacing {
 	PACING_UNLOCKED,
 };
 
-/** A late frame, or for a near miss, a long one that the queue absorbed. */
+/**
+ * A late frame, or for a near miss, a long one that the queue absorbed. Where
+ * the pacing is unlocked, a frame far longer than those around it.
+ */
 struct stall {
 	uint32_t row;      /* the frame at fault */
-	uint32_t missed;   /* vblanks */
+	uint32_t missed;   /* vblanks; 0 where they cannot be counted */
 	uint32_t late_row; /* the frame before which the display repeated */
 	uint8_t cause;     /* enum cause */
 	bool intruded;     /* overlaps a GPU sample of vivscope's own */
+	uint8_t reach;     /* frames before late_row that could be at fault */
 };
 
 /** A stretch of frames with one pacing. */
@@ -59,6 +66,8 @@ struct phase {
 struct verdict {
 	enum cause cause;
 	char *text;
+	char *process; /* the one at fault, or NULL */
+	int64_t pid;   /* or VPD_NONE */
 };
 
 enum frame_flag {

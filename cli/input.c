@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading and analysing a file, for the commands that take one. */
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "vpd/format.h"
+
+#define LOWEST_HZ 0.1
+#define HIGHEST_HZ 1000
+#define LONGEST_S 1e9
+#define LARGE_FILE_BYTES 2000000
+
+void
+cli_input_option(struct input_options *options, int option)
+{
+	switch (option) {
+	case OPTION_REFRESH:
+		options->analysis.refresh_hz = cli_number("--refresh", 1, HIGHEST_HZ);
+		break;
+	case OPTION_TARGET_FPS:
+		options->analysis.target_fps = cli_number("--target-fps", LOWEST_HZ, HIGHEST_HZ);
+		break;
+	case OPTION_FROM:
+		options->from_s = cli_number("--from", 0, LONGEST_S);
+		break;
+	default:
+		options->to_s = cli_number("--to", 1 / (double)HIGHEST_HZ, LONGEST_S);
+	}
+}
+
+void
+cli_progress(const struct input *input, const char *doing)
+{
+	if (input->is_large && isatty(STDERR_FILENO))
+		fprintf(stderr, "\r%-30s\r", doing ? doing : "");
+}
+
+static bool
+crop(struct vpd_recording *recording, const char *path, const struct input_options *options, int64_t *origin_ns)
+{
+	int64_t end_ns = 0;
+
+	if (options->from_s <= 0 && options->to_s <= 0)
+		return true;
+	if (options->to_s > 0 && options->to_s <= options->from_s) {
+		cli_error("--to must be later than --from");
+		return false;
+	}
+	vpd_recording_span(recording, origin_ns, &end_ns);
+	if (options->from_s > s_from_ns(end_ns - *origin_ns)) {
+		cli_error("%s: --from %g is past its end, at %.1f s", path, options->from_s, s_from_ns(end_ns - *origin_ns));
+		return false;
+	}
+	if (options->to_s > 0)
+		end_ns = *origin_ns + llround(options->to_s * NS_PER_S);
+	vpd_recording_crop(recording, *origin_ns + llround(options->from_s * NS_PER_S), end_ns);
+	return true;
+}
+
+bool
+cli_input_init(struct input *input, const char *path, const struct input_options *options)
+{
+	struct analysis_options analysis_options = options->analysis;
+	struct vpd_error error;
+	struct stat file;
+
+	*input = (struct input){ .is_large = stat(path, &file) == 0 && file.st_size > LARGE_FILE_BYTES };
+	cli_progress(input, "Reading the file...");
+	input->recording = vpd_load(path, &error);
+	cli_progress(input, NULL);
+	if (!input->recording) {
+		cli_error("%s", error.message);
+		return false;
+	}
+	analysis_options.origin_ns = VPD_NONE;
+	if (!crop(input->recording, path, options, &analysis_options.origin_ns)) {
+		cli_input_finish(input);
+		return false;
+	}
+	analysis_options.has_origin = analysis_options.origin_ns != VPD_NONE;
+
+	cli_progress(input, "Analysing the frames...");
+	input->analysis = analysis_create(input->recording, &analysis_options);
+	cli_progress(input, NULL);
+	return true;
+}
+
+void
+cli_input_finish(struct input *input)
+{
+	analysis_destroy(input->analysis);
+	vpd_recording_destroy(input->recording);
+	*input = (struct input){ 0 };
+}

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: MIT */
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "report/json.h"
+#include "report/page.h"
+#include "report/text.h"
+
+enum {
+	OPTION_JSON = 256,
+	OPTION_WHERE,
+};
+
+struct request {
+	const char *path;
+	const char *directory;
+	bool json;
+	const struct where *where;
+};
+
+static int run(int argc, char **argv);
+
+static const struct command report_command = {
+	.name = "report",
+	.order = 20,
+	.summary = "say which frames missed the display, and why",
+	.help = "Usage: vivscope report FILE [-o DIR] [--json] [OPTION]...\n"
+		"\n"
+		"Prints the verdict and a summary of FILE: a .vpdx recording, a vendor .vpd\n"
+		"file, a Weston timeline, or a MangoHud, PresentMon or vivscope CSV log.\n"
+		"\n"
+		"Options:\n"
+		"  -o, --output DIR  also write DIR/index.html and the charts as PNG files\n"
+		"  --json            print JSON in place of the summary\n"
+		"  --where TEST      list the frames that meet these conditions\n" INPUT_OPTIONS_HELP
+		"\n"
+		"Examples:\n"
+		"  vivscope report run.vpdx -o out\n"
+		"  vivscope report run.vpdx --from 5 --json\n"
+		"  vivscope report run.vpdx --where 'frame_ms > 20 and upload_bytes > 1MB'\n",
+	.run = run,
+};
+CLI_COMMAND(report_command);
+
+static int
+present(const struct request *request, const struct input *input)
+{
+	const struct analysis *analysis = input->analysis;
+	struct vpd_error error;
+	bool written = true;
+
+	if (request->where && !where_check(request->where, analysis, &error))
+		return cli_error("--where: %s", error.message);
+	if (request->directory) {
+		cli_progress(input, "Drawing the charts...");
+		written = report_write_page(analysis, request->path, request->directory, request->where, &error);
+		cli_progress(input, NULL);
+	}
+
+	if (request->json) {
+		report_print_json(stdout, analysis, request->where);
+	} else {
+		report_print_summary(stdout, analysis);
+		if (request->where)
+			report_print_matches(stdout, analysis, request->where);
+		if (request->directory && written)
+			printf("\nThe report is in %s/index.html\n", request->directory);
+	}
+	fflush(stdout);
+	return written ? EXIT_OK : cli_error("%s", error.message);
+}
+
+static int
+run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "where", required_argument, NULL, OPTION_WHERE },
+		INPUT_OPTIONS,
+		{ 0 },
+	};
+	struct input_options input_options = { 0 };
+	struct request request = { 0 };
+	const char *conditions = NULL;
+	struct where *where = NULL;
+	struct vpd_error error;
+	struct input input;
+	int status = EXIT_ERROR;
+
+	for (int option; (option = cli_next_option(&report_command, argc, argv, "o:", options)) != -1;) {
+		if (option == 'o')
+			request.directory = optarg;
+		else if (option == OPTION_JSON)
+			request.json = true;
+		else if (option == OPTION_WHERE)
+			conditions = optarg;
+		else
+			cli_input_option(&input_options, option);
+	}
+	if (argc - optind != 1)
+		return cli_error("report takes one file; see 'vivscope report --help'");
+	if ((request.json && !report_print_json) || (request.directory && !report_write_page))
+		return cli_error("the board build prints only the summary; copy the file to a PC for -o and --json");
+	if (conditions) {
+		where = where_parse(conditions, &error);
+		if (!where)
+			return cli_error("--where: %s", error.message);
+	}
+
+	request.path = argv[optind];
+	request.where = where;
+	if (cli_input_init(&input, request.path, &input_options)) {
+		status = present(&request, &input);
+		cli_input_finish(&input);
+	}
+	where_destroy(where);
+	return status;
+}

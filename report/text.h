@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/where.h"
+
+/** The recording's verdict as a paragraph, coloured on a terminal. */
+void report_print_verdict(FILE *out, const struct analysis *analysis);
+
+/** The verdict, each surface, the GPU and the notes. */
+void report_print_summary(FILE *out, const struct analysis *analysis);
+
+/** The frames that meet the conditions. */
+void report_print_matches(FILE *out, const struct analysis *analysis, const struct where *where);
