@@ -18,16 +18,19 @@ cli_input_option(struct input_options *options, int option)
 {
 	switch (option) {
 	case OPTION_REFRESH:
-		options->analysis.refresh_hz = cli_number("--refresh", 1, HIGHEST_HZ);
+		options->analysis.refresh_hz =
+			cli_number("--refresh", 1, HIGHEST_HZ);
 		break;
 	case OPTION_TARGET_FPS:
-		options->analysis.target_fps = cli_number("--target-fps", LOWEST_HZ, HIGHEST_HZ);
+		options->analysis.target_fps =
+			cli_number("--target-fps", LOWEST_HZ, HIGHEST_HZ);
 		break;
 	case OPTION_FROM:
 		options->from_s = cli_number("--from", 0, LONGEST_S);
 		break;
 	default:
-		options->to_s = cli_number("--to", 1 / (double)HIGHEST_HZ, LONGEST_S);
+		options->to_s =
+			cli_number("--to", 1 / (double)HIGHEST_HZ, LONGEST_S);
 	}
 }
 
@@ -39,7 +42,8 @@ cli_progress(const struct input *input, const char *doing)
 }
 
 static bool
-crop(struct vpd_recording *recording, const char *path, const struct input_options *options, int64_t *origin_ns)
+crop(struct vpd_recording *recording, const char *path,
+     const struct input_options *options, int64_t *origin_ns)
 {
 	int64_t end_ns = 0;
 
@@ -51,23 +55,28 @@ crop(struct vpd_recording *recording, const char *path, const struct input_optio
 	}
 	vpd_recording_span(recording, origin_ns, &end_ns);
 	if (options->from_s > s_from_ns(end_ns - *origin_ns)) {
-		cli_error("%s: --from %g is past its end, at %.1f s", path, options->from_s, s_from_ns(end_ns - *origin_ns));
+		cli_error("%s: --from %g is past its end, at %.1f s", path,
+			  options->from_s, s_from_ns(end_ns - *origin_ns));
 		return false;
 	}
 	if (options->to_s > 0)
 		end_ns = *origin_ns + llround(options->to_s * NS_PER_S);
-	vpd_recording_crop(recording, *origin_ns + llround(options->from_s * NS_PER_S), end_ns);
+	vpd_recording_crop(recording,
+			   *origin_ns + llround(options->from_s * NS_PER_S),
+			   end_ns);
 	return true;
 }
 
 bool
-cli_input_init(struct input *input, const char *path, const struct input_options *options)
+cli_input_init(struct input *input, const char *path,
+	       const struct input_options *options)
 {
 	struct analysis_options analysis_options = options->analysis;
 	struct vpd_error error;
 	struct stat file;
 
-	*input = (struct input){ .is_large = stat(path, &file) == 0 && file.st_size > LARGE_FILE_BYTES };
+	*input = (struct input){ .is_large = stat(path, &file) == 0 &&
+					     file.st_size > LARGE_FILE_BYTES };
 	cli_progress(input, "Reading the file...");
 	input->recording = vpd_load(path, &error);
 	cli_progress(input, NULL);
@@ -76,7 +85,8 @@ cli_input_init(struct input *input, const char *path, const struct input_options
 		return false;
 	}
 	analysis_options.origin_ns = VPD_NONE;
-	if (!crop(input->recording, path, options, &analysis_options.origin_ns)) {
+	if (!crop(input->recording, path, options,
+		  &analysis_options.origin_ns)) {
 		cli_input_finish(input);
 		return false;
 	}

@@ -53,7 +53,9 @@ present(const struct request *request, const struct input *input)
 		return cli_error("--where: %s", error.message);
 	if (request->directory) {
 		cli_progress(input, "Drawing the charts...");
-		written = report_write_page(analysis, request->path, request->directory, request->where, &error);
+		written = report_write_page(analysis, request->path,
+					    request->directory, request->where,
+					    &error);
 		cli_progress(input, NULL);
 	}
 
@@ -64,7 +66,8 @@ present(const struct request *request, const struct input *input)
 		if (request->where)
 			report_print_matches(stdout, analysis, request->where);
 		if (request->directory && written)
-			printf("\nThe report is in %s/index.html\n", request->directory);
+			printf("\nThe report is in %s/index.html\n",
+			       request->directory);
 	}
 	fflush(stdout);
 	return written ? EXIT_OK : cli_error("%s", error.message);
@@ -88,7 +91,8 @@ run(int argc, char **argv)
 	struct input input;
 	int status = EXIT_ERROR;
 
-	for (int option; (option = cli_next_option(&report_command, argc, argv, "o:", options)) != -1;) {
+	for (int option; (option = cli_next_option(&report_command, argc, argv,
+						   "o:", options)) != -1;) {
 		if (option == 'o')
 			request.directory = optarg;
 		else if (option == OPTION_JSON)
@@ -99,9 +103,12 @@ run(int argc, char **argv)
 			cli_input_option(&input_options, option);
 	}
 	if (argc - optind != 1)
-		return cli_error("report takes one file; see 'vivscope report --help'");
-	if ((request.json && !report_print_json) || (request.directory && !report_write_page))
-		return cli_error("the board build prints only the summary; copy the file to a PC for -o and --json");
+		return cli_error(
+			"report takes one file; see 'vivscope report --help'");
+	if ((request.json && !report_print_json) ||
+	    (request.directory && !report_write_page))
+		return cli_error(
+			"the board build prints only the summary; copy the file to a PC for -o and --json");
 	if (conditions) {
 		where = where_parse(conditions, &error);
 		if (!where)

@@ -10,4 +10,5 @@
  *
  * The board build lacks this function: its address is then NULL.
  */
-void report_print_json(FILE *out, const struct analysis *analysis, const struct where *where) __attribute__((weak));
+void report_print_json(FILE *out, const struct analysis *analysis,
+		       const struct where *where) __attribute__((weak));

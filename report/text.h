@@ -12,4 +12,5 @@ void report_print_verdict(FILE *out, const struct analysis *analysis);
 void report_print_summary(FILE *out, const struct analysis *analysis);
 
 /** The frames that meet the conditions. */
-void report_print_matches(FILE *out, const struct analysis *analysis, const struct where *where);
+void report_print_matches(FILE *out, const struct analysis *analysis,
+			  const struct where *where);

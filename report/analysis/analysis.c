@@ -9,7 +9,8 @@
 static size_t
 frame_count(const struct vpd_stream *stream)
 {
-	const struct vpd_table *frames = vpd_stream_table(stream, VPD_TABLE_FRAMES);
+	const struct vpd_table *frames =
+		vpd_stream_table(stream, VPD_TABLE_FRAMES);
 
 	return stream->kind == VPD_STREAM_SURFACE ? vpd_table_rows(frames) : 0;
 }
@@ -26,7 +27,8 @@ most_frames_first(const void *left, const void *right)
 }
 
 struct analysis *
-analysis_create(const struct vpd_recording *recording, const struct analysis_options *options)
+analysis_create(const struct vpd_recording *recording,
+		const struct analysis_options *options)
 {
 	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
 
@@ -41,11 +43,14 @@ analysis_create(const struct vpd_recording *recording, const struct analysis_opt
 
 	for (size_t i = 0; i < recording->stream_count; i++) {
 		if (frame_count(recording->streams[i]))
-			surface_analysis_init(&ARRAY_APPEND(analysis->surfaces, analysis->surface_count),
-					      recording->streams[i], analysis->model);
+			surface_analysis_init(
+				&ARRAY_APPEND(analysis->surfaces,
+					      analysis->surface_count),
+				recording->streams[i], analysis->model);
 	}
 	if (analysis->surface_count)
-		qsort(analysis->surfaces, analysis->surface_count, sizeof(*analysis->surfaces), most_frames_first);
+		qsort(analysis->surfaces, analysis->surface_count,
+		      sizeof(*analysis->surfaces), most_frames_first);
 	analysis_collect_notes(analysis);
 	analysis_give_verdict(analysis);
 	return analysis;

@@ -3,9 +3,13 @@
 #include "report/analysis/clients.h"
 
 static void
-conclude(struct analysis *analysis, enum cause cause, const char *process, int64_t pid, const struct words *words)
+conclude(struct analysis *analysis, enum cause cause, const char *process,
+	 int64_t pid, const struct words *words)
 {
-	analysis->verdict = (struct verdict){ cause, words_copy(words), process ? printable_copy(process) : NULL, pid };
+	analysis->verdict =
+		(struct verdict){ cause, words_copy(words),
+				  process ? printable_copy(process) : NULL,
+				  pid };
 }
 
 void
@@ -20,9 +24,11 @@ analysis_give_verdict(struct analysis *analysis)
 		return;
 	}
 	for (size_t i = 1; i < analysis->surface_count; i++) {
-		if (analysis->surfaces[i].model->lost_share > worst->model->lost_share)
+		if (analysis->surfaces[i].model->lost_share >
+		    worst->model->lost_share)
 			worst = &analysis->surfaces[i];
 	}
 	words_add(&words, "%s", worst->verdict.text);
-	conclude(analysis, worst->verdict.cause, worst->verdict.process, worst->verdict.pid, &words);
+	conclude(analysis, worst->verdict.cause, worst->verdict.process,
+		 worst->verdict.pid, &words);
 }

@@ -18,10 +18,12 @@ struct client_view {
 };
 
 /** False unless the stream is a client that drew steadily in this stretch. */
-bool client_between(const struct vpd_stream *stream, int64_t start_ns, int64_t end_ns, struct client_view *view);
+bool client_between(const struct vpd_stream *stream, int64_t start_ns,
+		    int64_t end_ns, struct client_view *view);
 
 /** Whether this surface's process is the compositor of a recorded client. */
 bool surface_is_compositor(const struct surface_analysis *surface);
 
 /** Whether `stream`, a client or a surface, is a client of this surface. */
-bool surface_serves(const struct surface_analysis *surface, const struct vpd_stream *stream);
+bool surface_serves(const struct surface_analysis *surface,
+		    const struct vpd_stream *stream);

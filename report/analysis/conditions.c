@@ -13,7 +13,8 @@
 #define RIVAL_DELAY_NS (300 * NS_PER_MS)
 
 static void
-add_reading(struct readings *readings, int64_t time_ns, int64_t span_ns, double value)
+add_reading(struct readings *readings, int64_t time_ns, int64_t span_ns,
+	    double value)
 {
 	if (time_ns != VPD_NONE)
 		ARRAY_APPEND(readings->items, readings->count) =
@@ -21,7 +22,8 @@ add_reading(struct readings *readings, int64_t time_ns, int64_t span_ns, double 
 }
 
 static void
-read_column(struct readings *readings, const struct vpd_table *table, uint32_t id)
+read_column(struct readings *readings, const struct vpd_table *table,
+	    uint32_t id)
 {
 	const struct vpd_column *times = vpd_table_column(table, VPD_TIME);
 	const struct vpd_column *column = vpd_table_column(table, id);
@@ -30,23 +32,30 @@ read_column(struct readings *readings, const struct vpd_table *table, uint32_t i
 		const int64_t value = vpd_column_get(column, row);
 
 		if (value != VPD_NONE &&
-		    (!readings->count || readings->items[readings->count - 1].value != (double)value))
-			add_reading(readings, vpd_column_get(times, row), 0, (double)value);
+		    (!readings->count ||
+		     readings->items[readings->count - 1].value !=
+			     (double)value))
+			add_reading(readings, vpd_column_get(times, row), 0,
+				    (double)value);
 	}
 }
 
 static void
 read_traffic(struct system_model *system, const struct vpd_stream *stream)
 {
-	const struct vpd_table *table = vpd_stream_table(stream, VPD_TABLE_SYSTEM);
+	const struct vpd_table *table =
+		vpd_stream_table(stream, VPD_TABLE_SYSTEM);
 	const struct vpd_column *times = vpd_table_column(table, VPD_TIME);
 	const struct vpd_column *spans = vpd_table_column(table, VPD_ELAPSED);
-	const struct vpd_column *reads = vpd_table_column(table, VPD_DDR_READ_BYTES);
-	const struct vpd_column *writes = vpd_table_column(table, VPD_DDR_WRITE_BYTES);
+	const struct vpd_column *reads =
+		vpd_table_column(table, VPD_DDR_READ_BYTES);
+	const struct vpd_column *writes =
+		vpd_table_column(table, VPD_DDR_WRITE_BYTES);
 	const double peak = vpd_stream_number(stream, VPD_KEY_DDR_PEAK, 0);
 	struct readings *shares = &system->ddr_share;
 
-	for (size_t row = 0; peak > 0 && reads && row < table->row_count; row++) {
+	for (size_t row = 0; peak > 0 && reads && row < table->row_count;
+	     row++) {
 		const int64_t span_ns = length_ns(spans, row);
 		const double bytes = (double)vpd_column_get_or(reads, row, 0) +
 				     (double)vpd_column_get_or(writes, row, 0);
@@ -55,8 +64,11 @@ read_traffic(struct system_model *system, const struct vpd_stream *stream)
 		if (!span_ns || vpd_column_get(reads, row) == VPD_NONE)
 			continue;
 		if (shares->count)
-			start_ns = MAX(start_ns, shares->items[shares->count - 1].time_ns);
-		add_reading(shares, start_ns, 0, bytes / s_from_ns(span_ns) / peak);
+			start_ns =
+				MAX(start_ns,
+				    shares->items[shares->count - 1].time_ns);
+		add_reading(shares, start_ns, 0,
+			    bytes / s_from_ns(span_ns) / peak);
 	}
 }
 
@@ -72,17 +84,21 @@ read_events(struct system_model *system, const struct vpd_table *events)
 		const int64_t time_ns = vpd_column_get(times, row);
 
 		if (kind == VPD_EVENT_INTRUSION)
-			add_reading(&system->intrusions, time_ns, length_ns(spans, row), 1);
+			add_reading(&system->intrusions, time_ns,
+				    length_ns(spans, row), 1);
 		else if (kind == VPD_EVENT_GPU_OFF || kind == VPD_EVENT_GPU_ON)
-			add_reading(&system->gpu_power, time_ns, 0, kind == VPD_EVENT_GPU_ON);
+			add_reading(&system->gpu_power, time_ns, 0,
+				    kind == VPD_EVENT_GPU_ON);
 	}
 }
 
 void
 system_model_init(struct system_model *system, const struct analysis *analysis)
 {
-	const struct vpd_stream *stream = vpd_recording_system(analysis->recording);
-	const struct vpd_table *table = vpd_stream_table(stream, VPD_TABLE_SYSTEM);
+	const struct vpd_stream *stream =
+		vpd_recording_system(analysis->recording);
+	const struct vpd_table *table =
+		vpd_stream_table(stream, VPD_TABLE_SYSTEM);
 	const char *driver = analysis->gpu.driver;
 
 	*system = (struct system_model){
@@ -91,7 +107,8 @@ system_model_init(struct system_model *system, const struct analysis *analysis)
 		.gpu = &analysis->gpu,
 		.is_galcore = driver && strcmp(driver, "galcore") == 0,
 		.sampled = vpd_stream_number(stream, VPD_KEY_SAMPLED, 0) > 0,
-		.cpu_max_khz = vpd_stream_number(stream, VPD_KEY_CPU_MAX_KHZ, 0),
+		.cpu_max_khz =
+			vpd_stream_number(stream, VPD_KEY_CPU_MAX_KHZ, 0),
 	};
 	read_column(&system->cpu_khz, table, VPD_CPU_CLOCK);
 	read_column(&system->gpu_64ths, table, VPD_GPU_CLOCK_64THS);
@@ -99,7 +116,8 @@ system_model_init(struct system_model *system, const struct analysis *analysis)
 	read_traffic(system, stream);
 	read_events(system, vpd_stream_table(stream, VPD_TABLE_EVENTS));
 	for (size_t i = 0; i < system->cpu_khz.count; i++)
-		system->cpu_max_khz = MAX(system->cpu_max_khz, system->cpu_khz.items[i].value);
+		system->cpu_max_khz = MAX(system->cpu_max_khz,
+					  system->cpu_khz.items[i].value);
 }
 
 void
@@ -154,8 +172,12 @@ readings_mean(const struct readings *readings, int64_t start_ns, int64_t end_ns)
 
 	for (size_t i = before ? before - 1 : 0;
 	     i < readings->count && readings->items[i].time_ns < end_ns; i++) {
-		const int64_t until_ns = i + 1 < readings->count ? MIN(readings->items[i + 1].time_ns, end_ns) : end_ns;
-		const double held_s = s_from_ns(until_ns - MAX(readings->items[i].time_ns, start_ns));
+		const int64_t until_ns =
+			i + 1 < readings->count
+				? MIN(readings->items[i + 1].time_ns, end_ns)
+				: end_ns;
+		const double held_s = s_from_ns(
+			until_ns - MAX(readings->items[i].time_ns, start_ns));
 
 		sum += readings->items[i].value * held_s;
 		covered_s += held_s;
@@ -164,7 +186,8 @@ readings_mean(const struct readings *readings, int64_t start_ns, int64_t end_ns)
 }
 
 double
-readings_lowest(const struct readings *readings, int64_t start_ns, int64_t end_ns)
+readings_lowest(const struct readings *readings, int64_t start_ns,
+		int64_t end_ns)
 {
 	double lowest = readings_at(readings, start_ns);
 
@@ -175,12 +198,14 @@ readings_lowest(const struct readings *readings, int64_t start_ns, int64_t end_n
 }
 
 bool
-readings_overlap(const struct readings *readings, int64_t start_ns, int64_t end_ns)
+readings_overlap(const struct readings *readings, int64_t start_ns,
+		 int64_t end_ns)
 {
 	const size_t next = count_until(readings, start_ns);
 
 	return next < readings->count &&
-	       readings->items[next].time_ns - readings->items[next].length_ns < end_ns;
+	       readings->items[next].time_ns - readings->items[next].length_ns <
+		       end_ns;
 }
 
 struct rival {
@@ -207,24 +232,29 @@ system_cpu_rival(const struct system_model *system, int64_t own_pid,
 	if (!times || !cpu)
 		return NULL;
 	first = vpd_column_search(times, start_ns);
-	end = MIN(vpd_column_search(times, end_ns + RIVAL_DELAY_NS), first + MAX_RIVAL_ROWS);
+	end = MIN(vpd_column_search(times, end_ns + RIVAL_DELAY_NS),
+		  first + MAX_RIVAL_ROWS);
 	for (size_t row = first; row < end; row++) {
 		const int64_t other = vpd_column_get_or(pids, row, own_pid);
 		struct rival *rival = rivals;
 
 		if (other == own_pid || !length_ns(cpu, row) ||
-		    vpd_column_get(times, row) - length_ns(spans, row) >= end_ns)
+		    vpd_column_get(times, row) - length_ns(spans, row) >=
+			    end_ns)
 			continue;
-		while (rival < &rivals[MAX_RIVALS - 1] && rival->cpu_ms > 0 && rival->pid != other)
+		while (rival < &rivals[MAX_RIVALS - 1] && rival->cpu_ms > 0 &&
+		       rival->pid != other)
 			rival++;
 		if (rival->cpu_ms > 0 && rival->pid != other)
 			continue;
-		*rival = (struct rival){ other, row, rival->cpu_ms + length_ms(cpu, row) };
+		*rival = (struct rival){ other, row,
+					 rival->cpu_ms + length_ms(cpu, row) };
 		if (rival->cpu_ms > busiest->cpu_ms)
 			busiest = rival;
 	}
 	if (busiest->cpu_ms <= 0)
 		return NULL;
 	*pid = busiest->pid;
-	return vpd_recording_cell_text(system->recording, table, VPD_NAME, busiest->row);
+	return vpd_recording_cell_text(system->recording, table, VPD_NAME,
+				       busiest->row);
 }

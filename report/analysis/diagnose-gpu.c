@@ -13,23 +13,28 @@
 #define NEIGHBOURS 15U
 
 static void
-cost_from_work(const struct surface_analysis *surface, double frames, struct gpu_cost *cost)
+cost_from_work(const struct surface_analysis *surface, double frames,
+	       struct gpu_cost *cost)
 {
 	struct gpu_work work;
 
 	if (cost->end_ns <= cost->start_ns ||
-	    !gpu_work_between(surface->model->system->gpu, cost->start_ns, cost->end_ns, surface->pid, &work))
+	    !gpu_work_between(surface->model->system->gpu, cost->start_ns,
+			      cost->end_ns, surface->pid, &work))
 		return;
 	cost->known = true;
 	cost->shared = work.own_ns == VPD_NONE;
 	cost->estimated = !cost->shared && work.estimated;
-	cost->own_ms = ms_from_ns(cost->shared ? work.busy_ns : work.own_ns) / frames;
-	cost->others_ms = cost->shared ? 0 : ms_from_ns(work.others_ns) / frames;
+	cost->own_ms =
+		ms_from_ns(cost->shared ? work.busy_ns : work.own_ns) / frames;
+	cost->others_ms =
+		cost->shared ? 0 : ms_from_ns(work.others_ns) / frames;
 	cost->error_ms = ms_from_ns(work.error_ns) / frames;
 	cost->other = work.other;
 }
 
-/* From a timer query, or else from when the GPU was free to when it was done. */
+/* From a timer query, or else from when the GPU was free to when it was done.
+ */
 static double
 fenced_ms(const struct surface_analysis *surface, size_t row)
 {
@@ -42,19 +47,22 @@ fenced_ms(const struct surface_analysis *surface, size_t row)
 	if (done_ns == VPD_NONE)
 		return NAN;
 	if (row > 0)
-		start_ns = MAX(start_ns, vpd_column_get(&model->gpu_done, row - 1));
+		start_ns = MAX(start_ns,
+			       vpd_column_get(&model->gpu_done, row - 1));
 	return fmax(ms_from_ns(done_ns) - ms_from_ns(start_ns), 0);
 }
 
 /* Jobs by process say more than a fence; samples and intervals say less. */
 static bool
-prefers_fences(const struct surface_analysis *surface, const struct gpu_cost *cost)
+prefers_fences(const struct surface_analysis *surface,
+	       const struct gpu_cost *cost)
 {
 	return !surface->model->is_software && (!cost->known || cost->shared);
 }
 
 struct gpu_cost
-gpu_cost_steady(const struct surface_analysis *surface, size_t first_row, size_t end_row)
+gpu_cost_steady(const struct surface_analysis *surface, size_t first_row,
+		size_t end_row)
 {
 	struct gpu_cost cost = {
 		.start_ns = frame_start_ns(surface, first_row),
@@ -67,7 +75,10 @@ gpu_cost_steady(const struct surface_analysis *surface, size_t first_row, size_t
 	if (surface->model->is_software)
 		return cost;
 	cost_from_work(surface, (double)(end_row - first_row), &cost);
-	for (size_t row = first_row; prefers_fences(surface, &cost) && surface->model->gpu_done.count && row < end_row; row++) {
+	for (size_t row = first_row;
+	     prefers_fences(surface, &cost) && surface->model->gpu_done.count &&
+	     row < end_row;
+	     row++) {
 		const double frame_ms = fenced_ms(surface, row);
 
 		sum_ms += isnan(frame_ms) ? 0 : frame_ms;
@@ -93,8 +104,10 @@ static const struct usual_block *
 usual_gpu(const struct surface_analysis *surface, size_t row)
 {
 	const size_t run = USUAL_BLOCK_ROWS / (NEIGHBOURS + 1);
-	struct usual_block *block = &surface->model->usual[row / USUAL_BLOCK_ROWS];
-	const size_t end = MIN(surface->frames->row_count, (row / USUAL_BLOCK_ROWS + 1) * USUAL_BLOCK_ROWS);
+	struct usual_block *block =
+		&surface->model->usual[row / USUAL_BLOCK_ROWS];
+	const size_t end = MIN(surface->frames->row_count,
+			       (row / USUAL_BLOCK_ROWS + 1) * USUAL_BLOCK_ROWS);
 	double own[NEIGHBOURS];
 	double others[NEIGHBOURS];
 	size_t count = 0;
@@ -102,7 +115,8 @@ usual_gpu(const struct surface_analysis *surface, size_t row)
 	if (block->gpu_known)
 		return block;
 	for (size_t i = 1; i <= NEIGHBOURS && i * run <= end; i++) {
-		const struct gpu_cost cost = gpu_cost_steady(surface, end - i * run, end - (i - 1) * run);
+		const struct gpu_cost cost = gpu_cost_steady(
+			surface, end - i * run, end - (i - 1) * run);
 
 		own[count] = cost.own_ms;
 		others[count] = cost.others_ms;
@@ -115,14 +129,16 @@ usual_gpu(const struct surface_analysis *surface, size_t row)
 }
 
 static void
-spike_from_fences(const struct surface_analysis *surface, size_t first_row, size_t late_row, struct gpu_cost *cost)
+spike_from_fences(const struct surface_analysis *surface, size_t first_row,
+		  size_t late_row, struct gpu_cost *cost)
 {
 	double most_ms = NAN;
 
 	for (size_t row = first_row; row <= late_row; row++) {
 		const double frame_ms = fenced_ms(surface, row);
 
-		if (frame_ms > most_ms || (isnan(most_ms) && !isnan(frame_ms))) {
+		if (frame_ms > most_ms ||
+		    (isnan(most_ms) && !isnan(frame_ms))) {
 			most_ms = frame_ms;
 			cost->row = row;
 		}
@@ -137,7 +153,8 @@ spike_from_fences(const struct surface_analysis *surface, size_t first_row, size
 
 /* The earliest frame whose swap the long stretch of GPU work follows. */
 static size_t
-busiest_row(const struct surface_analysis *surface, size_t first_row, size_t late_row, double busy_ms)
+busiest_row(const struct surface_analysis *surface, size_t first_row,
+	    size_t late_row, double busy_ms)
 {
 	const int64_t span_ns = llround(fmin(busy_ms, MS_PER_S) * NS_PER_MS);
 	size_t busiest = late_row;
@@ -147,7 +164,8 @@ busiest_row(const struct surface_analysis *surface, size_t first_row, size_t lat
 		const int64_t start_ns = frame_swap_call_ns(surface, row);
 		struct gpu_work work;
 
-		if (gpu_work_between(surface->model->system->gpu, start_ns, start_ns + span_ns, surface->pid, &work) &&
+		if (gpu_work_between(surface->model->system->gpu, start_ns,
+				     start_ns + span_ns, surface->pid, &work) &&
 		    work.busy_ns > most_ns + most_ns / 10) {
 			most_ns = work.busy_ns;
 			busiest = row;
@@ -157,12 +175,15 @@ busiest_row(const struct surface_analysis *surface, size_t first_row, size_t lat
 }
 
 struct gpu_cost
-gpu_cost_spike(const struct surface_analysis *surface, size_t first_row, size_t late_row)
+gpu_cost_spike(const struct surface_analysis *surface, size_t first_row,
+	       size_t late_row)
 {
 	const struct usual_block *usual = usual_gpu(surface, late_row);
 	struct gpu_cost cost = {
-		.start_ns = frame_start_ns(surface, first_row) + length_ns(&surface->model->idle, first_row),
-		.end_ns = MAX(frame_end_ns(surface, late_row), vpd_column_get(&surface->shown, late_row)),
+		.start_ns = frame_start_ns(surface, first_row) +
+			    length_ns(&surface->model->idle, first_row),
+		.end_ns = MAX(frame_end_ns(surface, late_row),
+			      vpd_column_get(&surface->shown, late_row)),
 		.usual_own_ms = fmax(usual->own_gpu_ms, 0),
 		.usual_others_ms = fmax(usual->others_gpu_ms, 0),
 		.row = late_row,
@@ -172,13 +193,21 @@ gpu_cost_spike(const struct surface_analysis *surface, size_t first_row, size_t 
 		return cost;
 	cost_from_work(surface, 1, &cost);
 	if (cost.known) {
-		const size_t last_row = MAX(surface_row_at(surface, cost.end_ns + 1), late_row + 1) - 1;
+		const size_t last_row =
+			MAX(surface_row_at(surface, cost.end_ns + 1),
+			    late_row + 1) -
+			1;
 		const double other_frames = (double)(last_row - first_row);
 
-		cost.own_ms = fmax(cost.own_ms - other_frames * cost.usual_own_ms, 0);
-		cost.others_ms = fmax(cost.others_ms - other_frames * cost.usual_others_ms, 0);
-		if (surface->model->tick != TICK_SHOWN && surface->model->tick != TICK_PAN)
-			cost.row = busiest_row(surface, first_row, late_row, cost.own_ms + cost.others_ms);
+		cost.own_ms =
+			fmax(cost.own_ms - other_frames * cost.usual_own_ms, 0);
+		cost.others_ms = fmax(
+			cost.others_ms - other_frames * cost.usual_others_ms,
+			0);
+		if (surface->model->tick != TICK_SHOWN &&
+		    surface->model->tick != TICK_PAN)
+			cost.row = busiest_row(surface, first_row, late_row,
+					       cost.own_ms + cost.others_ms);
 	}
 	if (prefers_fences(surface, &cost))
 		spike_from_fences(surface, first_row, late_row, &cost);
@@ -188,63 +217,83 @@ gpu_cost_spike(const struct surface_analysis *surface, size_t first_row, size_t 
 static void
 describe_cost(const struct gpu_cost *cost, struct words *words)
 {
-	words_add(words, "the GPU worked %s%.1f ms", cost->estimated ? "about " : "", cost->own_ms);
+	words_add(words, "the GPU worked %s%.1f ms",
+		  cost->estimated ? "about " : "", cost->own_ms);
 	if (cost->error_ms >= 0.05)
 		words_add(words, " (+/- %.1f)", cost->error_ms);
 	if (cost->usual_own_ms > 0)
-		words_add(words, " for this frame, usually %.1f ms", cost->usual_own_ms);
+		words_add(words, " for this frame, usually %.1f ms",
+			  cost->usual_own_ms);
 	else
 		words_add(words, " a frame");
 }
 
 enum cause
-diagnose_gpu(const struct surface_analysis *surface, const struct gpu_cost *cost, struct words *words)
+diagnose_gpu(const struct surface_analysis *surface,
+	     const struct gpu_cost *cost, struct words *words)
 {
 	const struct system_model *system = surface->model->system;
-	const double clock = readings_lowest(&system->gpu_64ths, cost->start_ns, cost->end_ns);
-	const double traffic = readings_mean(&system->ddr_share, cost->start_ns, cost->end_ns);
-	const double millicelsius = readings_at(&system->millicelsius, cost->end_ns);
+	const double clock = readings_lowest(&system->gpu_64ths, cost->start_ns,
+					     cost->end_ns);
+	const double traffic =
+		readings_mean(&system->ddr_share, cost->start_ns, cost->end_ns);
+	const double millicelsius =
+		readings_at(&system->millicelsius, cost->end_ns);
 	const bool throttled = clock < FULL_CLOCK_64THS;
 
-	if (!throttled && cost->others_ms - cost->usual_others_ms > cost->own_ms - cost->usual_own_ms) {
+	if (!throttled && cost->others_ms - cost->usual_others_ms >
+				  cost->own_ms - cost->usual_own_ms) {
 		if (cost->other)
-			words_add(words, "%.40s (pid %" PRId64 ")", cost->other->name, cost->other->pid);
+			words_add(words, "%.40s (pid %" PRId64 ")",
+				  cost->other->name, cost->other->pid);
 		else
 			words_add(words, "another process");
-		words_add(words, " held the GPU for %s%.1f ms, against %.1f ms of this surface's own work",
-			  cost->estimated ? "about " : "", cost->others_ms, cost->own_ms);
+		words_add(
+			words,
+			" held the GPU for %s%.1f ms, against %.1f ms of this surface's own work",
+			cost->estimated ? "about " : "", cost->others_ms,
+			cost->own_ms);
 		return CAUSE_GPU_CONTENTION;
 	}
 
 	if (cost->known)
 		describe_cost(cost, words);
 	else
-		words_add(words, "the render thread waited %.1f ms for the GPU", cost->own_ms);
+		words_add(words, "the render thread waited %.1f ms for the GPU",
+			  cost->own_ms);
 	if (throttled) {
-		words_add(words, ", with its clock scaled down to %.0f/64", clock);
+		words_add(words, ", with its clock scaled down to %.0f/64",
+			  clock);
 		if (!isnan(millicelsius))
 			words_add(words, " at %.0f C", millicelsius / MILLI);
 		return CAUSE_THERMAL;
 	}
 	if (traffic >= TRAFFIC_LIMIT) {
-		words_add(words, ", with memory traffic at %.0f%% of its peak", PERCENT * traffic);
+		words_add(words, ", with memory traffic at %.0f%% of its peak",
+			  PERCENT * traffic);
 		return CAUSE_BANDWIDTH;
 	}
 	if (cost->shared || !cost->known)
-		words_add(words, "; work of other processes would count in that");
+		words_add(words,
+			  "; work of other processes would count in that");
 	return CAUSE_GPU;
 }
 
 bool
-gpu_woke_for(const struct surface_analysis *surface, size_t first_row, size_t late_row)
+gpu_woke_for(const struct surface_analysis *surface, size_t first_row,
+	     size_t late_row)
 {
-	const int64_t woke_ns = frame_start_ns(surface, first_row) + length_ns(&surface->model->idle, first_row);
+	const int64_t woke_ns = frame_start_ns(surface, first_row) +
+				length_ns(&surface->model->idle, first_row);
 
-	return readings_lowest(&surface->model->system->gpu_power, woke_ns, frame_swap_call_ns(surface, late_row)) == 0;
+	return readings_lowest(&surface->model->system->gpu_power, woke_ns,
+			       frame_swap_call_ns(surface, late_row)) == 0;
 }
 
 bool
-gpu_is_cleared(const struct surface_analysis *surface, const struct gpu_cost *cost, double spare_ms)
+gpu_is_cleared(const struct surface_analysis *surface,
+	       const struct gpu_cost *cost, double spare_ms)
 {
-	return surface->model->is_software || (cost->known && cost->own_ms + cost->error_ms < spare_ms);
+	return surface->model->is_software ||
+	       (cost->known && cost->own_ms + cost->error_ms < spare_ms);
 }

@@ -43,7 +43,8 @@ excess_since(const struct inquiry *inquiry, size_t first_row)
 		const struct split split = frame_split(surface, row);
 
 		for (size_t share = 0; share < SHARE_COUNT; share++) {
-			const double more_ms = fmax(split.ms[share] - inquiry->usual->ms[share], 0);
+			const double more_ms = fmax(
+				split.ms[share] - inquiry->usual->ms[share], 0);
 
 			excess.sum.ms[share] += more_ms;
 			if (more_ms >= peaks_ms[share]) {
@@ -72,10 +73,13 @@ suspect_at(const struct inquiry *inquiry, size_t row)
 static size_t
 reach_back(const struct inquiry *inquiry, size_t rows)
 {
-	const size_t earliest = inquiry->stall->late_row - MIN(rows, inquiry->stall->reach);
+	const size_t earliest =
+		inquiry->stall->late_row - MIN(rows, inquiry->stall->reach);
 	size_t row = inquiry->stall->late_row;
 
-	while (row > earliest && !(inquiry->surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE | FRAME_AFTER_GAP)))
+	while (row > earliest &&
+	       !(inquiry->surface->flags[row] &
+		 (FRAME_IDLE | FRAME_PAUSE | FRAME_AFTER_GAP)))
 		row--;
 	return row;
 }
@@ -89,14 +93,21 @@ since_last_wait(const struct inquiry *inquiry)
 	const size_t earliest = reach_back(inquiry, UINT8_MAX);
 	size_t row = inquiry->stall->late_row;
 
-	/* These ticks come before their frame's swap, so they tell of the last. */
-	if (row > earliest && (model->tick == TICK_FIRST_GL || model->tick == TICK_SWAP_CALL))
+	/* These ticks come before their frame's swap, so they tell of the last.
+	 */
+	if (row > earliest &&
+	    (model->tick == TICK_FIRST_GL || model->tick == TICK_SWAP_CALL))
 		row--;
 	for (; row > earliest && model->has_split; row--) {
 		const struct split split = frame_split(surface, row);
-		const double outside_ms = split.ms[SHARE_DISPLAY] + (model->waits_outside_swap ? split.ms[SHARE_ASLEEP] : 0);
+		const double outside_ms =
+			split.ms[SHARE_DISPLAY] +
+			(model->waits_outside_swap ? split.ms[SHARE_ASLEEP]
+						   : 0);
 
-		if (outside_ms > 2 * WAITED_MS || frame_split(surface, row - 1).ms[SHARE_SWAP_SLEEP] > 2 * WAITED_MS)
+		if (outside_ms > 2 * WAITED_MS ||
+		    frame_split(surface, row - 1).ms[SHARE_SWAP_SLEEP] >
+			    2 * WAITED_MS)
 			break;
 	}
 	return row;
@@ -107,47 +118,68 @@ static double
 gpu_excess_ms(const struct inquiry *inquiry, const struct excess *excess)
 {
 	const struct gpu_cost *gpu = &inquiry->gpu;
-	const double measured_ms = gpu->own_ms + gpu->others_ms - gpu->usual_own_ms - gpu->usual_others_ms - gpu->error_ms;
+	const double measured_ms = gpu->own_ms + gpu->others_ms -
+				   gpu->usual_own_ms - gpu->usual_others_ms -
+				   gpu->error_ms;
 
 	if (inquiry->surface->model->system->is_galcore)
 		return gpu->known ? fmax(measured_ms, 0) : 0;
-	return fmax(gpu->known ? measured_ms : 0, excess->sum.ms[SHARE_GPU_WAIT]);
+	return fmax(gpu->known ? measured_ms : 0,
+		    excess->sum.ms[SHARE_GPU_WAIT]);
 }
 
 static struct finding
-blame_gpu(const struct inquiry *inquiry, const struct excess *excess, double work_ms, double gpu_ms)
+blame_gpu(const struct inquiry *inquiry, const struct excess *excess,
+	  double work_ms, double gpu_ms)
 {
-	const struct split late = frame_split(inquiry->surface, inquiry->gpu.row);
-	const double budget_ms = surface_budget_ms(inquiry->surface, inquiry->gpu.row);
+	const struct split late =
+		frame_split(inquiry->surface, inquiry->gpu.row);
+	const double budget_ms =
+		surface_budget_ms(inquiry->surface, inquiry->gpu.row);
 	struct gpu_cost cost = inquiry->gpu;
 
 	if (!cost.known || cost.error_ms > excess->sum.ms[SHARE_GPU_WAIT] / 2) {
 		if (excess->sum.ms[SHARE_GPU_WAIT] >= gpu_ms) {
 			cost.known = false;
 			cost.others_ms = cost.usual_others_ms = 0;
-			cost.own_ms = gpu_ms + inquiry->usual->ms[SHARE_GPU_WAIT];
+			cost.own_ms =
+				gpu_ms + inquiry->usual->ms[SHARE_GPU_WAIT];
 		}
 	}
-	if (cost.known && work_ms > COMPARABLE * gpu_ms && split_work_ms(&late) < budget_ms &&
-	    cost.own_ms + cost.error_ms < budget_ms && diagnose_gpu(inquiry->surface, &cost, NULL) == CAUSE_GPU) {
-		words_add(inquiry->words, "%.1f ms of CPU work and then %.1f ms of GPU work did not fit the %.1f ms period",
-			  split_work_ms(&late), cost.own_ms, budget_ms);
+	if (cost.known && work_ms > COMPARABLE * gpu_ms &&
+	    split_work_ms(&late) < budget_ms &&
+	    cost.own_ms + cost.error_ms < budget_ms &&
+	    diagnose_gpu(inquiry->surface, &cost, NULL) == CAUSE_GPU) {
+		words_add(
+			inquiry->words,
+			"%.1f ms of CPU work and then %.1f ms of GPU work did not fit the %.1f ms period",
+			split_work_ms(&late), cost.own_ms, budget_ms);
 		return (struct finding){ CAUSE_SERIALISED, cost.row, NAN };
 	}
-	return (struct finding){ diagnose_gpu(inquiry->surface, &cost, inquiry->words), cost.row, NAN };
+	return (struct finding){ diagnose_gpu(inquiry->surface, &cost,
+					      inquiry->words),
+				 cost.row, NAN };
 }
 
 static struct finding
-blame_work(const struct inquiry *inquiry, const struct excess *excess, double gpu_ms)
+blame_work(const struct inquiry *inquiry, const struct excess *excess,
+	   double gpu_ms)
 {
 	const enum share share = split_largest_work(&excess->sum);
-	const struct suspect suspect = suspect_at(inquiry, excess->peak_rows[share]);
+	const struct suspect suspect =
+		suspect_at(inquiry, excess->peak_rows[share]);
 
 	/* A finish in every frame only shows how long the GPU took. */
-	if (share == SHARE_SYNC && gpu_ms > COMPARABLE * excess->sum.ms[share] &&
-	    (inquiry->usual->ms[SHARE_SYNC] > WAITED_MS || diagnose_gpu(inquiry->surface, &inquiry->gpu, NULL) != CAUSE_GPU))
-		return (struct finding){ diagnose_gpu(inquiry->surface, &inquiry->gpu, inquiry->words), suspect.first_row, NAN };
-	return (struct finding){ diagnose_work(&suspect, share, inquiry->words), suspect.first_row, NAN };
+	if (share == SHARE_SYNC &&
+	    gpu_ms > COMPARABLE * excess->sum.ms[share] &&
+	    (inquiry->usual->ms[SHARE_SYNC] > WAITED_MS ||
+	     diagnose_gpu(inquiry->surface, &inquiry->gpu, NULL) != CAUSE_GPU))
+		return (struct finding){ diagnose_gpu(inquiry->surface,
+						      &inquiry->gpu,
+						      inquiry->words),
+					 suspect.first_row, NAN };
+	return (struct finding){ diagnose_work(&suspect, share, inquiry->words),
+				 suspect.first_row, NAN };
 }
 
 /* Weighs work, sleep and GPU time against each other. */
@@ -156,25 +188,39 @@ weigh(const struct inquiry *inquiry, size_t first_row)
 {
 	const struct excess excess = excess_since(inquiry, first_row);
 	const double *more_ms = excess.sum.ms;
-	const enum share sleep_share = more_ms[SHARE_TIMER] > more_ms[SHARE_ASLEEP] / 2 ? SHARE_TIMER : SHARE_ASLEEP;
-	const struct suspect sleeper = suspect_at(inquiry, excess.peak_rows[sleep_share]);
-	const double usual_ms = split_work_ms(inquiry->usual) + inquiry->gpu.usual_own_ms + inquiry->usual->ms[SHARE_TIMER];
+	const enum share sleep_share =
+		more_ms[SHARE_TIMER] > more_ms[SHARE_ASLEEP] / 2 ? SHARE_TIMER
+								 : SHARE_ASLEEP;
+	const struct suspect sleeper =
+		suspect_at(inquiry, excess.peak_rows[sleep_share]);
+	const double usual_ms = split_work_ms(inquiry->usual) +
+				inquiry->gpu.usual_own_ms +
+				inquiry->usual->ms[SHARE_TIMER];
 	const double work_ms = split_work_ms(&excess.sum);
 	const double gpu_ms = gpu_excess_ms(inquiry, &excess);
 	double sleep_ms = more_ms[SHARE_TIMER] + more_ms[SHARE_ASLEEP];
 
-	/* A late frame lengthens the next wait for the display, by under a period. */
-	if (inquiry->surface->model->waits_outside_swap && work_ms + usual_ms > inquiry->needed_ms)
+	/* A late frame lengthens the next wait for the display, by under a
+	 * period. */
+	if (inquiry->surface->model->waits_outside_swap &&
+	    work_ms + usual_ms > inquiry->needed_ms)
 		sleep_ms -= fmin(more_ms[SHARE_ASLEEP], inquiry->period_ms);
-	if (sleep_ms < LEAST_EXCESS_MS || diagnose_sleep(&sleeper, NULL) == CAUSE_NONE)
+	if (sleep_ms < LEAST_EXCESS_MS ||
+	    diagnose_sleep(&sleeper, NULL) == CAUSE_NONE)
 		sleep_ms = 0;
 
-	if (fmax(work_ms, fmax(sleep_ms, gpu_ms)) < fmax(LEAST_EXCESS_MS, usual_ms / 8) ||
-	    usual_ms + work_ms + sleep_ms + gpu_ms < ACCOUNTED * inquiry->needed_ms)
+	if (fmax(work_ms, fmax(sleep_ms, gpu_ms)) <
+		    fmax(LEAST_EXCESS_MS, usual_ms / 8) ||
+	    usual_ms + work_ms + sleep_ms + gpu_ms <
+		    ACCOUNTED * inquiry->needed_ms)
 		return (struct finding){ CAUSE_NONE, 0, NAN };
 	if (sleep_ms > work_ms && sleep_ms > COMPARABLE * gpu_ms)
-		return (struct finding){ diagnose_sleep(&sleeper, inquiry->words), sleeper.first_row, NAN };
-	if (gpu_ms > COMPARABLE * work_ms && work_ms + usual_ms - inquiry->gpu.usual_own_ms < inquiry->needed_ms &&
+		return (struct finding){ diagnose_sleep(&sleeper,
+							inquiry->words),
+					 sleeper.first_row, NAN };
+	if (gpu_ms > COMPARABLE * work_ms &&
+	    work_ms + usual_ms - inquiry->gpu.usual_own_ms <
+		    inquiry->needed_ms &&
 	    more_ms[SHARE_SYNC] < COMPARABLE * gpu_ms)
 		return blame_gpu(inquiry, &excess, work_ms, gpu_ms);
 	if (COMPARABLE * gpu_ms > work_ms)
@@ -194,12 +240,16 @@ blames_wakeup(const struct inquiry *inquiry, size_t first_row)
 	if (!gpu_woke_for(surface, first_row, late_row))
 		return false;
 	excess = excess_since(inquiry, first_row);
-	outside_ms = split_work_ms(&excess.sum) - excess.sum.ms[SHARE_SYNC] + excess.sum.ms[SHARE_ASLEEP] + excess.sum.ms[SHARE_TIMER] -
+	outside_ms = split_work_ms(&excess.sum) - excess.sum.ms[SHARE_SYNC] +
+		     excess.sum.ms[SHARE_ASLEEP] + excess.sum.ms[SHARE_TIMER] -
 		     length_ms(surface->model->columns.cpu_in_swap, first_row);
 	if (outside_ms > inquiry->needed_ms / 2)
 		return false;
-	words_add(inquiry->words, "the GPU was powered off before this frame, which took %.1f ms from waking to the end of its swap",
-		  frame_elapsed_ms(surface, first_row) - length_ms(&surface->model->idle, first_row));
+	words_add(
+		inquiry->words,
+		"the GPU was powered off before this frame, which took %.1f ms from waking to the end of its swap",
+		frame_elapsed_ms(surface, first_row) -
+			length_ms(&surface->model->idle, first_row));
 	return true;
 }
 
@@ -210,21 +260,38 @@ blame_compositor(const struct inquiry *inquiry, const struct excess *excess)
 	const size_t row = inquiry->stall->late_row;
 	const struct split split = frame_split(surface, row);
 	const int64_t shown_ns = vpd_column_get(&surface->shown, row);
-	const double latency_ms = shown_ns == VPD_NONE ? NAN : ms_from_ns(shown_ns - frame_swap_call_ns(surface, row));
-	const bool waited_in_swap = excess->sum.ms[SHARE_SWAP_SLEEP] > inquiry->needed_ms / 2;
-	const bool shown_late = latency_ms > surface->latency.p50_ms + inquiry->needed_ms / 2;
-	const bool called_late = row > 0 && excess->sum.ms[SHARE_DISPLAY] > inquiry->needed_ms / 2;
+	const double latency_ms =
+		shown_ns == VPD_NONE
+			? NAN
+			: ms_from_ns(shown_ns -
+				     frame_swap_call_ns(surface, row));
+	const bool waited_in_swap =
+		excess->sum.ms[SHARE_SWAP_SLEEP] > inquiry->needed_ms / 2;
+	const bool shown_late =
+		latency_ms > surface->latency.p50_ms + inquiry->needed_ms / 2;
+	const bool called_late = row > 0 && excess->sum.ms[SHARE_DISPLAY] >
+						    inquiry->needed_ms / 2;
 
-	if (!surface->model->is_composited || !surface->model->has_split || !(waited_in_swap || shown_late || called_late))
+	if (!surface->model->is_composited || !surface->model->has_split ||
+	    !(waited_in_swap || shown_late || called_late))
 		return CAUSE_NONE;
-	words_add(inquiry->words, "the frame was ready after %.1f ms of work", split_work_ms(&split));
+	words_add(inquiry->words, "the frame was ready after %.1f ms of work",
+		  split_work_ms(&split));
 	if (shown_late)
-		words_add(inquiry->words, ", and was shown %.1f ms after its swap (usually %.1f ms)", latency_ms, surface->latency.p50_ms);
+		words_add(
+			inquiry->words,
+			", and was shown %.1f ms after its swap (usually %.1f ms)",
+			latency_ms, surface->latency.p50_ms);
 	else
-		words_add(inquiry->words, ", and waited %.1f ms for the compositor", split.ms[SHARE_SWAP_SLEEP] + split.ms[SHARE_DISPLAY]);
-	if (gpu_is_cleared(surface, &inquiry->gpu, inquiry->period_ms - split_work_ms(&split)))
+		words_add(inquiry->words,
+			  ", and waited %.1f ms for the compositor",
+			  split.ms[SHARE_SWAP_SLEEP] + split.ms[SHARE_DISPLAY]);
+	if (gpu_is_cleared(surface, &inquiry->gpu,
+			   inquiry->period_ms - split_work_ms(&split)))
 		return CAUSE_COMPOSITOR;
-	words_add(inquiry->words, "; --fences would tell its own GPU work from a late compositor");
+	words_add(
+		inquiry->words,
+		"; --fences would tell its own GPU work from a late compositor");
 	return CAUSE_UNKNOWN;
 }
 
@@ -232,17 +299,31 @@ static enum cause
 blame_nothing(const struct inquiry *inquiry, const struct excess *excess)
 {
 	const struct surface_analysis *surface = inquiry->surface;
-	const struct split split = frame_split(surface, inquiry->stall->late_row);
+	const struct split split =
+		frame_split(surface, inquiry->stall->late_row);
 
 	if (!surface->model->has_split) {
-		words_add(inquiry->words, "the frame took %.1f ms, and the file does not say where; 'vivscope record' would", split.elapsed_ms);
+		words_add(
+			inquiry->words,
+			"the frame took %.1f ms, and the file does not say where; 'vivscope record' would",
+			split.elapsed_ms);
 	} else if (excess->sum.ms[SHARE_OTHER_SWAPS] > inquiry->needed_ms / 2) {
-		words_add(inquiry->words, "the thread spent %.1f ms in the swaps of other surfaces; see their stalls", split.ms[SHARE_OTHER_SWAPS]);
+		words_add(
+			inquiry->words,
+			"the thread spent %.1f ms in the swaps of other surfaces; see their stalls",
+			split.ms[SHARE_OTHER_SWAPS]);
 	} else {
-		words_add(inquiry->words, "the frame worked %.1f ms, and waited %.1f ms for the display or the driver",
-			  split_work_ms(&split), split.elapsed_ms - split_work_ms(&split) - split.ms[SHARE_IDLE]);
-		if (!gpu_is_cleared(surface, &inquiry->gpu, inquiry->period_ms - split_work_ms(&split)))
-			words_add(inquiry->words, "; --fences would show whether the GPU was late");
+		words_add(
+			inquiry->words,
+			"the frame worked %.1f ms, and waited %.1f ms for the display or the driver",
+			split_work_ms(&split),
+			split.elapsed_ms - split_work_ms(&split) -
+				split.ms[SHARE_IDLE]);
+		if (!gpu_is_cleared(surface, &inquiry->gpu,
+				    inquiry->period_ms - split_work_ms(&split)))
+			words_add(
+				inquiry->words,
+				"; --fences would show whether the GPU was late");
 	}
 	return CAUSE_UNKNOWN;
 }
@@ -256,20 +337,36 @@ look_around(const struct inquiry *inquiry, size_t first_row)
 	const size_t late_row = inquiry->stall->late_row;
 	const double budget_ms = surface_budget_ms(surface, late_row);
 	const struct excess excess = excess_since(inquiry, first_row);
-	const struct suspect sleeper = suspect_at(inquiry, excess.peak_rows[SHARE_ASLEEP]);
+	const struct suspect sleeper =
+		suspect_at(inquiry, excess.peak_rows[SHARE_ASLEEP]);
 	const size_t steady_row = late_row - MIN(late_row, STEADY_ROWS - 1);
-	const double usual_ms = fmax(split_work_ms(inquiry->usual), inquiry->usual->main_cpu_ms) +
-				inquiry->gpu.usual_own_ms + inquiry->gpu.usual_others_ms;
+	const double usual_ms = fmax(split_work_ms(inquiry->usual),
+				     inquiry->usual->main_cpu_ms) +
+				inquiry->gpu.usual_own_ms +
+				inquiry->gpu.usual_others_ms;
 	enum cause cause;
 
-	if (usual_ms > NEARLY_FULL * budget_ms && frame_elapsed_ms(surface, late_row) < 2 * fmax(usual_ms, budget_ms) + inquiry->period_ms) {
-		cause = diagnose_steady(surface, steady_row, late_row + 1, NEARLY_FULL * budget_ms, NULL).cause;
-		if (cause != CAUSE_UNKNOWN && cause != CAUSE_PACED && cause != CAUSE_COMPOSITOR)
-			return diagnose_steady(surface, steady_row, late_row + 1, NEARLY_FULL * budget_ms, inquiry->words).cause;
+	if (usual_ms > NEARLY_FULL * budget_ms &&
+	    frame_elapsed_ms(surface, late_row) <
+		    2 * fmax(usual_ms, budget_ms) + inquiry->period_ms) {
+		cause = diagnose_steady(surface, steady_row, late_row + 1,
+					NEARLY_FULL * budget_ms, NULL)
+				.cause;
+		if (cause != CAUSE_UNKNOWN && cause != CAUSE_PACED &&
+		    cause != CAUSE_COMPOSITOR)
+			return diagnose_steady(
+				       surface, steady_row, late_row + 1,
+				       NEARLY_FULL * budget_ms, inquiry->words)
+				.cause;
 	}
-	if (model->own_hz < model->display_hz * 1.5 && inquiry->stall->missed == 1 &&
-	    frame_elapsed_ms(surface, late_row) < MS_PER_S / model->own_hz + inquiry->period_ms / 4) {
-		words_add(inquiry->words, "the application's own %.2f Hz timer slipped past a vblank of the %.2f Hz display", model->own_hz, model->display_hz);
+	if (model->own_hz < model->display_hz * 1.5 &&
+	    inquiry->stall->missed == 1 &&
+	    frame_elapsed_ms(surface, late_row) <
+		    MS_PER_S / model->own_hz + inquiry->period_ms / 4) {
+		words_add(
+			inquiry->words,
+			"the application's own %.2f Hz timer slipped past a vblank of the %.2f Hz display",
+			model->own_hz, model->display_hz);
 		return CAUSE_PACED;
 	}
 	cause = blame_compositor(inquiry, &excess);
@@ -281,7 +378,8 @@ look_around(const struct inquiry *inquiry, size_t first_row)
 }
 
 struct finding
-diagnose_stall(const struct surface_analysis *surface, const struct stall *stall, struct words *words)
+diagnose_stall(const struct surface_analysis *surface,
+	       const struct stall *stall, struct words *words)
 {
 	const size_t row = stall->late_row;
 	struct inquiry inquiry = {
@@ -296,8 +394,11 @@ diagnose_stall(const struct surface_analysis *surface, const struct stall *stall
 	const size_t gpu_row = reach_back(&inquiry, GPU_ROWS);
 	struct finding finding;
 
-	inquiry.needed_ms = stall->missed ? stall->missed * inquiry.period_ms
-		: frame_elapsed_ms(surface, row) - length_ms(&surface->model->idle, row) - inquiry.usual->elapsed_ms;
+	inquiry.needed_ms =
+		stall->missed ? stall->missed * inquiry.period_ms
+			      : frame_elapsed_ms(surface, row) -
+					length_ms(&surface->model->idle, row) -
+					inquiry.usual->elapsed_ms;
 	inquiry.gpu = gpu_cost_spike(surface, gpu_row, row);
 	if (blames_wakeup(&inquiry, gpu_row))
 		return (struct finding){ CAUSE_GPU_WAKEUP, gpu_row, NAN };
@@ -306,6 +407,9 @@ diagnose_stall(const struct surface_analysis *surface, const struct stall *stall
 	if (finding.cause == CAUSE_NONE && queue_row < first_row)
 		finding = weigh(&inquiry, queue_row);
 	if (finding.cause == CAUSE_NONE)
-		finding = (struct finding){ look_around(&inquiry, MAX(gpu_row, row - MIN(row, 1))), row, NAN };
+		finding = (struct finding){
+			look_around(&inquiry, MAX(gpu_row, row - MIN(row, 1))),
+			row, NAN
+		};
 	return finding;
 }

@@ -15,10 +15,12 @@ struct finding {
 };
 
 /** Looks at late_row, missed and reach. */
-struct finding diagnose_stall(const struct surface_analysis *surface, const struct stall *stall, struct words *words);
+struct finding diagnose_stall(const struct surface_analysis *surface,
+			      const struct stall *stall, struct words *words);
 
 /** Why these frames take longer than `budget_ms` each. */
-struct finding diagnose_steady(const struct surface_analysis *surface, size_t first_row, size_t end_row,
+struct finding diagnose_steady(const struct surface_analysis *surface,
+			       size_t first_row, size_t end_row,
 			       double budget_ms, struct words *words);
 
 /** One frame, or a steady stretch of them, with what it took. */
@@ -32,7 +34,8 @@ struct suspect {
 };
 
 /** Names the kind of work in `share`, which is one of WORK_SHARES. */
-enum cause diagnose_work(const struct suspect *suspect, enum share share, struct words *words);
+enum cause diagnose_work(const struct suspect *suspect, enum share share,
+			 struct words *words);
 
 /**
  * Who kept the render thread asleep outside the swap. CAUSE_NONE if it may
@@ -41,7 +44,8 @@ enum cause diagnose_work(const struct suspect *suspect, enum share share, struct
 enum cause diagnose_sleep(const struct suspect *suspect, struct words *words);
 
 /** The same for a sleep that nothing else explains: never CAUSE_NONE. */
-enum cause diagnose_plain_sleep(const struct suspect *suspect, struct words *words);
+enum cause diagnose_plain_sleep(const struct suspect *suspect,
+				struct words *words);
 
 /** The GPU's time for one frame. */
 struct gpu_cost {
@@ -51,7 +55,7 @@ struct gpu_cost {
 	double own_ms;
 	double others_ms;
 	double error_ms;
-	double usual_own_ms;    /* 0 for a steady stretch */
+	double usual_own_ms; /* 0 for a steady stretch */
 	double usual_others_ms;
 	const struct gpu_process *other;
 	int64_t start_ns; /* the stretch that was looked at */
@@ -60,16 +64,21 @@ struct gpu_cost {
 };
 
 /** The mean over a steady stretch. */
-struct gpu_cost gpu_cost_steady(const struct surface_analysis *surface, size_t first_row, size_t end_row);
+struct gpu_cost gpu_cost_steady(const struct surface_analysis *surface,
+				size_t first_row, size_t end_row);
 
 /** A usual frame's, and all that these frames took on top of it. */
-struct gpu_cost gpu_cost_spike(const struct surface_analysis *surface, size_t first_row, size_t late_row);
+struct gpu_cost gpu_cost_spike(const struct surface_analysis *surface,
+			       size_t first_row, size_t late_row);
 
 /** Given that the GPU was late: its own work, heat, traffic or a rival. */
-enum cause diagnose_gpu(const struct surface_analysis *surface, const struct gpu_cost *cost, struct words *words);
+enum cause diagnose_gpu(const struct surface_analysis *surface,
+			const struct gpu_cost *cost, struct words *words);
 
 /** Whether the GPU was off when one of these frames began to draw. */
-bool gpu_woke_for(const struct surface_analysis *surface, size_t first_row, size_t late_row);
+bool gpu_woke_for(const struct surface_analysis *surface, size_t first_row,
+		  size_t late_row);
 
 /** Whether the frame's own GPU work cannot be why it was late. */
-bool gpu_is_cleared(const struct surface_analysis *surface, const struct gpu_cost *cost, double spare_ms);
+bool gpu_is_cleared(const struct surface_analysis *surface,
+		    const struct gpu_cost *cost, double spare_ms);

@@ -8,19 +8,25 @@
 #define USUAL_SAMPLES 31
 
 const struct frame_part_info frame_parts[PART_COUNT] = {
-	[PART_CPU] = { "CPU", "the render thread computing, in the application or the driver" },
+	[PART_CPU] = { "CPU",
+		       "the render thread computing, in the application or the driver" },
 	[PART_COMPILE] = { "Shader compile", "compiling and linking shaders" },
 	[PART_UPLOAD] = { "Upload", "uploading textures and buffers" },
-	[PART_GPU_WAIT] = { "GPU wait", "waiting for the GPU: glFinish, read-back and fences" },
+	[PART_GPU_WAIT] = { "GPU wait",
+			    "waiting for the GPU: glFinish, read-back and fences" },
 	[PART_PREEMPTED] = { "Preempted", "ready to run, with no CPU" },
-	[PART_ASLEEP] = { "Asleep", "in I/O, on a timer, or waiting for another thread" },
-	[PART_DISPLAY_WAIT] = { "Display wait", "waiting for the display or a free buffer: spare time, not work" },
+	[PART_ASLEEP] = { "Asleep",
+			  "in I/O, on a timer, or waiting for another thread" },
+	[PART_DISPLAY_WAIT] = { "Display wait",
+				"waiting for the display or a free buffer: spare time, not work" },
 	[PART_IDLE] = { "Idle", "nothing to draw" },
-	[PART_UNMEASURED] = { "Not measured", "the file does not say where this time went" },
+	[PART_UNMEASURED] = { "Not measured",
+			      "the file does not say where this time went" },
 };
 
 void
-frame_columns_init(struct frame_columns *columns, const struct vpd_table *frames)
+frame_columns_init(struct frame_columns *columns,
+		   const struct vpd_table *frames)
 {
 	*columns = (struct frame_columns){
 		.time = vpd_table_column(frames, VPD_TIME),
@@ -33,7 +39,8 @@ frame_columns_init(struct frame_columns *columns, const struct vpd_table *frames
 		.cpu_in_swap = vpd_table_column(frames, VPD_CPU_IN_SWAP),
 		.main_cpu = vpd_table_column(frames, VPD_MAIN_THREAD_CPU),
 		.runqueue = vpd_table_column(frames, VPD_RUNQUEUE),
-		.voluntary_switches = vpd_table_column(frames, VPD_VOLUNTARY_SWITCHES),
+		.voluntary_switches =
+			vpd_table_column(frames, VPD_VOLUNTARY_SWITCHES),
 		.compile = vpd_table_column(frames, VPD_COMPILE),
 		.upload = vpd_table_column(frames, VPD_UPLOAD),
 		.gpu_sync = vpd_table_column(frames, VPD_GPU_SYNC),
@@ -41,7 +48,8 @@ frame_columns_init(struct frame_columns *columns, const struct vpd_table *frames
 		.display_wait = vpd_table_column(frames, VPD_DISPLAY_WAIT),
 		.timer_sleep = vpd_table_column(frames, VPD_TIMER_SLEEP),
 		.gpu_wait = vpd_table_column(frames, VPD_GPU_WAIT),
-		.gpu_wait_in_swap = vpd_table_column(frames, VPD_GPU_WAIT_IN_SWAP),
+		.gpu_wait_in_swap =
+			vpd_table_column(frames, VPD_GPU_WAIT_IN_SWAP),
 		.swap_interval = vpd_table_column(frames, VPD_SWAP_INTERVAL),
 	};
 }
@@ -49,7 +57,8 @@ frame_columns_init(struct frame_columns *columns, const struct vpd_table *frames
 int64_t
 surface_frame_number(const struct surface_analysis *surface, size_t row)
 {
-	return vpd_column_get_or(surface->model->columns.number, row, (int64_t)row);
+	return vpd_column_get_or(surface->model->columns.number, row,
+				 (int64_t)row);
 }
 
 int64_t
@@ -61,13 +70,15 @@ frame_end_ns(const struct surface_analysis *surface, size_t row)
 int64_t
 frame_swap_call_ns(const struct surface_analysis *surface, size_t row)
 {
-	return frame_end_ns(surface, row) - length_ns(surface->model->columns.in_swap, row);
+	return frame_end_ns(surface, row) -
+	       length_ns(surface->model->columns.in_swap, row);
 }
 
 int64_t
 frame_start_ns(const struct surface_analysis *surface, size_t row)
 {
-	return frame_end_ns(surface, row) - length_ns(surface->model->columns.elapsed, row);
+	return frame_end_ns(surface, row) -
+	       length_ns(surface->model->columns.elapsed, row);
 }
 
 int64_t
@@ -111,13 +122,16 @@ static void
 place_runqueue(double *ms, double runqueue_ms, double calls_off_cpu_ms)
 {
 	static const enum share calls[] = { SHARE_UPLOAD, SHARE_COMPILE };
-	static const enum share waits[] = { SHARE_SWAP_SLEEP, SHARE_DISPLAY,
-		SHARE_TIMER, SHARE_GPU_WAIT, SHARE_SYNC, SHARE_OTHER_SWAPS };
+	static const enum share waits[] = {
+		SHARE_SWAP_SLEEP, SHARE_DISPLAY, SHARE_TIMER,
+		SHARE_GPU_WAIT,   SHARE_SYNC,    SHARE_OTHER_SWAPS
+	};
 	double placed_ms = take(&ms[SHARE_ASLEEP], runqueue_ms);
 
 	for (size_t i = 0; i < ARRAY_LENGTH(calls); i++) {
-		const double taken_ms = take(&ms[calls[i]],
-			MIN(runqueue_ms - placed_ms, calls_off_cpu_ms));
+		const double taken_ms =
+			take(&ms[calls[i]],
+			     MIN(runqueue_ms - placed_ms, calls_off_cpu_ms));
 
 		calls_off_cpu_ms -= taken_ms;
 		placed_ms += taken_ms;
@@ -135,17 +149,23 @@ split_measured(const struct surface_model *model, size_t row, double outside_ms,
 	double *ms = split->ms;
 	double swap_ms = take(&outside_ms, length_ms(columns->in_swap, row));
 	double cpu_ms = length_ms(columns->cpu, row);
-	const double swap_cpu_ms = take(&swap_ms, length_ms(columns->cpu_in_swap, row));
+	const double swap_cpu_ms =
+		take(&swap_ms, length_ms(columns->cpu_in_swap, row));
 	double calls_off_cpu_ms;
 
 	take(&cpu_ms, swap_cpu_ms);
 	ms[SHARE_COMPILE] = take(&outside_ms, length_ms(columns->compile, row));
 	ms[SHARE_UPLOAD] = take(&outside_ms, length_ms(columns->upload, row));
 	ms[SHARE_SYNC] = take(&outside_ms, length_ms(columns->gpu_sync, row));
-	ms[SHARE_OTHER_SWAPS] = take(&outside_ms, length_ms(columns->other_swaps, row));
-	ms[SHARE_DISPLAY] = take(&outside_ms, length_ms(columns->display_wait, row));
-	ms[SHARE_TIMER] = take(&outside_ms, length_ms(columns->timer_sleep, row));
-	ms[SHARE_GPU_WAIT] = take(&outside_ms, length_ms(columns->gpu_wait, row) - ms[SHARE_SYNC]);
+	ms[SHARE_OTHER_SWAPS] =
+		take(&outside_ms, length_ms(columns->other_swaps, row));
+	ms[SHARE_DISPLAY] =
+		take(&outside_ms, length_ms(columns->display_wait, row));
+	ms[SHARE_TIMER] =
+		take(&outside_ms, length_ms(columns->timer_sleep, row));
+	ms[SHARE_GPU_WAIT] =
+		take(&outside_ms,
+		     length_ms(columns->gpu_wait, row) - ms[SHARE_SYNC]);
 
 	/* Compiling and uploading are CPU work, and are counted once. */
 	calls_off_cpu_ms = ms[SHARE_COMPILE] + ms[SHARE_UPLOAD];
@@ -155,7 +175,8 @@ split_measured(const struct surface_model *model, size_t row, double outside_ms,
 
 	/* On galcore the same wait also serves for a free buffer. */
 	if (!model->system->is_galcore)
-		ms[SHARE_GPU_WAIT] += take(&swap_ms, length_ms(columns->gpu_wait_in_swap, row));
+		ms[SHARE_GPU_WAIT] += take(
+			&swap_ms, length_ms(columns->gpu_wait_in_swap, row));
 	ms[SHARE_SWAP_SLEEP] = swap_ms;
 	place_runqueue(ms, length_ms(columns->runqueue, row), calls_off_cpu_ms);
 }
@@ -165,7 +186,8 @@ frame_split(const struct surface_analysis *surface, size_t row)
 {
 	const struct surface_model *model = surface->model;
 	const struct frame_columns *columns = &model->columns;
-	const int64_t switches = vpd_column_get(columns->voluntary_switches, row);
+	const int64_t switches =
+		vpd_column_get(columns->voluntary_switches, row);
 	struct split split = {
 		.elapsed_ms = length_ms(columns->elapsed, row),
 		.main_cpu_ms = length_ms(columns->main_cpu, row),
@@ -176,7 +198,8 @@ frame_split(const struct surface_analysis *surface, size_t row)
 	if (!model->has_split) {
 		double rest_ms = split.elapsed_ms;
 
-		split.ms[SHARE_CPU] = take(&rest_ms, length_ms(columns->cpu, row));
+		split.ms[SHARE_CPU] =
+			take(&rest_ms, length_ms(columns->cpu, row));
 		split.ms[SHARE_IDLE] = take(&rest_ms, idle_ms);
 		split.ms[SHARE_UNMEASURED] = rest_ms;
 		return split;
@@ -184,19 +207,25 @@ frame_split(const struct surface_analysis *surface, size_t row)
 
 	split_measured(model, row, split.elapsed_ms, &split);
 	if (idle_ms > 0) {
-		static const enum share sleeps[] = { SHARE_ASLEEP, SHARE_TIMER,
-			SHARE_DISPLAY, SHARE_OTHER_SWAPS, SHARE_SWAP_SLEEP, SHARE_GPU_WAIT };
+		static const enum share sleeps[] = {
+			SHARE_ASLEEP,      SHARE_TIMER,      SHARE_DISPLAY,
+			SHARE_OTHER_SWAPS, SHARE_SWAP_SLEEP, SHARE_GPU_WAIT
+		};
 
 		for (size_t i = 0; i < ARRAY_LENGTH(sleeps); i++)
-			split.ms[SHARE_IDLE] += take(&split.ms[sleeps[i]], idle_ms - split.ms[SHARE_IDLE]);
+			split.ms[SHARE_IDLE] +=
+				take(&split.ms[sleeps[i]],
+				     idle_ms - split.ms[SHARE_IDLE]);
 	}
 	if (switches != VPD_NONE)
-		split.sleeps = (double)switches - (split.ms[SHARE_SWAP_SLEEP] > WAITED_MS);
+		split.sleeps = (double)switches -
+			       (split.ms[SHARE_SWAP_SLEEP] > WAITED_MS);
 	return split;
 }
 
 struct split
-frames_mean(const struct surface_analysis *surface, size_t first_row, size_t end_row)
+frames_mean(const struct surface_analysis *surface, size_t first_row,
+	    size_t end_row)
 {
 	struct split mean = { 0 };
 	double count = 0;
@@ -230,7 +259,8 @@ median_or_zero(double *values, size_t count)
 }
 
 static void
-find_usual(const struct surface_analysis *surface, size_t block, struct split *usual)
+find_usual(const struct surface_analysis *surface, size_t block,
+	   struct split *usual)
 {
 	const size_t rows = surface->frames->row_count;
 	const size_t end = MIN(rows, (block + 1) * USUAL_BLOCK_ROWS);
@@ -265,7 +295,8 @@ find_usual(const struct surface_analysis *surface, size_t block, struct split *u
 const struct split *
 frame_usual(const struct surface_analysis *surface, size_t row)
 {
-	struct usual_block *block = &surface->model->usual[row / USUAL_BLOCK_ROWS];
+	struct usual_block *block =
+		&surface->model->usual[row / USUAL_BLOCK_ROWS];
 
 	if (!block->known)
 		find_usual(surface, row / USUAL_BLOCK_ROWS, &block->split);
@@ -334,7 +365,8 @@ surface_frame_parts(const struct surface_analysis *surface, size_t row,
 	enum frame_part largest = PART_CPU;
 
 	if (model->waits_outside_swap)
-		split.ms[SHARE_DISPLAY] += take(&split.ms[SHARE_ASLEEP], surface_period_ms(surface));
+		split.ms[SHARE_DISPLAY] += take(&split.ms[SHARE_ASLEEP],
+						surface_period_ms(surface));
 
 	for (size_t i = 0; i < PART_COUNT; i++)
 		parts_ns[i] = 0;

@@ -48,16 +48,22 @@ tick_waited(const struct surface_analysis *surface, enum tick tick, size_t row)
 	if (tick == TICK_SWAP_RETURN)
 		return split.ms[SHARE_SWAP_SLEEP] > WAITED_MS / 2;
 	if (tick == TICK_OWN_TIMER)
-		return split.ms[SHARE_ASLEEP] + split.ms[SHARE_TIMER] > WAITED_MS;
-	return split.ms[SHARE_ASLEEP] + split.ms[SHARE_DISPLAY] + split.ms[SHARE_OTHER_SWAPS] > WAITED_MS;
+		return split.ms[SHARE_ASLEEP] + split.ms[SHARE_TIMER] >
+		       WAITED_MS;
+	return split.ms[SHARE_ASLEEP] + split.ms[SHARE_DISPLAY] +
+		       split.ms[SHARE_OTHER_SWAPS] >
+	       WAITED_MS;
 }
 
 static int64_t
-waited_tick_ns(const struct surface_analysis *surface, enum tick tick, size_t row)
+waited_tick_ns(const struct surface_analysis *surface, enum tick tick,
+	       size_t row)
 {
 	const int64_t time_ns = tick_ns(surface, tick, row);
 
-	return time_ns != VPD_NONE && tick_waited(surface, tick, row) ? time_ns : VPD_NONE;
+	return time_ns != VPD_NONE && tick_waited(surface, tick, row)
+		       ? time_ns
+		       : VPD_NONE;
 }
 
 static double
@@ -67,7 +73,8 @@ between_ms(int64_t start_ns, int64_t end_ns)
 }
 
 void
-intervals_collect(struct intervals *intervals, const struct surface_analysis *surface, enum tick tick)
+intervals_collect(struct intervals *intervals,
+		  const struct surface_analysis *surface, enum tick tick)
 {
 	const size_t rows = surface->frames->row_count;
 	const size_t stride = RUN_ROWS * (rows / MAX_INTERVALS + 1);
@@ -75,7 +82,8 @@ intervals_collect(struct intervals *intervals, const struct surface_analysis *su
 	size_t tried = 0;
 
 	intervals->count = 0;
-	for (size_t row = 0; row < rows && intervals->count < MAX_INTERVALS; row++) {
+	for (size_t row = 0; row < rows && intervals->count < MAX_INTERVALS;
+	     row++) {
 		int64_t time_ns;
 
 		if (stride > RUN_ROWS && row % stride == RUN_ROWS) {
@@ -86,14 +94,18 @@ intervals_collect(struct intervals *intervals, const struct surface_analysis *su
 		if (tick == TICK_SHOWN && surface->flags[row] & FRAME_DISCARDED)
 			continue;
 		time_ns = waited_tick_ns(surface, tick, row);
-		if (frame_is_active(surface, row) && !(surface->flags[row] & FRAME_AFTER_GAP)) {
+		if (frame_is_active(surface, row) &&
+		    !(surface->flags[row] & FRAME_AFTER_GAP)) {
 			tried++;
-			if (time_ns != VPD_NONE && last_ns != VPD_NONE && time_ns > last_ns)
-				intervals->ms[intervals->count++] = between_ms(last_ns, time_ns);
+			if (time_ns != VPD_NONE && last_ns != VPD_NONE &&
+			    time_ns > last_ns)
+				intervals->ms[intervals->count++] =
+					between_ms(last_ns, time_ns);
 		}
 		last_ns = time_ns;
 	}
-	intervals->coverage = tried ? (double)intervals->count / (double)tried : 0;
+	intervals->coverage =
+		tried ? (double)intervals->count / (double)tried : 0;
 }
 
 /* How far from a whole number of periods, of at least one, in tolerances. */
@@ -118,7 +130,10 @@ intervals_fit(const struct intervals *intervals, double period_ms)
 			continue;
 		fit.share += weight;
 		fit.closeness += weight * (1 - off);
-		fit.singles += intervals->ms[i] < period_ms * (1 + GRID_TOLERANCE) ? weight : 0;
+		fit.singles +=
+			intervals->ms[i] < period_ms * (1 + GRID_TOLERANCE)
+				? weight
+				: 0;
 	}
 	return fit;
 }
@@ -134,9 +149,11 @@ intervals_cluster_ms(struct intervals *intervals, double quantile)
 	if (intervals->count < 2)
 		return intervals->count ? intervals->ms[0] : NAN;
 	/* A value that occurs, never one half way between two clusters. */
-	centre_ms = stats_quantile(intervals->ms, intervals->count, floor(quantile * last) / last);
+	centre_ms = stats_quantile(intervals->ms, intervals->count,
+				   floor(quantile * last) / last);
 	for (size_t i = 0; i < intervals->count; i++) {
-		if (fabs(intervals->ms[i] - centre_ms) <= GRID_TOLERANCE * MIN(centre_ms, MS_PER_S / NOMINAL_HZ)) {
+		if (fabs(intervals->ms[i] - centre_ms) <=
+		    GRID_TOLERANCE * MIN(centre_ms, MS_PER_S / NOMINAL_HZ)) {
 			sum_ms += intervals->ms[i];
 			count++;
 		}
@@ -148,14 +165,17 @@ intervals_cluster_ms(struct intervals *intervals, double quantile)
 static bool
 starts_a_grid(const struct grid *grid, size_t row, int64_t time_ns)
 {
-	const size_t end = MIN(row + LOCK_TICKS, grid->surface->frames->row_count);
+	const size_t end =
+		MIN(row + LOCK_TICKS, grid->surface->frames->row_count);
 
 	for (size_t next = row + 1; next < end; next++) {
-		const int64_t next_ns = waited_tick_ns(grid->surface, grid->tick, next);
+		const int64_t next_ns =
+			waited_tick_ns(grid->surface, grid->tick, next);
 
 		if (grid->tick == TICK_SHOWN && next_ns == VPD_NONE)
 			continue;
-		if (next_ns == VPD_NONE || misfit(between_ms(time_ns, next_ns), grid->period_ms) >= 0.5)
+		if (next_ns == VPD_NONE || misfit(between_ms(time_ns, next_ns),
+						  grid->period_ms) >= 0.5)
 			return false;
 	}
 	return end == row + LOCK_TICKS;
@@ -175,14 +195,17 @@ grid_step(struct grid *grid, size_t row)
 	if (!grid->origin_ns)
 		grid->origin_ns = time_ns;
 	time_ms = between_ms(grid->origin_ns, time_ns);
-	position.periods = grid->line + (time_ms - grid->line_ms) / grid->period_ms;
+	position.periods =
+		grid->line + (time_ms - grid->line_ms) / grid->period_ms;
 	position.waited = tick_waited(grid->surface, grid->tick, row);
 	nearest = round(position.periods);
 	if (!position.waited)
 		return position;
 
 	if (grid->locked && fabs(position.periods - nearest) < GRID_TOLERANCE) {
-		grid->line_ms = time_ms - (1 - FOLLOW_GAIN) * (position.periods - nearest) * grid->period_ms;
+		grid->line_ms = time_ms - (1 - FOLLOW_GAIN) *
+						  (position.periods - nearest) *
+						  grid->period_ms;
 	} else if (starts_a_grid(grid, row, time_ns)) {
 		grid->line_ms = time_ms;
 		grid->locked = grid->relocked = true;
@@ -238,16 +261,21 @@ wanders(const double *offsets_ms, size_t count)
 		return false;
 	for (; pairs + WANDER_TICKS < count; pairs++) {
 		near[pairs] = offsets_ms[pairs + 1] - offsets_ms[pairs];
-		far[pairs] = offsets_ms[pairs + WANDER_TICKS] - offsets_ms[pairs];
+		far[pairs] =
+			offsets_ms[pairs + WANDER_TICKS] - offsets_ms[pairs];
 	}
 	far_ms = median_deviation(far, pairs);
-	return far_ms > WANDER_FLOOR_MS && far_ms > WANDER_RATIO * median_deviation(near, pairs);
+	return far_ms > WANDER_FLOOR_MS &&
+	       far_ms > WANDER_RATIO * median_deviation(near, pairs);
 }
 
 struct period
-grid_measure(const struct surface_analysis *surface, enum tick tick, double period_ms)
+grid_measure(const struct surface_analysis *surface, enum tick tick,
+	     double period_ms)
 {
-	struct grid grid = { .surface = surface, .tick = tick, .period_ms = period_ms };
+	struct grid grid = { .surface = surface,
+			     .tick = tick,
+			     .period_ms = period_ms };
 	struct regression sums = { 0 };
 	double offsets_ms[MAX_INTERVALS];
 	size_t offset_count = 0;
@@ -258,22 +286,30 @@ grid_measure(const struct surface_analysis *surface, enum tick tick, double peri
 		const struct grid_position position = grid_step(&grid, row);
 		double offset_ms;
 
-		if (grid.relocked || surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE | FRAME_AFTER_GAP))
+		if (grid.relocked ||
+		    surface->flags[row] &
+			    (FRAME_IDLE | FRAME_PAUSE | FRAME_AFTER_GAP))
 			sums.count = sums.mean_x = sums.mean_y = 0;
 		if (!position.on_line)
 			continue;
-		offset_ms = between_ms(grid.origin_ns, tick_ns(surface, tick, row)) - grid.line * period_ms;
+		offset_ms = between_ms(grid.origin_ns,
+				       tick_ns(surface, tick, row)) -
+			    grid.line * period_ms;
 		regression_add(&sums, grid.line, offset_ms);
 		if (offset_count < MAX_INTERVALS)
 			offsets_ms[offset_count++] = offset_ms;
 	}
 	if (sums.xx <= 0)
-		return (struct period){ period_ms, period_ms * GRID_TOLERANCE, false };
+		return (struct period){ period_ms, period_ms * GRID_TOLERANCE,
+					false };
 
 	slope_ms = sums.xy / sums.xx;
-	slope_ms = fmax(-period_ms * GRID_TOLERANCE, fmin(slope_ms, period_ms * GRID_TOLERANCE));
-	scatter_ms = sqrt(fmax(sums.yy - slope_ms * sums.xy, 0) / sums.points) + CLOCK_GRAIN_MS;
+	slope_ms = fmax(-period_ms * GRID_TOLERANCE,
+			fmin(slope_ms, period_ms * GRID_TOLERANCE));
+	scatter_ms = sqrt(fmax(sums.yy - slope_ms * sums.xy, 0) / sums.points) +
+		     CLOCK_GRAIN_MS;
 	/* Late wake-ups come in spells, so allow three times the usual 95%. */
-	return (struct period){ period_ms + slope_ms, 6 * scatter_ms / sqrt(sums.xx),
+	return (struct period){ period_ms + slope_ms,
+				6 * scatter_ms / sqrt(sums.xx),
 				wanders(offsets_ms, offset_count) };
 }

@@ -10,10 +10,13 @@
 #define MAX_INTERVALS 2048U
 
 /** VPD_NONE where this frame has no such tick. */
-int64_t tick_ns(const struct surface_analysis *surface, enum tick tick, size_t row);
+int64_t tick_ns(const struct surface_analysis *surface, enum tick tick,
+		size_t row);
 
-/** Whether a wait ended at the tick. If none did, the display did not set it. */
-bool tick_waited(const struct surface_analysis *surface, enum tick tick, size_t row);
+/** Whether a wait ended at the tick. If none did, the display did not set it.
+ */
+bool tick_waited(const struct surface_analysis *surface, enum tick tick,
+		 size_t row);
 
 /** Times between ticks that waited, from all over the run. */
 struct intervals {
@@ -22,7 +25,8 @@ struct intervals {
 	double coverage; /* the share of active frames that gave one */
 };
 
-void intervals_collect(struct intervals *intervals, const struct surface_analysis *surface, enum tick tick);
+void intervals_collect(struct intervals *intervals,
+		       const struct surface_analysis *surface, enum tick tick);
 
 struct fit {
 	double share;     /* of the intervals that are whole periods */
@@ -64,4 +68,5 @@ struct period {
 };
 
 /** Measures a period, known to a few percent, over the whole run. */
-struct period grid_measure(const struct surface_analysis *surface, enum tick tick, double period_ms);
+struct period grid_measure(const struct surface_analysis *surface,
+			   enum tick tick, double period_ms);

@@ -28,17 +28,22 @@ sleep_before_gl_ms(const struct surface_analysis *surface, size_t row)
 	const struct frame_columns *columns = &surface->model->columns;
 
 	if (!surface->model->has_split)
-		return length_ms(columns->elapsed, row) - length_ms(columns->cpu, row);
-	return ms_from_ns(frame_first_gl_ns(surface, row) - frame_start_ns(surface, row)) -
-	       length_ms(columns->cpu_before_gl, row) - length_ms(columns->runqueue, row);
+		return length_ms(columns->elapsed, row) -
+		       length_ms(columns->cpu, row);
+	return ms_from_ns(frame_first_gl_ns(surface, row) -
+			  frame_start_ns(surface, row)) -
+	       length_ms(columns->cpu_before_gl, row) -
+	       length_ms(columns->runqueue, row);
 }
 
 static bool
-gpu_was_working(const struct surface_analysis *surface, int64_t start_ns, int64_t end_ns)
+gpu_was_working(const struct surface_analysis *surface, int64_t start_ns,
+		int64_t end_ns)
 {
 	struct gpu_work work;
 
-	if (!gpu_work_between(surface->model->system->gpu, start_ns, end_ns, surface->pid, &work))
+	if (!gpu_work_between(surface->model->system->gpu, start_ns, end_ns,
+			      surface->pid, &work))
 		return false;
 	return (double)(work.own_ns != VPD_NONE ? work.own_ns : work.busy_ns) >
 	       GPU_AT_WORK * (double)(end_ns - start_ns);
@@ -46,33 +51,43 @@ gpu_was_working(const struct surface_analysis *surface, int64_t start_ns, int64_
 
 /* `*held_ms` is the part in which the thread that feeds frames was held up. */
 static enum sleep_kind
-judge_sleep(const struct surface_analysis *surface, size_t row, double sleep_ms, double *held_ms)
+judge_sleep(const struct surface_analysis *surface, size_t row, double sleep_ms,
+	    double *held_ms)
 {
 	const struct frame_columns *columns = &surface->model->columns;
 	struct threads_view threads;
 	const struct thread_view *feeder;
 
 	*held_ms = 0;
-	threads_between(surface, row, frame_start_ns(surface, row), frame_first_gl_ns(surface, row), &threads);
+	threads_between(surface, row, frame_start_ns(surface, row),
+			frame_first_gl_ns(surface, row), &threads);
 	if (!threads.rounds) {
 		if (length_ms(columns->main_cpu, row) > sleep_ms / 2 ||
 		    vpd_table_get(surface->frames, VPD_MAJOR_FAULTS, row) > 0)
 			return SLEEP_HELD;
-		return length_ms(columns->timer_sleep, row) > sleep_ms / 2 ? SLEEP_OWN_CHOICE : SLEEP_EVENT_LOOP;
+		return length_ms(columns->timer_sleep, row) > sleep_ms / 2
+			       ? SLEEP_OWN_CHOICE
+			       : SLEEP_EVENT_LOOP;
 	}
 
 	/* A render thread that waits on a lock waits for the main thread. */
-	feeder = threads.main.samples && threads.render.state == VPD_THREAD_LOCK ? &threads.main : &threads.render;
-	if (feeder == &threads.render && threads.main.state == VPD_THREAD_RUNNING &&
-	    !threads.main.runs_on && threads.main.held_ms > sleep_ms / 2)
+	feeder = threads.main.samples && threads.render.state == VPD_THREAD_LOCK
+			 ? &threads.main
+			 : &threads.render;
+	if (feeder == &threads.render &&
+	    threads.main.state == VPD_THREAD_RUNNING && !threads.main.runs_on &&
+	    threads.main.held_ms > sleep_ms / 2)
 		return SLEEP_HELD;
 	if (feeder->held_state == VPD_THREAD_STOPPED)
 		return SLEEP_EVENT_LOOP;
-	if (feeder->held_ms < sleep_ms / 2 && !thread_state_is_blocked(feeder->state)) {
+	if (feeder->held_ms < sleep_ms / 2 &&
+	    !thread_state_is_blocked(feeder->state)) {
 		*held_ms = feeder->held_ms;
 		return SLEEP_EVENT_LOOP;
 	}
-	if ((feeder->state == VPD_THREAD_TIMER || feeder->state == VPD_THREAD_LOCK) && !threads.worker.samples)
+	if ((feeder->state == VPD_THREAD_TIMER ||
+	     feeder->state == VPD_THREAD_LOCK) &&
+	    !threads.worker.samples)
 		return SLEEP_OWN_CHOICE;
 	return SLEEP_HELD;
 }
@@ -81,7 +96,8 @@ static bool
 neighbour_sleeps_too(const struct surface_analysis *surface, size_t row)
 {
 	return (row > 0 && sleep_before_gl_ms(surface, row - 1) >= IDLE_MS) ||
-	       (row + 1 < surface->frames->row_count && sleep_before_gl_ms(surface, row + 1) >= IDLE_MS);
+	       (row + 1 < surface->frames->row_count &&
+		sleep_before_gl_ms(surface, row + 1) >= IDLE_MS);
 }
 
 /* The idle time at the start of this frame, given that it slept long enough. */
@@ -92,17 +108,26 @@ idle_in_frame_ms(const struct surface_analysis *surface, size_t row)
 	double held_ms;
 
 	if (!surface->model->has_split)
-		return gpu_was_working(surface, frame_start_ns(surface, row), frame_end_ns(surface, row)) ? 0 : sleep_ms;
+		return gpu_was_working(surface, frame_start_ns(surface, row),
+				       frame_end_ns(surface, row))
+			       ? 0
+			       : sleep_ms;
 
 	switch (judge_sleep(surface, row, sleep_ms, &held_ms)) {
 	case SLEEP_EVENT_LOOP:
 		/* Qt and kmscube wait for a slow GPU's flip in this way. */
-		if (length_ms(surface->model->columns.display_wait, row) + length_ms(surface->model->columns.gpu_wait, row) > sleep_ms / 2 &&
-		    gpu_was_working(surface, frame_start_ns(surface, row), frame_first_gl_ns(surface, row)))
+		if (length_ms(surface->model->columns.display_wait, row) +
+				    length_ms(surface->model->columns.gpu_wait,
+					      row) >
+			    sleep_ms / 2 &&
+		    gpu_was_working(surface, frame_start_ns(surface, row),
+				    frame_first_gl_ns(surface, row)))
 			return 0;
 		return sleep_ms - held_ms;
 	case SLEEP_OWN_CHOICE:
-		return sleep_ms >= IDLE_MS && neighbour_sleeps_too(surface, row) ? sleep_ms : 0;
+		return sleep_ms >= IDLE_MS && neighbour_sleeps_too(surface, row)
+			       ? sleep_ms
+			       : 0;
 	default:
 		return 0;
 	}
@@ -112,12 +137,15 @@ static double
 pause_in_frame_ms(const struct surface_analysis *surface, size_t row)
 {
 	const struct frame_columns *columns = &surface->model->columns;
-	const double sleep_ms = length_ms(columns->in_swap, row) - length_ms(columns->cpu_in_swap, row) -
+	const double sleep_ms = length_ms(columns->in_swap, row) -
+				length_ms(columns->cpu_in_swap, row) -
 				length_ms(columns->runqueue, row);
 
 	if (sleep_ms <= PAUSE_MS ||
-	    (!surface->model->system->is_galcore && length_ms(columns->gpu_wait_in_swap, row) > sleep_ms / 2) ||
-	    gpu_was_working(surface, frame_swap_call_ns(surface, row), frame_end_ns(surface, row)))
+	    (!surface->model->system->is_galcore &&
+	     length_ms(columns->gpu_wait_in_swap, row) > sleep_ms / 2) ||
+	    gpu_was_working(surface, frame_swap_call_ns(surface, row),
+			    frame_end_ns(surface, row)))
 		return 0;
 	return sleep_ms;
 }
@@ -129,26 +157,32 @@ is_ticking(const struct surface_analysis *surface, size_t row)
 	size_t first = row;
 	size_t end = row;
 
-	while (first > 0 && row - first < TICKING_FRAMES && sleep_before_gl_ms(surface, first - 1) >= TICKING_MS)
+	while (first > 0 && row - first < TICKING_FRAMES &&
+	       sleep_before_gl_ms(surface, first - 1) >= TICKING_MS)
 		first--;
-	while (end < surface->frames->row_count && end - row < TICKING_FRAMES && sleep_before_gl_ms(surface, end) >= TICKING_MS)
+	while (end < surface->frames->row_count && end - row < TICKING_FRAMES &&
+	       sleep_before_gl_ms(surface, end) >= TICKING_MS)
 		end++;
 	return end > row && end - first >= TICKING_FRAMES;
 }
 
 /* A steady rate that was asked for, or a slow GPU, is not drawing on demand. */
 static bool
-is_short_idle(const struct surface_analysis *surface, size_t row, bool on_demand)
+is_short_idle(const struct surface_analysis *surface, size_t row,
+	      bool on_demand)
 {
-	const double target_fps = surface->model->system->analysis->options.target_fps;
+	const double target_fps =
+		surface->model->system->analysis->options.target_fps;
 	const double sleep_ms = sleep_before_gl_ms(surface, row);
 
 	if (!surface->model->has_split || sleep_ms < SHORT_IDLE_MS ||
 	    (target_fps > 0 && sleep_ms < 3 * MS_PER_S / target_fps) ||
-	    length_ms(surface->model->columns.display_wait, row) > sleep_ms - SHORT_IDLE_MS / 2)
+	    length_ms(surface->model->columns.display_wait, row) >
+		    sleep_ms - SHORT_IDLE_MS / 2)
 		return false;
 	return (on_demand || is_ticking(surface, row)) &&
-	       !gpu_was_working(surface, frame_start_ns(surface, row), frame_first_gl_ns(surface, row));
+	       !gpu_was_working(surface, frame_start_ns(surface, row),
+				frame_first_gl_ns(surface, row));
 }
 
 void
@@ -159,13 +193,15 @@ surface_find_idle(struct surface_analysis *surface)
 	size_t pauses = 0;
 
 	for (size_t row = 0; row < rows && long_idles < ON_DEMAND_IDLES; row++)
-		long_idles += sleep_before_gl_ms(surface, row) >= IDLE_MS && idle_in_frame_ms(surface, row) > 0;
+		long_idles += sleep_before_gl_ms(surface, row) >= IDLE_MS &&
+			      idle_in_frame_ms(surface, row) > 0;
 
 	for (size_t row = 0; row < rows; row++) {
 		double idle_ms = 0;
 		double pause_ms;
 
-		if (frame_elapsed_ms(surface, row) < SHORT_IDLE_MS || surface->model->system->sampled)
+		if (frame_elapsed_ms(surface, row) < SHORT_IDLE_MS ||
+		    surface->model->system->sampled)
 			continue;
 		if (sleep_before_gl_ms(surface, row) >= IDLE_MS ||
 		    is_short_idle(surface, row, long_idles == ON_DEMAND_IDLES))
@@ -174,15 +210,25 @@ surface_find_idle(struct surface_analysis *surface)
 		if (idle_ms + pause_ms <= 0)
 			continue;
 
-		surface->flags[row] |= (idle_ms > 0 ? FRAME_IDLE : 0) | (pause_ms > 0 ? FRAME_PAUSE : 0);
-		idle_ms = MIN(idle_ms + pause_ms, frame_elapsed_ms(surface, row));
-		vpd_column_set(&surface->model->idle, row, llround(idle_ms * NS_PER_MS));
-		surface->idle_ns = MIN(surface->idle_ns + length_ns(&surface->model->idle, row), VPD_MAX_TIME_NS);
+		surface->flags[row] |= (idle_ms > 0 ? FRAME_IDLE : 0) |
+				       (pause_ms > 0 ? FRAME_PAUSE : 0);
+		idle_ms =
+			MIN(idle_ms + pause_ms, frame_elapsed_ms(surface, row));
+		vpd_column_set(&surface->model->idle, row,
+			       llround(idle_ms * NS_PER_MS));
+		surface->idle_ns =
+			MIN(surface->idle_ns +
+				    length_ns(&surface->model->idle, row),
+			    VPD_MAX_TIME_NS);
 		if (pause_ms > 0 && pauses++ < LISTED_PAUSES)
-			surface_note(surface,
-				"The swap of frame %" PRId64 " slept %.1f s with no sign of GPU work. That is a pause, as in a hidden window or a blanked display, and no miss.",
-				surface_frame_number(surface, row), pause_ms / MS_PER_S);
+			surface_note(
+				surface,
+				"The swap of frame %" PRId64
+				" slept %.1f s with no sign of GPU work. That is a pause, as in a hidden window or a blanked display, and no miss.",
+				surface_frame_number(surface, row),
+				pause_ms / MS_PER_S);
 	}
 	if (pauses > LISTED_PAUSES)
-		surface_note(surface, "There were %zu such pauses in all.", pauses);
+		surface_note(surface, "There were %zu such pauses in all.",
+			     pauses);
 }

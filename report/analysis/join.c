@@ -9,7 +9,8 @@
 
 /* Frame numbers skip only where records were lost, so a guess mostly hits. */
 static size_t
-row_of_frame(const struct surface_analysis *surface, int64_t frame, size_t guess)
+row_of_frame(const struct surface_analysis *surface, int64_t frame,
+	     size_t guess)
 {
 	const struct vpd_column *numbers = surface->model->columns.number;
 	const size_t rows = surface->frames->row_count;
@@ -30,12 +31,14 @@ row_of_frame(const struct surface_analysis *surface, int64_t frame, size_t guess
  * 0. `kind` may be VPD_NONE for any. The caller frees it.
  */
 static uint32_t *
-match_rows(const struct surface_analysis *surface, const struct vpd_table *table, int64_t kind)
+match_rows(const struct surface_analysis *surface,
+	   const struct vpd_table *table, int64_t kind)
 {
 	const struct vpd_column *frames = vpd_table_column(table, VPD_FRAME);
 	const struct vpd_column *kinds = vpd_table_column(table, VPD_KIND);
 	const struct vpd_column *times = vpd_table_column(table, VPD_TIME);
-	uint32_t *matches = xcalloc(surface->frames->row_count, sizeof(*matches));
+	uint32_t *matches =
+		xcalloc(surface->frames->row_count, sizeof(*matches));
 	size_t row = 0;
 
 	for (size_t at = 0; at < table->row_count; at++) {
@@ -44,7 +47,8 @@ match_rows(const struct surface_analysis *surface, const struct vpd_table *table
 		if (kind != VPD_NONE && vpd_column_get(kinds, at) != kind)
 			continue;
 		if (frame == VPD_NONE && kind != VPD_NONE)
-			row = surface_row_at(surface, vpd_column_get(times, at));
+			row = surface_row_at(surface,
+					     vpd_column_get(times, at));
 		else
 			row = row_of_frame(surface, frame, row + 1);
 		if (row < surface->frames->row_count)
@@ -61,7 +65,8 @@ copy_column(const struct surface_analysis *surface, const uint32_t *matches,
 
 	for (size_t row = 0; from && row < surface->frames->row_count; row++) {
 		if (matches[row])
-			vpd_column_set(to, row, vpd_column_get(from, matches[row] - 1));
+			vpd_column_set(to, row,
+				       vpd_column_get(from, matches[row] - 1));
 	}
 }
 
@@ -74,7 +79,8 @@ drop_flagged(struct surface_analysis *surface, uint32_t *matches,
 	int64_t dropped = 0;
 
 	for (size_t row = 0; flags && row < surface->frames->row_count; row++) {
-		if (matches[row] && vpd_column_get_or(flags, matches[row] - 1, 0) & flag) {
+		if (matches[row] &&
+		    vpd_column_get_or(flags, matches[row] - 1, 0) & flag) {
 			matches[row] = 0;
 			surface->flags[row] |= frame_flag;
 			dropped++;
@@ -89,9 +95,12 @@ join_presents(struct surface_analysis *surface, const struct vpd_table *table)
 	struct surface_model *model = surface->model;
 	uint32_t *matches = match_rows(surface, table, VPD_NONE);
 
-	surface->discarded_frames = drop_flagged(surface, matches, table, VPD_PRESENT_DISCARDED, FRAME_DISCARDED);
+	surface->discarded_frames =
+		drop_flagged(surface, matches, table, VPD_PRESENT_DISCARDED,
+			     FRAME_DISCARDED);
 	copy_column(surface, matches, table, VPD_TIME, &surface->shown);
-	copy_column(surface, matches, table, VPD_CALLBACK_LEAD, &model->callback_leads);
+	copy_column(surface, matches, table, VPD_CALLBACK_LEAD,
+		    &model->callback_leads);
 
 	for (size_t row = surface->frames->row_count; row-- > 0;) {
 		int64_t kind;
@@ -100,10 +109,14 @@ join_presents(struct surface_analysis *surface, const struct vpd_table *table)
 		if (!matches[row])
 			continue;
 		kind = vpd_table_get(table, VPD_KIND, matches[row] - 1);
-		refresh_ns = length_ns(vpd_table_column(table, VPD_REFRESH), matches[row] - 1);
+		refresh_ns = length_ns(vpd_table_column(table, VPD_REFRESH),
+				       matches[row] - 1);
 		model->is_composited |= kind == VPD_PRESENT_FEEDBACK;
-		model->shown_on_vsync = kind == VPD_PRESENT_FLIP_EVENT ||
-			vpd_column_get_or(vpd_table_column(table, VPD_FLAGS), matches[row] - 1, 0) & VPD_PRESENT_VSYNC;
+		model->shown_on_vsync =
+			kind == VPD_PRESENT_FLIP_EVENT ||
+			vpd_column_get_or(vpd_table_column(table, VPD_FLAGS),
+					  matches[row] - 1, 0) &
+				VPD_PRESENT_VSYNC;
 		if (refresh_ns >= NS_PER_MS && refresh_ns <= NS_PER_S)
 			model->claimed_hz = 1 / s_from_ns(refresh_ns);
 		break;
@@ -113,7 +126,8 @@ join_presents(struct surface_analysis *surface, const struct vpd_table *table)
 
 static void
 join_calls(struct surface_analysis *surface, const struct vpd_table *table,
-	   enum vpd_display_call kind, struct vpd_column *times, struct vpd_column *waits)
+	   enum vpd_display_call kind, struct vpd_column *times,
+	   struct vpd_column *waits)
 {
 	uint32_t *matches = match_rows(surface, table, kind);
 
@@ -124,34 +138,45 @@ join_calls(struct surface_analysis *surface, const struct vpd_table *table,
 }
 
 static void
-join_completions(struct surface_analysis *surface, const struct vpd_table *table)
+join_completions(struct surface_analysis *surface,
+		 const struct vpd_table *table)
 {
 	uint32_t *matches = match_rows(surface, table, VPD_NONE);
 
-	drop_flagged(surface, matches, table, VPD_READING_IMPOSSIBLE | VPD_READING_UPPER_BOUND, 0);
-	copy_column(surface, matches, table, VPD_TIME, &surface->model->gpu_done);
-	copy_column(surface, matches, table, VPD_GPU_BUSY, &surface->model->gpu_busy);
+	drop_flagged(surface, matches, table,
+		     VPD_READING_IMPOSSIBLE | VPD_READING_UPPER_BOUND, 0);
+	copy_column(surface, matches, table, VPD_TIME,
+		    &surface->model->gpu_done);
+	copy_column(surface, matches, table, VPD_GPU_BUSY,
+		    &surface->model->gpu_busy);
 	free(matches);
 }
 
 void
 surface_join_tables(struct surface_analysis *surface)
 {
-	const struct vpd_table *presents = vpd_stream_table(surface->stream, VPD_TABLE_PRESENTS);
-	const struct vpd_table *calls = vpd_stream_table(surface->stream, VPD_TABLE_DISPLAY_CALLS);
-	const struct vpd_table *completions = vpd_stream_table(surface->stream, VPD_TABLE_COMPLETIONS);
+	const struct vpd_table *presents =
+		vpd_stream_table(surface->stream, VPD_TABLE_PRESENTS);
+	const struct vpd_table *calls =
+		vpd_stream_table(surface->stream, VPD_TABLE_DISPLAY_CALLS);
+	const struct vpd_table *completions =
+		vpd_stream_table(surface->stream, VPD_TABLE_COMPLETIONS);
 
 	if (presents)
 		join_presents(surface, presents);
 	if (calls) {
-		join_calls(surface, calls, VPD_CALL_PAN, &surface->model->pans, &surface->model->pan_waits);
-		join_calls(surface, calls, VPD_CALL_WAIT_FOR_VSYNC, &surface->model->vsync_waits, NULL);
+		join_calls(surface, calls, VPD_CALL_PAN, &surface->model->pans,
+			   &surface->model->pan_waits);
+		join_calls(surface, calls, VPD_CALL_WAIT_FOR_VSYNC,
+			   &surface->model->vsync_waits, NULL);
 	}
 	if (completions)
 		join_completions(surface, completions);
 
 	for (size_t row = 1; row < surface->frames->row_count; row++) {
-		if ((uint64_t)surface_frame_number(surface, row) - (uint64_t)surface_frame_number(surface, row - 1) != 1)
+		if ((uint64_t)surface_frame_number(surface, row) -
+			    (uint64_t)surface_frame_number(surface, row - 1) !=
+		    1)
 			surface->flags[row] |= FRAME_AFTER_GAP;
 	}
 }

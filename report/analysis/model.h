@@ -57,7 +57,7 @@ struct surface_model {
 	bool has_split; /* CPU time and the swap's time were measured */
 	bool is_composited;
 	bool is_offscreen;
-	bool is_software; /* rendered by the CPU */
+	bool is_software;        /* rendered by the CPU */
 	bool waits_outside_swap; /* for the display, in a call we cannot tell */
 	struct vpd_column idle;  /* the idle time in each row */
 	struct usual_block *usual;
@@ -70,7 +70,8 @@ struct surface_model {
 	double claimed_hz; /* by the mode or the compositor, or NAN */
 	bool on_grid;      /* `tick` keeps time with refresh_hz */
 	enum tick tick;
-	/* A steady clock of the application's own, and the display's, or NAN. */
+	/* A steady clock of the application's own, and the display's, or NAN.
+	 */
 	double own_hz, display_hz;
 	/*
 	 * For each row, the vblanks from the frame before it to this one on
@@ -79,9 +80,11 @@ struct surface_model {
 	uint32_t *vblanks;
 
 	char *recurrence; /* a sentence on stalls that come at a fixed period */
-	bool beats;       /* own_hz is so far above display_hz that frames drop */
-	double lost_share; /* of the active time, to whatever the verdict names */
-	/* The phase that the verdict is about, or NULL if it is about stalls. */
+	bool beats; /* own_hz is so far above display_hz that frames drop */
+	double lost_share; /* of the active time, to whatever the verdict names
+			    */
+	/* The phase that the verdict is about, or NULL if it is about stalls.
+	 */
 	const struct phase *worst_phase;
 };
 
@@ -104,7 +107,8 @@ length_ms(const struct vpd_column *column, size_t row)
 double surface_period_ms(const struct surface_analysis *surface);
 
 /** The vblanks that a frame may take: its swap interval, or the target's. */
-uint32_t surface_allowed_vblanks(const struct surface_analysis *surface, size_t row);
+uint32_t surface_allowed_vblanks(const struct surface_analysis *surface,
+				 size_t row);
 
 /** The time that a frame may take. */
 double surface_budget_ms(const struct surface_analysis *surface, size_t row);
@@ -113,12 +117,13 @@ double surface_budget_ms(const struct surface_analysis *surface, size_t row);
 size_t surface_row_at(const struct surface_analysis *surface, int64_t time_ns);
 
 /** The median frame time of the phase's active frames, or NAN. */
-double phase_typical_ms(const struct surface_analysis *surface, const struct phase *phase);
+double phase_typical_ms(const struct surface_analysis *surface,
+			const struct phase *phase);
 
 /** Seconds from the start of the recording. */
 double system_seconds(const struct system_model *system, int64_t time_ns);
 
-#define surface_note(surface, ...) \
+#define surface_note(surface, ...)                                             \
 	notes_add(&(surface)->notes, &(surface)->note_count, __VA_ARGS__)
 
 void surface_analysis_init(struct surface_analysis *surface,
@@ -137,13 +142,16 @@ void surface_find_patterns(struct surface_analysis *surface);
 void surface_give_verdict(struct surface_analysis *surface);
 
 /** Adds what to try first on the stack that the surface was recorded on. */
-void surface_advise(const struct surface_analysis *surface, enum cause cause, struct words *words);
+void surface_advise(const struct surface_analysis *surface, enum cause cause,
+		    struct words *words);
 
 /** Whether the recording shows that swaps do not wait for the display. */
-bool surface_vsync_is_off(const struct surface_analysis *surface, struct words *words);
+bool surface_vsync_is_off(const struct surface_analysis *surface,
+			  struct words *words);
 
 /** Says so if the recording ends in a swap or a freeze that never ended. */
-enum cause surface_ended_stuck(const struct surface_analysis *surface, struct words *words);
+enum cause surface_ended_stuck(const struct surface_analysis *surface,
+			       struct words *words);
 
 void analysis_collect_notes(struct analysis *analysis);
 void analysis_give_verdict(struct analysis *analysis);

@@ -33,8 +33,11 @@ is_steady(const struct labelling *work, size_t first, size_t end, size_t frames)
 	const struct surface_analysis *surface = work->surface;
 
 	return frames >= work->least_frames ||
-	       (frames >= FEW_FRAMES && (2 * frames > work->rows ||
-		frame_end_ns(surface, end - 1) - frame_start_ns(surface, first) >= STEADY_NS));
+	       (frames >= FEW_FRAMES &&
+		(2 * frames > work->rows ||
+		 frame_end_ns(surface, end - 1) -
+				 frame_start_ns(surface, first) >=
+			 STEADY_NS));
 }
 
 /* Labels each stretch in which three rows in four reach this level. */
@@ -53,7 +56,9 @@ label_stretches(struct labelling *work, unsigned int level, uint8_t label)
 
 		if (work->levels[first] < level)
 			continue;
-		for (size_t row = first; row < work->rows && score >= 0 && score > best - BREAK_SCORE * penalty; row++) {
+		for (size_t row = first; row < work->rows && score >= 0 &&
+					 score > best - BREAK_SCORE * penalty;
+		     row++) {
 			if (!work->levels[row])
 				continue;
 			frames++;
@@ -74,7 +79,8 @@ label_stretches(struct labelling *work, unsigned int level, uint8_t label)
 }
 
 static double
-typical_ms(const struct surface_analysis *surface, size_t first, size_t end, double quantile)
+typical_ms(const struct surface_analysis *surface, size_t first, size_t end,
+	   double quantile)
 {
 	const size_t step = (end - first) / TYPICAL_SAMPLES + 1;
 	double values[TYPICAL_SAMPLES];
@@ -88,7 +94,8 @@ typical_ms(const struct surface_analysis *surface, size_t first, size_t end, dou
 }
 
 double
-phase_typical_ms(const struct surface_analysis *surface, const struct phase *phase)
+phase_typical_ms(const struct surface_analysis *surface,
+		 const struct phase *phase)
 {
 	return typical_ms(surface, phase->first_row, phase->end_row, 0.5);
 }
@@ -97,17 +104,26 @@ static void
 label_slow_stretches(struct labelling *work)
 {
 	const struct surface_analysis *surface = work->surface;
-	const double unit_ms = fmax(typical_ms(surface, 0, work->rows, 0.1), surface_period_ms(surface));
+	const double unit_ms = fmax(typical_ms(surface, 0, work->rows, 0.1),
+				    surface_period_ms(surface));
 
 	for (size_t row = 0; row < work->rows; row++) {
-		const double level = surface->model->on_grid
-			? surface->model->vblanks[row]
-			: fmax(floor(frame_elapsed_ms(surface, row) / unit_ms + 0.25), 1);
+		const double level =
+			surface->model->on_grid
+				? surface->model->vblanks[row]
+				: fmax(floor(frame_elapsed_ms(surface, row) /
+						     unit_ms +
+					     0.25),
+				       1);
 
-		work->levels[row] = frame_is_active(surface, row) ? (uint8_t)fmin(level, MAX_LEVEL) : 0;
+		work->levels[row] = frame_is_active(surface, row)
+					    ? (uint8_t)fmin(level, MAX_LEVEL)
+					    : 0;
 	}
 	/* Steps grow, since one vblank more in sixteen is no new pace. */
-	for (unsigned int level = 2; level <= MAX_LEVEL && label_stretches(work, level, (uint8_t)level);)
+	for (unsigned int level = 2;
+	     level <= MAX_LEVEL &&
+	     label_stretches(work, level, (uint8_t)level);)
 		level += 1 + level / 4;
 }
 
@@ -119,11 +135,17 @@ label_other_stretches(struct labelling *work)
 
 	if (surface->model->on_grid && surface->model->tick != TICK_SHOWN) {
 		for (size_t row = 0; row < work->rows; row++)
-			work->levels[row] = frame_is_active(surface, row) ? 1 + (frame_elapsed_ms(surface, row) < fast_ms) : 0;
+			work->levels[row] =
+				frame_is_active(surface, row)
+					? 1 + (frame_elapsed_ms(surface, row) <
+					       fast_ms)
+					: 0;
 		label_stretches(work, 2, LABEL_FAST);
 	}
 	for (size_t row = 0; row < work->rows; row++)
-		work->levels[row] = surface->flags[row] & FRAME_IDLE ? 2 : frame_is_active(surface, row);
+		work->levels[row] = surface->flags[row] & FRAME_IDLE
+					    ? 2
+					    : frame_is_active(surface, row);
 	work->least_frames = IDLE_FRAMES;
 	label_stretches(work, 2, LABEL_IDLE);
 }
@@ -140,16 +162,21 @@ steady_divisor(const struct surface_analysis *surface, size_t first, size_t end)
 		counts[MIN(surface->model->vblanks[row], MAX_LEVEL)]++;
 	for (; divisor < MAX_LEVEL; divisor++) {
 		below += counts[divisor];
-		if (4 * below > end - first - counts[0] || below == end - first - counts[0])
+		if (4 * below > end - first - counts[0] ||
+		    below == end - first - counts[0])
 			break;
 	}
 	return divisor;
 }
 
 static void
-add_phase(struct surface_analysis *surface, size_t first, size_t end, uint8_t label)
+add_phase(struct surface_analysis *surface, size_t first, size_t end,
+	  uint8_t label)
 {
-	struct phase phase = { .first_row = first, .end_row = end, .divisor = 1, .excess_ms = NAN };
+	struct phase phase = { .first_row = first,
+			       .end_row = end,
+			       .divisor = 1,
+			       .excess_ms = NAN };
 	double frames = 0;
 	double time_ms = 0;
 
@@ -163,7 +190,8 @@ add_phase(struct surface_analysis *surface, size_t first, size_t end, uint8_t la
 		phase.pacing = PACING_DIVIDED;
 
 	for (size_t row = first; row < end; row++) {
-		if (frame_is_active(surface, row) || (label == LABEL_IDLE && surface->flags[row] & FRAME_IDLE)) {
+		if (frame_is_active(surface, row) ||
+		    (label == LABEL_IDLE && surface->flags[row] & FRAME_IDLE)) {
 			frames++;
 			time_ms += frame_elapsed_ms(surface, row);
 		}
@@ -190,9 +218,12 @@ absorb_scraps(struct labelling *work)
 		const uint8_t label = work->labels[first];
 
 		end = label_end(work, first);
-		if (end - first >= FEW_FRAMES || label == LABEL_IDLE || end - first == work->rows)
+		if (end - first >= FEW_FRAMES || label == LABEL_IDLE ||
+		    end - first == work->rows)
 			continue;
-		memset(work->labels + first, first ? work->labels[first - 1] : work->labels[end], end - first);
+		memset(work->labels + first,
+		       first ? work->labels[first - 1] : work->labels[end],
+		       end - first);
 	}
 }
 
@@ -205,12 +236,17 @@ main_pacing(const struct surface_analysis *surface)
 	for (size_t i = 0; i < surface->phase_count; i++) {
 		const struct phase *phase = &surface->phases[i];
 
-		for (size_t row = phase->first_row; row < phase->end_row; row++) {
+		for (size_t row = phase->first_row; row < phase->end_row;
+		     row++) {
 			if (!(surface->flags[row] & FRAME_PAUSE))
-				time_ms[surface->flags[row] & FRAME_IDLE ? PACING_ON_DEMAND : phase->pacing] += frame_elapsed_ms(surface, row);
+				time_ms[surface->flags[row] & FRAME_IDLE
+						? PACING_ON_DEMAND
+						: phase->pacing] +=
+					frame_elapsed_ms(surface, row);
 		}
 	}
-	for (enum pacing pacing = PACING_FULL_RATE; pacing <= PACING_UNLOCKED; pacing++) {
+	for (enum pacing pacing = PACING_FULL_RATE; pacing <= PACING_UNLOCKED;
+	     pacing++) {
 		if (time_ms[pacing] > time_ms[most])
 			most = pacing;
 	}
@@ -221,14 +257,18 @@ void
 surface_find_phases(struct surface_analysis *surface)
 {
 	const size_t rows = surface->frames->row_count;
-	struct labelling work = { surface, rows, xcalloc(rows, 1), xcalloc(rows, 1), STEADY_FRAMES };
+	struct labelling work = { surface, rows, xcalloc(rows, 1),
+				  xcalloc(rows, 1), STEADY_FRAMES };
 
 	label_slow_stretches(&work);
 	label_other_stretches(&work);
 	absorb_scraps(&work);
 	for (size_t first = 0, end; first < rows; first = end) {
 		if (surface->phase_count == MAX_PHASES) {
-			surface_note(surface, "The pacing changed over %u times. From there on the run is one phase, and each late frame is a stall.", MAX_PHASES);
+			surface_note(
+				surface,
+				"The pacing changed over %u times. From there on the run is one phase, and each late frame is a stall.",
+				MAX_PHASES);
 			add_phase(surface, first, rows, 0);
 			break;
 		}

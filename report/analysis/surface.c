@@ -43,28 +43,36 @@ pacing_name(enum pacing pacing)
 double
 surface_period_ms(const struct surface_analysis *surface)
 {
-	return MS_PER_S / (isnan(surface->refresh_hz) ? NOMINAL_HZ : surface->refresh_hz);
+	return MS_PER_S /
+	       (isnan(surface->refresh_hz) ? NOMINAL_HZ : surface->refresh_hz);
 }
 
 uint32_t
 surface_allowed_vblanks(const struct surface_analysis *surface, size_t row)
 {
-	const double target_fps = surface->model->system->analysis->options.target_fps;
-	const int64_t interval = length_ns(surface->model->columns.swap_interval, row);
+	const double target_fps =
+		surface->model->system->analysis->options.target_fps;
+	const int64_t interval =
+		length_ns(surface->model->columns.swap_interval, row);
 
 	if (target_fps > 0)
-		return (uint32_t)fmax(ceil(MS_PER_S / target_fps / surface_period_ms(surface) - TARGET_SLACK), 1);
+		return (uint32_t)fmax(ceil(MS_PER_S / target_fps /
+						   surface_period_ms(surface) -
+					   TARGET_SLACK),
+				      1);
 	return (uint32_t)MAX(MIN(interval, MAX_SWAP_INTERVAL), 1);
 }
 
 double
 surface_budget_ms(const struct surface_analysis *surface, size_t row)
 {
-	const double target_fps = surface->model->system->analysis->options.target_fps;
+	const double target_fps =
+		surface->model->system->analysis->options.target_fps;
 
 	if (target_fps > 0 && !surface->model->on_grid)
 		return MS_PER_S / target_fps;
-	return surface_allowed_vblanks(surface, row) * surface_period_ms(surface);
+	return surface_allowed_vblanks(surface, row) *
+	       surface_period_ms(surface);
 }
 
 size_t
@@ -76,44 +84,59 @@ surface_row_at(const struct surface_analysis *surface, int64_t time_ns)
 }
 
 static struct frame_stats
-frame_stats(const struct surface_analysis *surface, bool active_only, double *values_ms)
+frame_stats(const struct surface_analysis *surface, bool active_only,
+	    double *values_ms)
 {
 	struct frame_stats stats = { 0 };
 	size_t count = 0;
 
 	for (size_t row = 0; row < surface->frames->row_count; row++) {
-		if (active_only && surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE))
+		if (active_only &&
+		    surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE))
 			continue;
 		stats.frames++;
-		if (vpd_column_get(surface->model->columns.elapsed, row) != VPD_NONE)
+		if (vpd_column_get(surface->model->columns.elapsed, row) !=
+		    VPD_NONE)
 			values_ms[count++] = frame_elapsed_ms(surface, row);
 	}
 	stats.frame_time = stats_distribution(values_ms, count);
-	stats.fps = stats.frame_time.mean_ms > 0 ? MS_PER_S / stats.frame_time.mean_ms : NAN;
-	stats.low1_fps = stats.frame_time.p99_ms > 0 ? MS_PER_S / stats.frame_time.p99_ms : NAN;
+	stats.fps = stats.frame_time.mean_ms > 0
+			    ? MS_PER_S / stats.frame_time.mean_ms
+			    : NAN;
+	stats.low1_fps = stats.frame_time.p99_ms > 0
+				 ? MS_PER_S / stats.frame_time.p99_ms
+				 : NAN;
 	return stats;
 }
 
 static void
 find_statistics(struct surface_analysis *surface)
 {
-	double *values_ms = xcalloc(surface->frames->row_count, sizeof(*values_ms));
+	double *values_ms =
+		xcalloc(surface->frames->row_count, sizeof(*values_ms));
 	size_t count = 0;
 
 	surface->all = frame_stats(surface, false, values_ms);
-	surface->active = surface->idle_ns ? frame_stats(surface, true, values_ms) : surface->all;
+	surface->active = surface->idle_ns
+				  ? frame_stats(surface, true, values_ms)
+				  : surface->all;
 	for (size_t row = 0; row < surface->shown.count; row++) {
 		const int64_t shown_ns = vpd_column_get(&surface->shown, row);
 
-		if (shown_ns != VPD_NONE && !(surface->flags[row] & FRAME_PAUSE))
-			values_ms[count++] = fmax(ms_from_ns(shown_ns - frame_swap_call_ns(surface, row)), 0);
+		if (shown_ns != VPD_NONE &&
+		    !(surface->flags[row] & FRAME_PAUSE))
+			values_ms[count++] = fmax(
+				ms_from_ns(shown_ns -
+					   frame_swap_call_ns(surface, row)),
+				0);
 	}
 	surface->latency = stats_distribution(values_ms, count);
 	free(values_ms);
 }
 
 static void
-model_init(struct surface_model *model, const struct surface_analysis *surface, const struct system_model *system)
+model_init(struct surface_model *model, const struct surface_analysis *surface,
+	   const struct system_model *system)
 {
 	const struct vpd_stream *stream = surface->stream;
 	const size_t rows = surface->frames->row_count;
@@ -122,18 +145,26 @@ model_init(struct surface_model *model, const struct surface_analysis *surface, 
 
 	*model = (struct surface_model){
 		.system = system,
-		.is_composited = strcmp(vpd_stream_get(stream, VPD_KEY_PLATFORM, ""), "wayland") == 0,
-		.is_offscreen = strcmp(type, "pbuffer") == 0 || strcmp(type, "pixmap") == 0,
-		/* A recording with a GPU in it is believed over the renderer's name. */
-		.is_software = !system->gpu->driver && (strstr(renderer, "llvmpipe") || strstr(renderer, "softpipe")),
-		.usual = xcalloc(rows / USUAL_BLOCK_ROWS + 1, sizeof(*model->usual)),
+		.is_composited =
+			strcmp(vpd_stream_get(stream, VPD_KEY_PLATFORM, ""),
+			       "wayland") == 0,
+		.is_offscreen = strcmp(type, "pbuffer") == 0 ||
+				strcmp(type, "pixmap") == 0,
+		/* A recording with a GPU in it is believed over the renderer's
+		   name. */
+		.is_software =
+			!system->gpu->driver && (strstr(renderer, "llvmpipe") ||
+						 strstr(renderer, "softpipe")),
+		.usual = xcalloc(rows / USUAL_BLOCK_ROWS + 1,
+				 sizeof(*model->usual)),
 		.claimed_hz = vpd_stream_number(stream, VPD_KEY_MODE_HZ, NAN),
 		.own_hz = NAN,
 		.display_hz = NAN,
 		.vblanks = xcalloc(rows, sizeof(*model->vblanks)),
 	};
 	frame_columns_init(&model->columns, surface->frames);
-	model->has_split = model->columns.cpu && model->columns.in_swap && model->columns.cpu_in_swap;
+	model->has_split = model->columns.cpu && model->columns.in_swap &&
+			   model->columns.cpu_in_swap;
 }
 
 /* Qt, SDL and kmscube wait for the display in calls that say nothing of it. */
@@ -141,24 +172,32 @@ static bool
 waits_outside_swap(const struct surface_analysis *surface)
 {
 	const struct surface_model *model = surface->model;
-	const struct split *usual = frame_usual(surface, surface->frames->row_count / 2);
+	const struct split *usual =
+		frame_usual(surface, surface->frames->row_count / 2);
 
-	return (model->on_grid || model->is_composited) && usual->ms[SHARE_ASLEEP] > 2 * WAITED_MS &&
-	       usual->ms[SHARE_SWAP_SLEEP] + usual->ms[SHARE_DISPLAY] < usual->ms[SHARE_ASLEEP] / 2;
+	return (model->on_grid || model->is_composited) &&
+	       usual->ms[SHARE_ASLEEP] > 2 * WAITED_MS &&
+	       usual->ms[SHARE_SWAP_SLEEP] + usual->ms[SHARE_DISPLAY] <
+		       usual->ms[SHARE_ASLEEP] / 2;
 }
 
 void
-surface_analysis_init(struct surface_analysis *surface, const struct vpd_stream *stream, const struct system_model *system)
+surface_analysis_init(struct surface_analysis *surface,
+		      const struct vpd_stream *stream,
+		      const struct system_model *system)
 {
-	const struct vpd_table *frames = vpd_stream_table(stream, VPD_TABLE_FRAMES);
+	const struct vpd_table *frames =
+		vpd_stream_table(stream, VPD_TABLE_FRAMES);
 	const double pid = vpd_stream_number(stream, VPD_KEY_PID, -1);
 	const double target_fps = system->analysis->options.target_fps;
 
 	*surface = (struct surface_analysis){
 		.stream = stream,
 		.frames = frames,
-		.process = printable_copy(vpd_stream_get(stream, VPD_KEY_PROCESS, "application")),
-		.handle = printable_copy(vpd_stream_get(stream, VPD_KEY_SURFACE, "")),
+		.process = printable_copy(
+			vpd_stream_get(stream, VPD_KEY_PROCESS, "application")),
+		.handle = printable_copy(
+			vpd_stream_get(stream, VPD_KEY_SURFACE, "")),
 		.pid = pid >= 0 && pid < MAX_PID ? (int64_t)pid : VPD_NONE,
 		.refresh_hz = NAN,
 		.discarded_frames = VPD_NONE,
@@ -170,8 +209,12 @@ surface_analysis_init(struct surface_analysis *surface, const struct vpd_stream 
 	surface_join_tables(surface);
 	surface_find_idle(surface);
 	surface_find_refresh(surface);
-	surface->target_fps = target_fps > 0 ? target_fps
-		: surface->refresh_hz / surface_allowed_vblanks(surface, frames->row_count / 2);
+	surface->target_fps =
+		target_fps > 0
+			? target_fps
+			: surface->refresh_hz /
+				  surface_allowed_vblanks(
+					  surface, frames->row_count / 2);
 	surface->model->waits_outside_swap = waits_outside_swap(surface);
 	surface_count_vblanks(surface);
 	find_statistics(surface);
@@ -186,8 +229,11 @@ void
 surface_analysis_finish(struct surface_analysis *surface)
 {
 	struct surface_model *model = surface->model;
-	struct vpd_column *columns[] = { &surface->shown, &model->idle, &model->pans, &model->pan_waits,
-		&model->vsync_waits, &model->callback_leads, &model->gpu_done, &model->gpu_busy };
+	struct vpd_column *columns[] = {
+		&surface->shown,   &model->idle,        &model->pans,
+		&model->pan_waits, &model->vsync_waits, &model->callback_leads,
+		&model->gpu_done,  &model->gpu_busy
+	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
 		vpd_column_finish(columns[i]);

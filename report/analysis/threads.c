@@ -63,7 +63,8 @@ state_at(const struct samples *samples, size_t row)
 {
 	const int64_t state = vpd_column_get(samples->state, row);
 
-	return state > 0 && state < THREAD_STATES ? (enum vpd_thread_state)state : VPD_THREAD_UNKNOWN;
+	return state > 0 && state < THREAD_STATES ? (enum vpd_thread_state)state
+						  : VPD_THREAD_UNKNOWN;
 }
 
 static enum vpd_thread_state
@@ -71,7 +72,8 @@ commonest(const size_t *counts)
 {
 	enum vpd_thread_state best = VPD_THREAD_UNKNOWN;
 
-	for (enum vpd_thread_state state = best; state < THREAD_STATES; state++) {
+	for (enum vpd_thread_state state = best; state < THREAD_STATES;
+	     state++) {
 		if (counts[state] > counts[best])
 			best = state;
 	}
@@ -87,7 +89,8 @@ find_thread(struct tracker *tracker, int64_t tid)
 	}
 	if (tracker->count == ARRAY_LENGTH(tracker->threads))
 		return NULL;
-	tracker->threads[tracker->count] = (struct tracked){ .view.tid = tid, .held_since_ns = VPD_NONE };
+	tracker->threads[tracker->count] =
+		(struct tracked){ .view.tid = tid, .held_since_ns = VPD_NONE };
 	return &tracker->threads[tracker->count++];
 }
 
@@ -103,7 +106,8 @@ track_held(struct tracked *thread, enum vpd_thread_state state, int64_t time_ns,
 	}
 	if (thread->held_since_ns == VPD_NONE) {
 		/* One sample says nothing about the time before it. */
-		thread->held_since_ns = thread->view.samples ? time_ns : last_round_ns;
+		thread->held_since_ns =
+			thread->view.samples ? time_ns : last_round_ns;
 		for (size_t i = 0; i < THREAD_STATES; i++)
 			thread->held_samples[i] = 0;
 	}
@@ -120,20 +124,24 @@ add_sample(struct tracker *tracker, size_t row)
 {
 	const struct samples *samples = &tracker->samples;
 	const enum vpd_thread_state state = state_at(samples, row);
-	struct tracked *thread = find_thread(tracker, vpd_column_get_or(samples->tid, row, -1));
+	struct tracked *thread =
+		find_thread(tracker, vpd_column_get_or(samples->tid, row, -1));
 	const char *text;
 
 	if (!thread)
 		return;
-	track_held(thread, state, vpd_column_get(samples->time, row), tracker->last_round_ns);
+	track_held(thread, state, vpd_column_get(samples->time, row),
+		   tracker->last_round_ns);
 	if (!thread->view.samples++)
 		thread->first_row = row;
 	thread->last_row = row;
 	thread->view.state_samples[state]++;
-	text = vpd_recording_text(samples->recording, vpd_column_get(samples->detail, row));
+	text = vpd_recording_text(samples->recording,
+				  vpd_column_get(samples->detail, row));
 	if (text)
 		thread->view.details[state] = text;
-	text = vpd_recording_text(samples->recording, vpd_column_get(samples->name, row));
+	text = vpd_recording_text(samples->recording,
+				  vpd_column_get(samples->name, row));
 	if (text)
 		thread->view.name = text;
 }
@@ -148,7 +156,8 @@ add_round(struct tracker *tracker, int64_t pid, size_t first, size_t end)
 	for (size_t row = first; row < end; row++) {
 		if (vpd_column_get(samples->pid, row) != pid)
 			continue;
-		if (vpd_column_get(samples->tid, row) == tracker->threads[0].view.tid &&
+		if (vpd_column_get(samples->tid, row) ==
+			    tracker->threads[0].view.tid &&
 		    state_at(samples, row) == VPD_THREAD_RUNNING)
 			return false;
 		seen = true;
@@ -170,8 +179,10 @@ summarise(const struct samples *samples, const struct tracked *thread)
 	if (!view.samples)
 		return view;
 	view.state = commonest(view.state_samples);
-	view.cpu_ms = length_ms(samples->cpu, thread->last_row) - length_ms(samples->cpu, thread->first_row);
-	view.runqueue_ms = length_ms(samples->runqueue, thread->last_row) - length_ms(samples->runqueue, thread->first_row);
+	view.cpu_ms = length_ms(samples->cpu, thread->last_row) -
+		      length_ms(samples->cpu, thread->first_row);
+	view.runqueue_ms = length_ms(samples->runqueue, thread->last_row) -
+			   length_ms(samples->runqueue, thread->first_row);
 	return view;
 }
 
@@ -187,7 +198,9 @@ static bool
 runs_on(const struct samples *samples, int64_t pid, int64_t tid, int64_t end_ns)
 {
 	const size_t first = vpd_column_search(samples->time, end_ns);
-	const size_t end = MIN(vpd_column_search(samples->time, end_ns + CLOSING_ROUND_NS), first + MAX_CLOSING_ROWS);
+	const size_t end =
+		MIN(vpd_column_search(samples->time, end_ns + CLOSING_ROUND_NS),
+		    first + MAX_CLOSING_ROWS);
 	int64_t round_ns = VPD_NONE;
 
 	for (size_t row = first; row < end; row++) {
@@ -206,7 +219,8 @@ runs_on(const struct samples *samples, int64_t pid, int64_t tid, int64_t end_ns)
 static bool
 samples_init(struct samples *samples, const struct vpd_recording *recording)
 {
-	const struct vpd_table *table = vpd_stream_table(vpd_recording_system(recording), VPD_TABLE_THREADS);
+	const struct vpd_table *table = vpd_stream_table(
+		vpd_recording_system(recording), VPD_TABLE_THREADS);
 
 	*samples = (struct samples){
 		.recording = recording,
@@ -226,7 +240,8 @@ void
 threads_between(const struct surface_analysis *surface, size_t row,
 		int64_t start_ns, int64_t end_ns, struct threads_view *view)
 {
-	const int64_t render_tid = vpd_column_get_or(vpd_table_column(surface->frames, VPD_TID), row, surface->pid);
+	const int64_t render_tid = vpd_column_get_or(
+		vpd_table_column(surface->frames, VPD_TID), row, surface->pid);
 	struct tracker tracker;
 	const struct samples *samples = &tracker.samples;
 	const struct tracked *worker = NULL;
@@ -248,7 +263,8 @@ threads_between(const struct surface_analysis *surface, size_t row,
 		const int64_t round_ns = vpd_column_get(samples->time, at);
 		const size_t first = at;
 
-		while (at < end && vpd_column_get(samples->time, at) == round_ns)
+		while (at < end &&
+		       vpd_column_get(samples->time, at) == round_ns)
 			at++;
 		if (!add_round(&tracker, surface->pid, first, at))
 			continue;
@@ -262,14 +278,16 @@ threads_between(const struct surface_analysis *surface, size_t row,
 	view->sampled_ms = ms_from_ns(tracker.last_round_ns - first_round_ns);
 	view->render = summarise(samples, &tracker.threads[0]);
 	view->main = summarise(samples, &tracker.threads[1]);
-	view->main.runs_on = runs_on(samples, surface->pid, surface->pid, frame_end_ns(surface, row));
+	view->main.runs_on = runs_on(samples, surface->pid, surface->pid,
+				     frame_end_ns(surface, row));
 	for (size_t i = 2; i < tracker.count; i++) {
 		const struct tracked *other = &tracker.threads[i];
 
 		/* A thread that carries on regardless is a bystander. */
 		if (2 * busy_samples(other) > view->rounds &&
 		    (!worker || busy_samples(other) > busy_samples(worker)) &&
-		    !runs_on(samples, surface->pid, other->view.tid, frame_end_ns(surface, row)))
+		    !runs_on(samples, surface->pid, other->view.tid,
+			     frame_end_ns(surface, row)))
 			worker = other;
 	}
 	if (worker)

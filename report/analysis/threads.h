@@ -28,17 +28,19 @@ struct threads_view {
 	double sampled_ms; /* from the first round to the last */
 	/* Each has no samples if it was not seen. */
 	struct thread_view render;
-	struct thread_view main;   /* where it is not the render thread */
-	struct thread_view worker; /* the other one most often running or in I/O */
+	struct thread_view main; /* where it is not the render thread */
+	struct thread_view
+		worker; /* the other one most often running or in I/O */
 };
 
 /** Takes time in proportion to the samples in this stretch, up to a limit. */
 void threads_between(const struct surface_analysis *surface, size_t row,
-		     int64_t start_ns, int64_t end_ns, struct threads_view *view);
+		     int64_t start_ns, int64_t end_ns,
+		     struct threads_view *view);
 
 /** Whether the thread waited for something other than events or a frame. */
 bool thread_state_is_blocked(enum vpd_thread_state state);
 
 /** Adds, for example, "was in I/O (read /etc/fonts)". */
-void thread_describe(const struct thread_view *thread, enum vpd_thread_state state,
-		     struct words *words);
+void thread_describe(const struct thread_view *thread,
+		     enum vpd_thread_state state, struct words *words);

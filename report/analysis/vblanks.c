@@ -38,7 +38,10 @@ count_from_display_times(struct surface_analysis *surface)
 			continue;
 		}
 		if (last_ns != VPD_NONE)
-			surface->model->vblanks[row] = whole_vblanks(round(ms_from_ns(shown_ns - last_ns) / period_ms) - unseen);
+			surface->model->vblanks[row] = whole_vblanks(
+				round(ms_from_ns(shown_ns - last_ns) /
+				      period_ms) -
+				unseen);
 		last_ns = shown_ns;
 		unseen = 0;
 	}
@@ -73,7 +76,8 @@ pan_waits_for_own_flip(const struct surface_analysis *surface)
 
 	for (size_t row = 0; row < pans->count; row++) {
 		if (vpd_column_get(pans, row) != VPD_NONE &&
-		    (row == 0 || length_ms(pans, row) - length_ms(pans, row - 1) > late_ms))
+		    (row == 0 ||
+		     length_ms(pans, row) - length_ms(pans, row - 1) > late_ms))
 			votes += tick_waited(surface, TICK_PAN, row) ? 1 : -1;
 	}
 	return votes > 0;
@@ -85,13 +89,17 @@ set_shown_from_call(struct surface_analysis *surface, size_t row,
 {
 	const struct surface_model *model = surface->model;
 	const int64_t call_ns = tick_ns(surface, model->tick, row);
-	double periods = position->on_line ? 1 : ceil(position->periods) - position->periods;
+	double periods = position->on_line
+				 ? 1
+				 : ceil(position->periods) - position->periods;
 
 	if (model->tick == TICK_VSYNC_WAIT)
 		periods = vpd_column_get(&model->pans, row) > call_ns;
 	else if (own_flip)
 		periods = 0;
-	vpd_column_set(&surface->shown, row, call_ns + llround(periods * surface_period_ms(surface) * NS_PER_MS));
+	vpd_column_set(&surface->shown, row,
+		       call_ns + llround(periods * surface_period_ms(surface) *
+					 NS_PER_MS));
 }
 
 static void
@@ -100,28 +108,39 @@ measure_lags(struct queue_model *queue)
 	struct surface_analysis *surface = queue->surface;
 	const enum tick tick = surface->model->tick;
 	const bool shows = tick == TICK_PAN || tick == TICK_VSYNC_WAIT;
-	const bool own_flip = tick == TICK_PAN && pan_waits_for_own_flip(surface);
-	struct grid grid = { .surface = surface, .tick = tick, .period_ms = surface_period_ms(surface) };
+	const bool own_flip =
+		tick == TICK_PAN && pan_waits_for_own_flip(surface);
+	struct grid grid = { .surface = surface,
+			     .tick = tick,
+			     .period_ms = surface_period_ms(surface) };
 	double base = 0;
 
-	/* Lock first, so that the frames before the first anchor have a phase. */
-	for (size_t row = 0; row < surface->frames->row_count && !grid.locked; row++)
+	/* Lock first, so that the frames before the first anchor have a phase.
+	 */
+	for (size_t row = 0; row < surface->frames->row_count && !grid.locked;
+	     row++)
 		grid_step(&grid, row);
 
 	for (size_t row = 0; row < surface->frames->row_count; row++) {
 		const struct grid_position position = grid_step(&grid, row);
 		const double line = floor(position.periods + EARLY);
-		const bool exact = position.on_line || (position.waited && surface->model->has_split);
+		const bool exact =
+			position.on_line ||
+			(position.waited && surface->model->has_split);
 
 		if (isnan(position.periods)) {
-			queue->lags[row].periods = row ? queue->lags[row - 1].periods : 0;
+			queue->lags[row].periods =
+				row ? queue->lags[row - 1].periods : 0;
 			continue;
 		}
 		if (surface->flags[row] & BREAKS)
 			base = line - (double)row;
 		queue->lags[row] = (struct lag){
-			.periods = (int32_t)fmax(-MAX_VBLANKS, fmin(line - (double)row - base, MAX_VBLANKS)),
-			.past_line = !exact && position.periods > line + JUST_LATE,
+			.periods = (int32_t)fmax(
+				-MAX_VBLANKS,
+				fmin(line - (double)row - base, MAX_VBLANKS)),
+			.past_line =
+				!exact && position.periods > line + JUST_LATE,
 			.on_line = position.on_line,
 		};
 		if (shows)
@@ -133,7 +152,8 @@ measure_lags(struct queue_model *queue)
 static bool
 is_anchor(const struct queue_model *queue, size_t row, size_t end)
 {
-	for (size_t next = row + 1; next < MIN(end, row + 1 + SETTLING_ROWS); next++) {
+	for (size_t next = row + 1; next < MIN(end, row + 1 + SETTLING_ROWS);
+	     next++) {
 		if (queue->lags[next].periods < queue->lags[row].periods)
 			return false;
 	}
@@ -151,17 +171,24 @@ count_span(struct queue_model *queue, size_t from, size_t to, bool anchored)
 	int64_t placed = 0;
 
 	for (size_t row = from + 1; row <= to; row++)
-		peak = MAX(peak, lags[row].periods + lags[row].past_line - base);
-	total = anchored ? lags[to].periods - base : peak - (queue->depth > 0 ? queue->depth : DEEPEST_QUEUE);
+		peak = MAX(peak,
+			   lags[row].periods + lags[row].past_line - base);
+	total = anchored ? lags[to].periods - base
+			 : peak - (queue->depth > 0 ? queue->depth
+						    : DEEPEST_QUEUE);
 	total = MAX(total, 0);
 	if (anchored && total)
-		queue->depth = MAX(queue->depth, MIN(peak - total, DEEPEST_QUEUE));
+		queue->depth =
+			MAX(queue->depth, MIN(peak - total, DEEPEST_QUEUE));
 
 	for (size_t row = from + 1; row <= to; row++) {
-		const int64_t lag = lags[row].periods + lags[row].past_line - base;
-		const int64_t missed = MAX(MIN(lag - (peak - total), total) - placed, 0);
+		const int64_t lag =
+			lags[row].periods + lags[row].past_line - base;
+		const int64_t missed =
+			MAX(MIN(lag - (peak - total), total) - placed, 0);
 
-		queue->surface->model->vblanks[row] = whole_vblanks((double)missed + 1);
+		queue->surface->model->vblanks[row] =
+			whole_vblanks((double)missed + 1);
 		placed += missed;
 	}
 }
@@ -170,7 +197,8 @@ static void
 count_from_queue_model(struct surface_analysis *surface)
 {
 	const size_t rows = surface->frames->row_count;
-	struct queue_model queue = { surface, xcalloc(rows, sizeof(struct lag)), -1 };
+	struct queue_model queue = { surface, xcalloc(rows, sizeof(struct lag)),
+				     -1 };
 
 	measure_lags(&queue);
 	for (size_t first = 0, end = 1; first < rows; first = end++) {
@@ -197,13 +225,16 @@ count_after_idle(struct surface_analysis *surface, size_t row)
 	const double period_ms = surface_period_ms(surface);
 	const struct split split = frame_split(surface, row);
 	const int64_t shown_ns = vpd_column_get(&surface->shown, row);
-	const double busy_ms = split_work_ms(&split) + split.ms[SHARE_ASLEEP] + split.ms[SHARE_GPU_WAIT];
+	const double busy_ms = split_work_ms(&split) + split.ms[SHARE_ASLEEP] +
+			       split.ms[SHARE_GPU_WAIT];
 	double awake_ms = split.elapsed_ms - split.ms[SHARE_IDLE];
 	double periods;
 
 	if (shown_ns != VPD_NONE && !surface->model->is_composited)
-		awake_ms += fmax(ms_from_ns(shown_ns - frame_end_ns(surface, row)), 0);
-	periods = fmax(ceil(busy_ms / period_ms - EARLY), floor(awake_ms / period_ms - EARLY));
+		awake_ms += fmax(
+			ms_from_ns(shown_ns - frame_end_ns(surface, row)), 0);
+	periods = fmax(ceil(busy_ms / period_ms - EARLY),
+		       floor(awake_ms / period_ms - EARLY));
 	if (periods > surface_allowed_vblanks(surface, row))
 		surface->model->vblanks[row] = whole_vblanks(periods);
 }
@@ -221,7 +252,8 @@ surface_count_vblanks(struct surface_analysis *surface)
 	else
 		count_from_queue_model(surface);
 
-	for (size_t row = 0; model->has_split && row < surface->frames->row_count; row++) {
+	for (size_t row = 0;
+	     model->has_split && row < surface->frames->row_count; row++) {
 		if ((surface->flags[row] & BREAKS) == FRAME_IDLE)
 			count_after_idle(surface, row);
 	}

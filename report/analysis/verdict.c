@@ -22,8 +22,10 @@ stall_loss_ms(const struct surface_analysis *surface, const struct stall *stall)
 {
 	if (stall->missed)
 		return stall->missed * surface_period_ms(surface);
-	return fmax(frame_elapsed_ms(surface, stall->late_row) - length_ms(&surface->model->idle, stall->late_row) -
-		    frame_usual(surface, stall->late_row)->elapsed_ms, 1);
+	return fmax(frame_elapsed_ms(surface, stall->late_row) -
+			    length_ms(&surface->model->idle, stall->late_row) -
+			    frame_usual(surface, stall->late_row)->elapsed_ms,
+		    1);
 }
 
 static double
@@ -33,11 +35,14 @@ phase_loss_ms(const struct surface_analysis *surface, const struct phase *phase)
 	double frame_ms;
 
 	if (phase->pacing != PACING_UNLOCKED)
-		return (double)phase->missed_vblanks * surface_period_ms(surface);
-	frame_ms = fmin(phase_typical_ms(surface, phase), MS_PER_S / phase->fps);
+		return (double)phase->missed_vblanks *
+		       surface_period_ms(surface);
+	frame_ms =
+		fmin(phase_typical_ms(surface, phase), MS_PER_S / phase->fps);
 	if (phase->cause == CAUSE_NONE || !(SAME_RATE * frame_ms > budget_ms))
 		return 0;
-	return (frame_ms - budget_ms) * (double)(phase->end_row - phase->first_row);
+	return (frame_ms - budget_ms) *
+	       (double)(phase->end_row - phase->first_row);
 }
 
 static void
@@ -79,22 +84,26 @@ add_up_losses(const struct surface_analysis *surface, struct losses *losses)
  * not set may well be intended, and must not hide a freeze.
  */
 static double
-weight_ms(const struct surface_analysis *surface, const struct losses *losses, enum cause cause)
+weight_ms(const struct surface_analysis *surface, const struct losses *losses,
+	  enum cause cause)
 {
 	if (!surface->model->on_grid && surface->stall_count &&
-	    (cause == CAUSE_COMPOSITOR || cause == CAUSE_PACED || cause == CAUSE_UNKNOWN))
+	    (cause == CAUSE_COMPOSITOR || cause == CAUSE_PACED ||
+	     cause == CAUSE_UNKNOWN))
 		return losses->in_stalls_ms[cause];
 	return losses->ms[cause];
 }
 
 static enum cause
-costliest(const struct surface_analysis *surface, const struct losses *losses, const bool *passed_over)
+costliest(const struct surface_analysis *surface, const struct losses *losses,
+	  const bool *passed_over)
 {
 	enum cause most = CAUSE_NONE;
 	double most_ms = 0;
 
 	for (enum cause cause = CAUSE_CPU; cause < CAUSE_COUNT; cause++) {
-		if (!passed_over[cause] && weight_ms(surface, losses, cause) > most_ms) {
+		if (!passed_over[cause] &&
+		    weight_ms(surface, losses, cause) > most_ms) {
 			most_ms = weight_ms(surface, losses, cause);
 			most = cause;
 		}
@@ -103,60 +112,87 @@ costliest(const struct surface_analysis *surface, const struct losses *losses, c
 }
 
 static void
-say_phase(const struct surface_analysis *surface, const struct phase *phase, struct words *words)
+say_phase(const struct surface_analysis *surface, const struct phase *phase,
+	  struct words *words)
 {
-	const double target_fps = MS_PER_S / surface_budget_ms(surface, phase->first_row);
+	const double target_fps =
+		MS_PER_S / surface_budget_ms(surface, phase->first_row);
 
 	if (phase->first_row > 0)
-		words_add(words, "From %.1f s, ", system_seconds(surface->model->system, frame_start_ns(surface, phase->first_row)));
+		words_add(words, "From %.1f s, ",
+			  system_seconds(
+				  surface->model->system,
+				  frame_start_ns(surface, phase->first_row)));
 	words_add(words, "%s runs at %.1f fps", surface->process, phase->fps);
 	if (phase->pacing == PACING_DIVIDED)
-		words_add(words, " instead of %.0f, a frame every %u vblanks", target_fps, phase->divisor);
-	words_add(words, ": %s.", phase->evidence ? phase->evidence : causes[phase->cause].meaning);
+		words_add(words, " instead of %.0f, a frame every %u vblanks",
+			  target_fps, phase->divisor);
+	words_add(words, ": %s.",
+		  phase->evidence ? phase->evidence
+				  : causes[phase->cause].meaning);
 	if (phase->change)
 		words_add(words, " At that point %s.", phase->change);
 	if (!isnan(phase->excess_ms))
-		words_add(words, " %.1f ms a frame must go to reach %.0f fps.", phase->excess_ms, target_fps);
+		words_add(words, " %.1f ms a frame must go to reach %.0f fps.",
+			  phase->excess_ms, target_fps);
 }
 
 static void
-say_stalls(const struct surface_analysis *surface, const struct losses *losses, enum cause cause, struct words *words)
+say_stalls(const struct surface_analysis *surface, const struct losses *losses,
+	   enum cause cause, struct words *words)
 {
 	const struct stall *worst = losses->worst_stall[cause];
 	const int64_t count = (int64_t)surface->stall_count;
 	char evidence[EVIDENCE_BYTES];
 
 	if (surface->missed_vblanks > 0)
-		words_add(words, "%s missed %" PRId64 " vblank%s in %" PRId64 " stall%s", surface->process,
-			  surface->missed_vblanks, plural(surface->missed_vblanks), count, plural(count));
+		words_add(
+			words,
+			"%s missed %" PRId64 " vblank%s in %" PRId64 " stall%s",
+			surface->process, surface->missed_vblanks,
+			plural(surface->missed_vblanks), count, plural(count));
 	else
-		words_add(words, "%s stalled %" PRId64 " time%s", surface->process, count, plural(count));
+		words_add(words, "%s stalled %" PRId64 " time%s",
+			  surface->process, count, plural(count));
 	if (losses->stalls[cause] == surface->stall_count)
 		words_add(words, ": %s.", causes[cause].meaning);
 	else
-		words_add(words, ". In %zu of them %s.", losses->stalls[cause], causes[cause].meaning);
+		words_add(words, ". In %zu of them %s.", losses->stalls[cause],
+			  causes[cause].meaning);
 
 	stall_evidence(surface, worst, evidence);
-	words_add(words, " %s frame %" PRId64 ", at %.1f s: %s.", losses->stalls[cause] == 1 ? "That was" : "The worst was",
+	words_add(words, " %s frame %" PRId64 ", at %.1f s: %s.",
+		  losses->stalls[cause] == 1 ? "That was" : "The worst was",
 		  surface_frame_number(surface, worst->row),
-		  system_seconds(surface->model->system, frame_end_ns(surface, worst->row)), evidence);
+		  system_seconds(surface->model->system,
+				 frame_end_ns(surface, worst->row)),
+		  evidence);
 }
 
 static void
-say_other_causes(const struct surface_analysis *surface, const struct losses *losses, enum cause named, struct words *words)
+say_other_causes(const struct surface_analysis *surface,
+		 const struct losses *losses, enum cause named,
+		 struct words *words)
 {
 	bool passed_over[CAUSE_COUNT] = { false };
 	size_t count = 0;
 
 	passed_over[named] = true;
-	for (enum cause cause; count < OTHER_CAUSES && (cause = costliest(surface, losses, passed_over)) != CAUSE_NONE;) {
-		words_add(words, "%s%s", count++ ? ", " : " Other causes: ", causes[cause].name);
+	for (enum cause cause;
+	     count < OTHER_CAUSES &&
+	     (cause = costliest(surface, losses, passed_over)) != CAUSE_NONE;) {
+		words_add(words, "%s%s", count++ ? ", " : " Other causes: ",
+			  causes[cause].name);
 		if (surface->missed_vblanks > 0)
-			words_add(words, " (%" PRId64 ")", surface->missed_by_cause[cause]);
+			words_add(words, " (%" PRId64 ")",
+				  surface->missed_by_cause[cause]);
 		passed_over[cause] = true;
 	}
 	if (count)
-		words_add(words, "%s.", costliest(surface, losses, passed_over) != CAUSE_NONE ? " and more" : "");
+		words_add(words, "%s.",
+			  costliest(surface, losses, passed_over) != CAUSE_NONE
+				  ? " and more"
+				  : "");
 }
 
 static const struct phase *
@@ -168,7 +204,8 @@ longest_phase(const struct surface_analysis *surface, enum pacing pacing)
 		const struct phase *phase = &surface->phases[i];
 
 		if (phase->pacing == pacing &&
-		    (!longest || phase->end_row - phase->first_row > longest->end_row - longest->first_row))
+		    (!longest || phase->end_row - phase->first_row >
+					 longest->end_row - longest->first_row))
 			longest = phase;
 	}
 	return longest;
@@ -181,24 +218,37 @@ say_all_is_well(const struct surface_analysis *surface, struct words *words)
 	const int64_t near_misses = (int64_t)surface->near_miss_count;
 
 	if (surface->pacing == PACING_ON_DEMAND) {
-		words_add(words, "%s draws on demand. It was idle for %.1f s, which is no miss, and no frame was late.",
-			  surface->process, s_from_ns(surface->idle_ns));
+		words_add(
+			words,
+			"%s draws on demand. It was idle for %.1f s, which is no miss, and no frame was late.",
+			surface->process, s_from_ns(surface->idle_ns));
 	} else if (isnan(surface->active.fps)) {
-		words_add(words, "%s drew too few frames to judge.", surface->process);
+		words_add(words, "%s drew too few frames to judge.",
+			  surface->process);
 	} else if (surface->pacing == PACING_UNLOCKED) {
-		words_add(words, "%s ran at %.1f fps with no long frame", surface->process, surface->active.fps);
+		words_add(words, "%s ran at %.1f fps with no long frame",
+			  surface->process, surface->active.fps);
 		if (phase && phase->evidence && phase->cause != CAUSE_UNKNOWN)
-			words_add(words, "; what limits the rate is that %s", phase->evidence);
+			words_add(words, "; what limits the rate is that %s",
+				  phase->evidence);
 		words_add(words, ".");
 	} else {
-		words_add(words, "%s ran at %.1f fps on a %.2f Hz display, and missed no vblank", surface->process, surface->active.fps, surface->refresh_hz);
+		words_add(
+			words,
+			"%s ran at %.1f fps on a %.2f Hz display, and missed no vblank",
+			surface->process, surface->active.fps,
+			surface->refresh_hz);
 		if (phase && phase->cause == CAUSE_PACED)
 			words_add(words, ": %s", phase->evidence);
 		words_add(words, ".");
 	}
 	if (near_misses)
-		words_add(words, " The buffer queue absorbed %" PRId64 " long frame%s.", near_misses, plural(near_misses));
-	return phase && phase->pacing == PACING_DIVIDED ? phase->cause : CAUSE_NONE;
+		words_add(words,
+			  " The buffer queue absorbed %" PRId64
+			  " long frame%s.",
+			  near_misses, plural(near_misses));
+	return phase && phase->pacing == PACING_DIVIDED ? phase->cause
+							: CAUSE_NONE;
 }
 
 static void
@@ -208,9 +258,13 @@ say_why_no_count(const struct surface_analysis *surface, struct words *words)
 		return;
 	words_add(words, " ");
 	if (surface->model->system->sampled)
-		words_add(words, "The file holds samples, so missed vblanks cannot be counted.");
+		words_add(
+			words,
+			"The file holds samples, so missed vblanks cannot be counted.");
 	else if (!surface_vsync_is_off(surface, words))
-		words_add(words, "Its frames keep to no vblank grid, so missed vblanks cannot be counted.");
+		words_add(
+			words,
+			"Its frames keep to no vblank grid, so missed vblanks cannot be counted.");
 }
 
 static enum cause
@@ -222,10 +276,16 @@ judge(struct surface_analysis *surface, struct words *words)
 	enum cause cause;
 
 	add_up_losses(surface, &losses);
-	model->lost_share = losses.total_ms / fmax(surface->active.frame_time.mean_ms * (double)surface->active.frames, losses.total_ms + 1);
+	model->lost_share =
+		losses.total_ms / fmax(surface->active.frame_time.mean_ms *
+					       (double)surface->active.frames,
+				       losses.total_ms + 1);
 	cause = costliest(surface, &losses, none);
-	if (model->beats && (cause == CAUSE_NONE || (double)surface->discarded_frames > (double)surface->missed_vblanks)) {
-		words_add(words, "%s Pace the frames by the display instead.", model->recurrence);
+	if (model->beats &&
+	    (cause == CAUSE_NONE || (double)surface->discarded_frames >
+					    (double)surface->missed_vblanks)) {
+		words_add(words, "%s Pace the frames by the display instead.",
+			  model->recurrence);
 		return CAUSE_PACED;
 	}
 	if (cause == CAUSE_NONE) {
@@ -266,7 +326,8 @@ surface_give_verdict(struct surface_analysis *surface)
 	verdict->text = words_copy(&words);
 	verdict->pid = VPD_NONE;
 	if (verdict->cause != CAUSE_NONE && verdict->cause != CAUSE_UNKNOWN &&
-	    verdict->cause != CAUSE_COMPOSITOR && verdict->cause != CAUSE_GPU_CONTENTION) {
+	    verdict->cause != CAUSE_COMPOSITOR &&
+	    verdict->cause != CAUSE_GPU_CONTENTION) {
 		verdict->process = printable_copy(surface->process);
 		verdict->pid = surface->pid;
 	}

@@ -13,7 +13,9 @@
 static json_t *
 real(double value)
 {
-	return isfinite(value * DECIMALS) ? json_real(round(value * DECIMALS) / DECIMALS) : json_null();
+	return isfinite(value * DECIMALS)
+		       ? json_real(round(value * DECIMALS) / DECIMALS)
+		       : json_null();
 }
 
 static json_t *
@@ -31,11 +33,14 @@ cell_ms(const struct surface_analysis *surface, uint32_t id, size_t row)
 }
 
 static json_t *
-row_time_s(const struct analysis *analysis, const struct surface_analysis *surface, size_t row)
+row_time_s(const struct analysis *analysis,
+	   const struct surface_analysis *surface, size_t row)
 {
 	const int64_t time_ns = vpd_table_get(surface->frames, VPD_TIME, row);
 
-	return time_ns == VPD_NONE ? json_null() : real(s_from_ns(time_ns - analysis->start_ns));
+	return time_ns == VPD_NONE
+		       ? json_null()
+		       : real(s_from_ns(time_ns - analysis->start_ns));
 }
 
 static json_t *
@@ -51,8 +56,9 @@ strings(char *const *texts, size_t count)
 static json_t *
 verdict_json(const struct verdict *verdict)
 {
-	return json_pack("{ss ss ss? so}", "cause", causes[verdict->cause].name, "text", verdict->text,
-			 "process", verdict->process, "pid", integer(verdict->pid));
+	return json_pack("{ss ss ss? so}", "cause", causes[verdict->cause].name,
+			 "text", verdict->text, "process", verdict->process,
+			 "pid", integer(verdict->pid));
 }
 
 static json_t *
@@ -60,15 +66,19 @@ distribution_json(const struct distribution *times)
 {
 	if (!times->count)
 		return json_null();
-	return json_pack("{so so so so so}", "mean", real(times->mean_ms), "p50", real(times->p50_ms),
-			 "p95", real(times->p95_ms), "p99", real(times->p99_ms), "max", real(times->max_ms));
+	return json_pack("{so so so so so}", "mean", real(times->mean_ms),
+			 "p50", real(times->p50_ms), "p95", real(times->p95_ms),
+			 "p99", real(times->p99_ms), "max",
+			 real(times->max_ms));
 }
 
 static json_t *
 statistics_json(const struct frame_stats *stats)
 {
-	return json_pack("{sI so so so}", "frames", (json_int_t)stats->frames, "fps", real(stats->fps),
-			 "low1_fps", real(stats->low1_fps), "frame_ms", distribution_json(&stats->frame_time));
+	return json_pack("{sI so so so}", "frames", (json_int_t)stats->frames,
+			 "fps", real(stats->fps), "low1_fps",
+			 real(stats->low1_fps), "frame_ms",
+			 distribution_json(&stats->frame_time));
 }
 
 static json_t *
@@ -77,7 +87,8 @@ figures_json(const struct gpu_figure *figures, size_t count)
 	json_t *object = json_object();
 
 	for (size_t i = 0; i < count; i++)
-		json_object_set_new(object, figures[i].counter->name, real(figures[i].value));
+		json_object_set_new(object, figures[i].counter->name,
+				    real(figures[i].value));
 	return object;
 }
 
@@ -89,38 +100,60 @@ gpu_json(const struct gpu_analysis *gpu)
 	for (size_t i = 0; i < gpu->process_count; i++) {
 		const struct gpu_process *process = &gpu->processes[i];
 
-		json_array_append_new(processes, json_pack("{ss? so so sb so so}",
-			"process", process->name, "pid", integer(process->pid),
-			"busy_percent", real(process->busy_percent), "estimated", process->estimated,
-			"memory_bytes", integer(process->memory_bytes),
-			"figures", figures_json(process->figures, process->figure_count)));
+		json_array_append_new(
+			processes,
+			json_pack("{ss? so so sb so so}", "process",
+				  process->name, "pid", integer(process->pid),
+				  "busy_percent", real(process->busy_percent),
+				  "estimated", process->estimated,
+				  "memory_bytes",
+				  integer(process->memory_bytes), "figures",
+				  figures_json(process->figures,
+					       process->figure_count)));
 	}
-	return json_pack("{ss? ss? so ss? so so ss? so so so}",
-		"driver", gpu->driver, "model", gpu->model, "busy_percent", real(gpu->busy_percent),
-		"method", gpu->method, "busy_error_percent", real(gpu->busy_error_percent),
-		"vendor_busy_percent", real(gpu->vendor_busy_percent), "limiting_stage", gpu->limiting_stage,
-		"figures", figures_json(gpu->figures, gpu->figure_count), "processes", processes,
-		"notes", strings(gpu->notes, gpu->note_count));
+	return json_pack("{ss? ss? so ss? so so ss? so so so}", "driver",
+			 gpu->driver, "model", gpu->model, "busy_percent",
+			 real(gpu->busy_percent), "method", gpu->method,
+			 "busy_error_percent", real(gpu->busy_error_percent),
+			 "vendor_busy_percent", real(gpu->vendor_busy_percent),
+			 "limiting_stage", gpu->limiting_stage, "figures",
+			 figures_json(gpu->figures, gpu->figure_count),
+			 "processes", processes, "notes",
+			 strings(gpu->notes, gpu->note_count));
 }
 
 static json_t *
-phases_json(const struct analysis *analysis, const struct surface_analysis *surface)
+phases_json(const struct analysis *analysis,
+	    const struct surface_analysis *surface)
 {
 	json_t *array = json_array();
 
 	for (size_t i = 0; i < surface->phase_count; i++) {
 		const struct phase *phase = &surface->phases[i];
-		const bool counted = phase->pacing != PACING_UNLOCKED && surface->missed_vblanks != VPD_NONE;
+		const bool counted = phase->pacing != PACING_UNLOCKED &&
+				     surface->missed_vblanks != VPD_NONE;
 
-		json_array_append_new(array, json_pack("{so so so ss so so so ss ss? so ss?}",
-			"first_frame", integer(surface_frame_number(surface, phase->first_row)),
-			"last_frame", integer(surface_frame_number(surface, phase->end_row - 1)),
-			"time_s", row_time_s(analysis, surface, phase->first_row),
-			"pacing", pacing_name(phase->pacing),
-			"divisor", integer(counted ? phase->divisor : VPD_NONE), "fps", real(phase->fps),
-			"missed_vblanks", integer(counted ? phase->missed_vblanks : VPD_NONE),
-			"cause", causes[phase->cause].name, "evidence", phase->evidence,
-			"excess_ms", real(phase->excess_ms), "change", phase->change));
+		json_array_append_new(
+			array,
+			json_pack(
+				"{so so so ss so so so ss ss? so ss?}",
+				"first_frame",
+				integer(surface_frame_number(surface,
+							     phase->first_row)),
+				"last_frame",
+				integer(surface_frame_number(
+					surface, phase->end_row - 1)),
+				"time_s",
+				row_time_s(analysis, surface, phase->first_row),
+				"pacing", pacing_name(phase->pacing), "divisor",
+				integer(counted ? phase->divisor : VPD_NONE),
+				"fps", real(phase->fps), "missed_vblanks",
+				integer(counted ? phase->missed_vblanks
+						: VPD_NONE),
+				"cause", causes[phase->cause].name, "evidence",
+				phase->evidence, "excess_ms",
+				real(phase->excess_ms), "change",
+				phase->change));
 	}
 	return array;
 }
@@ -135,43 +168,61 @@ missed_by_cause_json(const struct surface_analysis *surface)
 	object = json_object();
 	for (size_t cause = 0; cause < CAUSE_COUNT; cause++) {
 		if (surface->missed_by_cause[cause])
-			json_object_set_new(object, causes[cause].name, json_integer(surface->missed_by_cause[cause]));
+			json_object_set_new(
+				object, causes[cause].name,
+				json_integer(surface->missed_by_cause[cause]));
 	}
 	return object;
 }
 
 static json_t *
-surface_json(const struct analysis *analysis, const struct surface_analysis *surface)
+surface_json(const struct analysis *analysis,
+	     const struct surface_analysis *surface)
 {
-	json_t *object = json_pack("{ss so ss?}", "process", surface->process, "pid", integer(surface->pid),
-				   "surface", *surface->handle ? surface->handle : NULL);
+	json_t *object = json_pack("{ss so ss?}", "process", surface->process,
+				   "pid", integer(surface->pid), "surface",
+				   *surface->handle ? surface->handle : NULL);
 
 	json_object_update_new(object, statistics_json(&surface->all));
-	json_object_update_new(object, json_pack("{so so so so ss? so ss so so so so so so so}",
-		"active", statistics_json(&surface->active), "idle_s", real(s_from_ns(surface->idle_ns)),
-		"latency_ms", distribution_json(&surface->latency), "refresh_hz", real(surface->refresh_hz),
-		"refresh_source", refresh_source_name(surface->refresh_source),
-		"target_fps", real(surface->target_fps), "pacing", pacing_name(surface->pacing),
-		"missed_vblanks", integer(surface->missed_vblanks),
-		"misses_inferred", surface->missed_vblanks == VPD_NONE ? json_null() : json_boolean(surface->misses_inferred),
-		"missed_by_cause", missed_by_cause_json(surface),
-		"discarded_frames", integer(surface->discarded_frames),
-		"verdict", verdict_json(&surface->verdict), "phases", phases_json(analysis, surface),
-		"notes", strings(surface->notes, surface->note_count)));
+	json_object_update_new(
+		object,
+		json_pack("{so so so so ss? so ss so so so so so so so}",
+			  "active", statistics_json(&surface->active), "idle_s",
+			  real(s_from_ns(surface->idle_ns)), "latency_ms",
+			  distribution_json(&surface->latency), "refresh_hz",
+			  real(surface->refresh_hz), "refresh_source",
+			  refresh_source_name(surface->refresh_source),
+			  "target_fps", real(surface->target_fps), "pacing",
+			  pacing_name(surface->pacing), "missed_vblanks",
+			  integer(surface->missed_vblanks), "misses_inferred",
+			  surface->missed_vblanks == VPD_NONE
+				  ? json_null()
+				  : json_boolean(surface->misses_inferred),
+			  "missed_by_cause", missed_by_cause_json(surface),
+			  "discarded_frames",
+			  integer(surface->discarded_frames), "verdict",
+			  verdict_json(&surface->verdict), "phases",
+			  phases_json(analysis, surface), "notes",
+			  strings(surface->notes, surface->note_count)));
 	return object;
 }
 
 static json_t *
-stall_json(const struct analysis *analysis, const struct surface_analysis *surface, const struct stall *stall, bool absorbed)
+stall_json(const struct analysis *analysis,
+	   const struct surface_analysis *surface, const struct stall *stall,
+	   bool absorbed)
 {
 	char evidence[EVIDENCE_BYTES];
 
 	stall_evidence(surface, stall, evidence);
-	return json_pack("{so so so ss ss so sb}", "frame", integer(surface_frame_number(surface, stall->row)),
-		"frame_ms", cell_ms(surface, VPD_ELAPSED, stall->row),
-		"missed", integer(stall->missed || absorbed ? stall->missed : VPD_NONE),
+	return json_pack(
+		"{so so so ss ss so sb}", "frame",
+		integer(surface_frame_number(surface, stall->row)), "frame_ms",
+		cell_ms(surface, VPD_ELAPSED, stall->row), "missed",
+		integer(stall->missed || absorbed ? stall->missed : VPD_NONE),
 		"cause", causes[stall->cause].name, "evidence", evidence,
-		"time_s", row_time_s(analysis, surface, stall->row), "intruded", stall->intruded);
+		"time_s", row_time_s(analysis, surface, stall->row), "intruded",
+		stall->intruded);
 }
 
 /* Prints a value and lets go of it. Write errors show when `out` is flushed. */
@@ -187,26 +238,32 @@ print(FILE *out, const char *before, json_t *value, size_t style)
 
 /* A day can have millions of stalls, so these lists never exist as a whole. */
 static void
-print_stalls(FILE *out, const struct analysis *analysis, const struct surface_analysis *surface, bool absorbed)
+print_stalls(FILE *out, const struct analysis *analysis,
+	     const struct surface_analysis *surface, bool absorbed)
 {
-	const struct stall *stalls = absorbed ? surface->near_misses : surface->stalls;
-	const size_t count = absorbed ? surface->near_miss_count : surface->stall_count;
+	const struct stall *stalls =
+		absorbed ? surface->near_misses : surface->stalls;
+	const size_t count =
+		absorbed ? surface->near_miss_count : surface->stall_count;
 
 	fprintf(out, ",\n   \"%s\": [", absorbed ? "near_misses" : "stalls");
 	for (size_t i = 0; i < count; i++)
-		print(out, i ? ",\n    " : "\n    ", stall_json(analysis, surface, &stalls[i], absorbed), 0);
+		print(out, i ? ",\n    " : "\n    ",
+		      stall_json(analysis, surface, &stalls[i], absorbed), 0);
 	fputc(']', out);
 }
 
 static void
-print_matches(FILE *out, const struct analysis *analysis, const struct surface_analysis *surface, const struct where *where)
+print_matches(FILE *out, const struct analysis *analysis,
+	      const struct surface_analysis *surface, const struct where *where)
 {
 	size_t count = 0;
 
 	fputs(",\n   \"matches\": [", out);
 	for (size_t row = 0; row < surface->frames->row_count; row++) {
 		if (where_matches(where, analysis, surface, row))
-			print(out, count++ ? ", " : "", integer(surface_frame_number(surface, row)), 0);
+			print(out, count++ ? ", " : "",
+			      integer(surface_frame_number(surface, row)), 0);
 	}
 	fputc(']', out);
 }
@@ -219,29 +276,37 @@ not_measured_json(const struct analysis *analysis)
 	for (size_t i = 0; i < analysis->not_measured_count; i++) {
 		const struct not_measured *entry = &analysis->not_measured[i];
 
-		json_array_append_new(array, json_pack("{ss ss ss}", "what", entry->what, "why", entry->why, "fix", entry->fix));
+		json_array_append_new(
+			array, json_pack("{ss ss ss}", "what", entry->what,
+					 "why", entry->why, "fix", entry->fix));
 	}
 	return array;
 }
 
 void
-report_print_json(FILE *out, const struct analysis *analysis, const struct where *where)
+report_print_json(FILE *out, const struct analysis *analysis,
+		  const struct where *where)
 {
-	print(out, "{", json_pack("{si sb so}", "schema", SCHEMA, "complete", analysis->recording->complete,
-				  "verdict", verdict_json(&analysis->verdict)), JSON_EMBED);
+	print(out, "{",
+	      json_pack("{si sb so}", "schema", SCHEMA, "complete",
+			analysis->recording->complete, "verdict",
+			verdict_json(&analysis->verdict)),
+	      JSON_EMBED);
 	print(out, ",\n \"gpu\": ", gpu_json(&analysis->gpu), 0);
 	fputs(",\n \"surfaces\": [", out);
 	for (size_t i = 0; i < analysis->surface_count; i++) {
 		const struct surface_analysis *surface = &analysis->surfaces[i];
 
-		print(out, i ? ",\n  {" : "\n  {", surface_json(analysis, surface), JSON_EMBED);
+		print(out, i ? ",\n  {" : "\n  {",
+		      surface_json(analysis, surface), JSON_EMBED);
 		print_stalls(out, analysis, surface, false);
 		print_stalls(out, analysis, surface, true);
 		if (where)
 			print_matches(out, analysis, surface, where);
 		fputc('}', out);
 	}
-	print(out, "],\n \"notes\": ", strings(analysis->notes, analysis->note_count), 0);
+	print(out, "],\n \"notes\": ",
+	      strings(analysis->notes, analysis->note_count), 0);
 	print(out, ",\n \"not_measured\": ", not_measured_json(analysis), 0);
 	fputs("}\n", out);
 }
