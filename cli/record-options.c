@@ -15,7 +15,7 @@
 #define YEAR_S (365.0 * 24 * 3600)
 #define MAX_FRAME_NUMBER 1e12
 #define MAX_SIZE_BYTES 1e15
-#define BYTES_PER_GB 1e9
+#define BYTES_PER_MB 1e6
 #define UNSET (-1)
 
 enum option_id {
@@ -136,8 +136,8 @@ take_source_option(struct source_options *sources, int option)
 		sources->bus_master = optarg;
 	else if (option == OPTION_DDR_PEAK)
 		sources->ddr_peak_bytes_per_s =
-			(int64_t)(cli_number("--ddr-peak", 0.001, 1000) *
-				  BYTES_PER_GB);
+			(int64_t)(cli_number("--ddr-peak", 1, 1e6) *
+				  BYTES_PER_MB);
 }
 
 static void

@@ -98,7 +98,7 @@ static const struct command record_command = {
 		"  --passive           never stop the GPU to read its counters\n"
 		"  --interval MS       time between readings of the GPU and the sensors\n"
 		"  --bus-master NAME   count only its memory traffic, such as gpu3d\n"
-		"  --ddr-peak GB/S     the memory's peak bandwidth\n"
+		"  --ddr-peak MB       the memory's peak bandwidth, in MB/s\n"
 		"\n"
 		"Modes that change frame timing:\n"
 		"  --counters          the GPU's counters for every frame\n"
