@@ -109,7 +109,8 @@ counter_of_name(const char *name)
 	uint32_t id;
 
 	if (!counter && length > strlen("_ms") && length < sizeof(written)) {
-		snprintf(written, length - strlen("_ms") + 1, "%s", name);
+		memcpy(written, name, length);
+		written[length - strlen("_ms")] = '\0';
 		counter = vpd_counter_by_name(written);
 	}
 	if (counter)

@@ -26,14 +26,6 @@ xml(const char *text)
 	return (const xmlChar *)text;
 }
 
-/* U+FFFE and U+FFFF are valid UTF-8, and not allowed in XML. */
-static bool
-is_non_character(const char *text)
-{
-	return strncmp(text, "\xef\xbf\xbe", 3) == 0 ||
-	       strncmp(text, "\xef\xbf\xbf", 3) == 0;
-}
-
 static void
 write_text(xmlTextWriter *writer, const char *name, const char *text)
 {
@@ -43,8 +35,6 @@ write_text(xmlTextWriter *writer, const char *name, const char *text)
 	char *end = escaped;
 
 	for (size_t i = 0; i < length; i++) {
-		if (is_non_character(text + i))
-			memset(plain + i, '?', 3);
 		if (text[i] == '\\')
 			end = stpcpy(end, "\\\\");
 		else if (plain[i] != text[i])
