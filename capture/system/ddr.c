@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -38,6 +39,7 @@ struct group_reading {
 
 struct ddr {
 	const struct ddr_soc *soc;
+	int lock_fd;
 	int fds[DDR_EVENT_COUNT]; /* the first leads the group */
 	struct group_reading last;
 	bool has_last;
@@ -84,6 +86,7 @@ close_ddr(void *state, struct source_context *context)
 		if (ddr->fds[i] >= 0)
 			close(ddr->fds[i]);
 	}
+	close(ddr->lock_fd);
 	free(ddr);
 }
 
@@ -112,6 +115,17 @@ open_group(struct ddr *ddr, uint32_t pmu_type, int cpu, uint32_t filter)
 	return ioctl(ddr->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 
+static void
+report_refusal(struct source_context *context, const char *pmu, int error)
+{
+	report_missing(
+		context,
+		xasprintf("perf_event_open on %s: %s", pmu, strerror(error)),
+		xstrdup(error == EACCES || error == EPERM
+				? "run as root, or: sysctl kernel.perf_event_paranoid=0"
+				: "stop other users of the counters, such as perf"));
+}
+
 static struct ddr *
 start_counters(struct source_context *context, const struct ddr_soc *soc,
 	       const struct ddr_master *master)
@@ -120,7 +134,6 @@ start_counters(struct source_context *context, const struct ddr_soc *soc,
 	struct ddr *ddr;
 	int64_t type;
 	int64_t cpu;
-	int error;
 
 	if (!sysfs_read_number(&type, "%s" PMU_FOLDER "/%s/type",
 			       context->sysroot, pmu) ||
@@ -133,16 +146,22 @@ start_counters(struct source_context *context, const struct ddr_soc *soc,
 		return NULL;
 	}
 	ddr = xcalloc(1, sizeof(*ddr));
-	*ddr = (struct ddr){ .soc = soc, .fds = { -1, -1, -1 } };
-	if (open_group(ddr, (uint32_t)type, (int)cpu, master->filter))
+	*ddr = (struct ddr){
+		.soc = soc,
+		.lock_fd = sysfs_open("%s" PMU_FOLDER "/%s/type",
+				      context->sysroot, pmu),
+		.fds = { -1, -1, -1 },
+	};
+	/* Even a second user that is refused resets the first one's filter. */
+	if (flock(ddr->lock_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+		vpd_recording_not_measured(
+			context->batch, WHAT,
+			"another vivscope is using the counters",
+			"stop that one first");
+	else if (open_group(ddr, (uint32_t)type, (int)cpu, master->filter))
 		return ddr;
-	error = errno;
-	report_missing(
-		context,
-		xasprintf("perf_event_open on %s: %s", pmu, strerror(error)),
-		xstrdup(error == EACCES || error == EPERM
-				? "run as root, or: sysctl kernel.perf_event_paranoid=0"
-				: "stop other users of the counters, such as perf"));
+	else
+		report_refusal(context, pmu, errno);
 	close_ddr(ddr, context);
 	return NULL;
 }
@@ -222,7 +241,7 @@ add_traffic(struct ddr *ddr, struct source_context *context,
 			vpd_recording_not_measured(
 				context->batch, WHAT,
 				"another program held the counters for some or all of the time",
-				"stop perf, or the other vivscope");
+				"stop other users of the counters, such as perf");
 		ddr->contended_before = true;
 		return;
 	}

@@ -153,9 +153,8 @@ open_gpu_clock(struct source_context *context)
 {
 	static const struct gauge_kind kind = { "GPU clock", VPD_GPU_CLOCK,
 						250 * NS_PER_MS, khz_from_hz };
-	/* i.MX6Q, DL and 8MP; 8MQ and 8MN; 8MM; 6SX. */
-	static const char *const names[] = { "gpu3d_core", "gpu_core",
-					     "gpu3d_root_clk", "gpu" };
+	/* i.MX6Q, 6DL, 8MM and 8MP; 8MQ and 8MN; 6SX. */
+	static const char *const names[] = { "gpu3d_core", "gpu_core", "gpu" };
 	int fd = sysfs_open("%s" CLOCK_FOLDER, context->sysroot);
 
 	if (fd < 0)

@@ -42,7 +42,8 @@ class SystemTest(harness.TestCase):
         return next(line for line in lines if line[column] != "-")
 
     def top_line(self, column, *options):
-        return self.first_with(column, self.lines_of(self.start_top(*options)))
+        with self.start_top(*options) as top:
+            return self.first_with(column, self.lines_of(top))
 
     def doctor(self, *options, **env):
         output = self.vivscope("doctor", *options, env={**self.root.env, **env}).stdout
@@ -76,8 +77,7 @@ class Gauges(SystemTest):
 
 class MemoryTraffic(SystemTest):
     def traffic(self, *options):
-        lines = self.lines_of(self.start_top(*options))
-        line = self.first_with("ddr%", lines)
+        line = self.top_line("ddr%", *options)
         return [line[name] for name in ("rd_MB/s", "wr_MB/s", "ddr%")]
 
     def test_mmdc_against_the_peak_of_its_measured_clock(self):
@@ -108,6 +108,11 @@ class MemoryTraffic(SystemTest):
         result = self.vivscope("top", "-n", 1, "-d", 0.25, "--bus-master", "vpu",
                                env=self.root.env)
         self.assertIn("one of: all gpu3d", result.stderr)
+
+    def test_a_second_vivscope_leaves_the_counters_to_the_first(self):
+        self.root.add_soc("fsl,imx6q")
+        self.start_top().stdout.readline()
+        self.assertIn("another vivscope is using the counters", self.doctor())
 
     def test_no_permission_names_the_sysctl(self):
         self.root.add_soc("fsl,imx6q")
