@@ -9,6 +9,7 @@
 #include "capture/source-runner.h"
 #include "capture/sysfs.h"
 #include "cli/command.h"
+#include "cli/selftest.h"
 #include "report/live.h"
 #include "report/wrap.h"
 
@@ -16,6 +17,10 @@
 #define TRIAL_NS (300 * NS_PER_MS)
 #define YAMA_ROOT_ONLY 2
 #define YAMA_NOBODY 3
+
+enum {
+	OPTION_SELFTEST = 256
+};
 
 static const struct command doctor_command;
 
@@ -121,13 +126,20 @@ examine(void)
 static int
 run_doctor(int argc, char **argv)
 {
-	static const struct option known[] = { { 0 } };
+	static const struct option known[] = {
+		{ "selftest", no_argument, NULL, OPTION_SELFTEST }, { 0 }
+	};
+	bool selftest = false;
 	sigset_t all;
 	sigset_t before;
 
-	cli_next_option(&doctor_command, argc, argv, "", known);
+	while (cli_next_option(&doctor_command, argc, argv, "", known) ==
+	       OPTION_SELFTEST)
+		selftest = true;
 	if (optind != argc)
 		return cli_error("doctor takes no argument '%s'", argv[optind]);
+	if (selftest)
+		return cli_selftest();
 	/* A signal waits until the sources have restored what they changed. */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
@@ -146,8 +158,13 @@ static const struct command doctor_command = {
 		"with the permission, kernel option or module parameter that would fix it. Run\n"
 		"it as the user who will record, and put its output in any bug report.\n"
 		"\n"
+		"Options:\n"
+		"  --selftest  run an idle spell and known GPU loads off-screen, and say for each\n"
+		"              method whether it read them right; exits with 1 if one did not\n"
+		"\n"
 		"Examples:\n"
 		"  vivscope doctor\n"
+		"  vivscope doctor --selftest\n"
 		"  vivscope doctor > doctor.txt\n",
 	.run = run_doctor,
 };

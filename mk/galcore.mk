@@ -16,3 +16,8 @@ $(GALCORE_BUILD)/galcore-tool: tests/galcore/tool.c $(GALCORE_STANDIN)
 	$(CC) $(GALCORE_CFLAGS) $< $(GALCORE_LIBS) -o $@
 
 accuracy-programs: $(GALCORE_STANDIN) $(GALCORE_BUILD)/galcore-tool
+
+$(GALCORE_BUILD)/libgalcore-draws.so: tests/galcore/draws.c $(GALCORE_STANDIN)
+	$(CC) $(GALCORE_CFLAGS) -shared -fPIC $< $(GALCORE_LIBS) -o $@
+
+test-programs: $(GALCORE_BUILD)/libgalcore-draws.so

@@ -225,3 +225,4 @@ enum vpd_client_event {
 #define VPD_KEY_MODEL "model"   /* GC2000 */
 #define VPD_KEY_CORE "core"     /* 3d, 2d */
 #define VPD_KEY_METHOD "method" /* of GPU_BUSY: cycle-registers */
+#define VPD_KEY_VENDOR_BUSY "vendor_busy_percent" /* where it is wrong */

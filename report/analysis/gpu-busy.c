@@ -195,12 +195,12 @@ gpu_tally_percent(const struct gpu_tally *tally)
 	return fmin(100 * tally->busy_ns / tally->covered_ns, 100);
 }
 
-double
-gpu_unit_percent(const struct gpu_core *core, int64_t unit, int64_t start_ns,
-		 int64_t end_ns)
+struct gpu_tally
+gpu_unit_tally(const struct gpu_core *core, int64_t unit, int64_t start_ns,
+	       int64_t end_ns)
 {
 	struct gpu_tally tally = { 0 };
 
 	add_polls(&tally, &core->polls, unit, start_ns, end_ns);
-	return gpu_tally_percent(&tally);
+	return tally;
 }

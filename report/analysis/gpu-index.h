@@ -95,8 +95,8 @@ struct gpu_tally gpu_core_tally(const struct gpu_core *core, int64_t start_ns,
 double gpu_tally_error_ns(const struct gpu_tally *tally);
 double gpu_tally_percent(const struct gpu_tally *tally);
 /** `unit` is one bit of enum vpd_gpu_unit. */
-double gpu_unit_percent(const struct gpu_core *core, int64_t unit,
-			int64_t start_ns, int64_t end_ns);
+struct gpu_tally gpu_unit_tally(const struct gpu_core *core, int64_t unit,
+				int64_t start_ns, int64_t end_ns);
 
 /* gpu-jobs.c */
 void gpu_jobs_init(struct gpu_index *index, const struct vpd_table *jobs);

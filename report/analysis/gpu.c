@@ -163,10 +163,11 @@ unchecked_figure(const struct gpu_index *index, uint32_t id, int64_t start_ns,
 		return gpu_tally_percent(&tally);
 	}
 	for (size_t i = 0; i < ARRAY_LENGTH(unit_loads); i++) {
-		if (unit_loads[i].id == id)
-			return gpu_unit_percent(&index->core_3d,
-						unit_loads[i].unit, start_ns,
-						end_ns);
+		if (unit_loads[i].id != id)
+			continue;
+		tally = gpu_unit_tally(&index->core_3d, unit_loads[i].unit,
+				       start_ns, end_ns);
+		return gpu_tally_percent(&tally);
 	}
 	return gpu_counter_figure(index, id, start_ns, end_ns);
 }
@@ -327,7 +328,8 @@ gpu_analysis_init(struct gpu_analysis *gpu,
 		.model = copy_text(vpd_stream_get(core, VPD_KEY_MODEL, NULL)),
 		.busy_percent = NAN,
 		.busy_error_percent = NAN,
-		.vendor_busy_percent = NAN,
+		.vendor_busy_percent =
+			vpd_stream_number(core, VPD_KEY_VENDOR_BUSY, NAN),
 		.index = index,
 	};
 	read_vendor_cycles(gpu);

@@ -69,3 +69,26 @@ bool gpu_work_between(const struct gpu_analysis *gpu, int64_t start_ns,
 /** A derived figure over a stretch of time, such as one frame or one pixel. */
 double gpu_figure_between(const struct gpu_analysis *gpu, uint32_t id,
 			  int64_t start_ns, int64_t end_ns);
+
+/** The kinds of reading, for a test of each by itself. */
+enum gpu_method {
+	GPU_BY_INTERVALS,
+	GPU_BY_POLLS,
+	GPU_BY_SHADER_POLLS,
+	GPU_BY_JOBS,
+	GPU_METHOD_COUNT,
+};
+
+struct gpu_reading {
+	double percent;
+	double error_percent;
+	double covered_share; /* of the stretch; 0 with no reading */
+};
+
+/** NULL for a method that this recording's driver does not have. */
+const char *gpu_method_name(const struct gpu_analysis *gpu,
+			    enum gpu_method method);
+
+struct gpu_reading gpu_read_by(const struct gpu_analysis *gpu,
+			       enum gpu_method method, int64_t start_ns,
+			       int64_t end_ns);

@@ -174,7 +174,9 @@ cycle_register(const struct cycles *counted, uint32_t address)
 	const long model = ONCE(setting("GALCORE_MODEL", 0x2000));
 	const bool moved = model == 0x880 || model == 0x2000 || model == 0x2100;
 	const uint32_t cycles = (uint32_t)(uint64_t)counted->total;
-	const uint32_t idle_cycles = (uint32_t)(uint64_t)counted->idle;
+	const uint32_t idle_cycles = ONCE(setting("GALCORE_COUNTS_IDLE", 1))
+					     ? (uint32_t)(uint64_t)counted->idle
+					     : 0;
 
 	switch (address) {
 	case 0x078:
