@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The time of every vblank of every DRM display. Events are asked for well
+ * ahead and read in batches, so the recorder does not wake at the vblank, when
+ * the compositor needs the CPU.
+ */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "capture/drm/device.h"
+#include "capture/system/platform.h"
+#include "vpd/alloc.h"
+
+#define PERIOD_NS (100 * NS_PER_MS)
+#define MAX_CRTCS 8
+/* The kernel keeps at most 128 events for an open file. */
+#define MAX_EVENTS 128
+#define EVENTS_AHEAD 30
+#define WHAT "vblank times"
+
+struct crtc {
+	uint32_t id;
+	struct vpd_stream *stream; /* NULL until it is first seen on */
+	bool running;
+	uint32_t last_asked;
+};
+
+struct card {
+	int fd;
+	struct drm_driver driver;
+	struct crtc crtcs[MAX_CRTCS];
+	uint32_t crtc_count;
+};
+
+struct vblanks {
+	struct card *cards;
+	size_t count;
+};
+
+/* Only the master may authenticate; it is told that the token is invalid. */
+static bool
+is_master(int fd)
+{
+	uint32_t token = 0;
+
+	return device_ioctl(fd, ABI_DRM_AUTHENTICATE, &token) == 0 ||
+	       errno != EACCES;
+}
+
+static bool
+list_crtcs(struct card *card)
+{
+	uint32_t ids[MAX_CRTCS] = { 0 };
+	struct abi_drm_resources resources = { .crtcs = (uintptr_t)ids,
+					       .crtc_count = MAX_CRTCS };
+	struct abi_drm_capability monotonic = { ABI_CAPABILITY_MONOTONIC, 0 };
+
+	if (!drm_read_driver(device_ioctl, card->fd, &card->driver) ||
+	    device_ioctl(card->fd, ABI_DRM_GET_RESOURCES, &resources) != 0 ||
+	    device_ioctl(card->fd, ABI_DRM_GET_CAPABILITY, &monotonic) != 0 ||
+	    !monotonic.value)
+		return false;
+	card->crtc_count = MIN(resources.crtc_count, MAX_CRTCS);
+	for (uint32_t i = 0; i < card->crtc_count; i++)
+		card->crtcs[i].id = ids[i];
+	return card->crtc_count > 0;
+}
+
+/** Sets `refused` where more rights would help. */
+static bool
+open_card(struct card *card, const char *path, bool *refused)
+{
+	card->fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+	if (card->fd < 0) {
+		*refused |= errno == EACCES || errno == EPERM;
+		return false;
+	}
+	/*
+	 * Whoever opens a card with no master becomes it, and keeps any
+	 * compositor out. Before Linux 5.8 only root may give that up.
+	 */
+	device_ioctl(card->fd, ABI_DRM_DROP_MASTER, NULL);
+	if (list_crtcs(card)) {
+		if (!is_master(card->fd))
+			return true;
+		*refused = true;
+	}
+	close(card->fd);
+	return false;
+}
+
+static void *
+vblanks_open(struct source_context *context)
+{
+	struct vblanks *vblanks = xcalloc(1, sizeof(*vblanks));
+	bool refused = false;
+	glob_t paths;
+
+	platform_glob(context->sysroot, "/dev/dri/card*", &paths);
+	for (size_t i = 0; i < paths.gl_pathc; i++) {
+		struct card card = { 0 };
+
+		if (open_card(&card, paths.gl_pathv[i], &refused))
+			ARRAY_APPEND(vblanks->cards, vblanks->count) = card;
+	}
+	globfree(&paths);
+	if (vblanks->count > 0)
+		return vblanks;
+
+	free(vblanks);
+	if (refused)
+		vpd_recording_not_measured(
+			context->batch, WHAT,
+			"this user may not watch the displays in /dev/dri",
+			"record as root, or as a member of the group video while the compositor runs");
+	else
+		vpd_recording_not_measured(
+			context->batch, WHAT, "there is no DRM display",
+			"they need a KMS driver such as imx-drm; on a framebuffer, the application's own pans and swaps are used");
+	return NULL;
+}
+
+static double
+mode_hz(const struct abi_drm_mode *mode)
+{
+	double dots = (double)mode->horizontal.total * mode->vertical.total *
+		      MAX(mode->scans, 1);
+
+	if (mode->flags & ABI_MODE_INTERLACE)
+		dots /= 2;
+	if (mode->flags & ABI_MODE_DOUBLE_SCAN)
+		dots *= 2;
+	return dots > 0 ? 1000.0 * mode->clock_khz / dots : 0;
+}
+
+/* This takes the CRTC's lock, so it is done only when the CRTC comes on. */
+static void
+describe(const struct card *card, const struct crtc *crtc, uint32_t index)
+{
+	struct abi_drm_crtc state = { .id = crtc->id };
+
+	vpd_stream_set(crtc->stream, VPD_KEY_NAME, "%s CRTC %u",
+		       card->driver.name, index);
+	if (device_ioctl(card->fd, ABI_DRM_GET_CRTC, &state) != 0 ||
+	    !state.has_mode || mode_hz(&state.mode) <= 0)
+		return;
+	vpd_stream_set(crtc->stream, VPD_KEY_MODE_HZ, "%.4f",
+		       mode_hz(&state.mode));
+	vpd_stream_set(crtc->stream, VPD_KEY_WIDTH, "%u",
+		       state.mode.horizontal.visible);
+	vpd_stream_set(crtc->stream, VPD_KEY_HEIGHT, "%u",
+		       state.mode.vertical.visible);
+}
+
+/* An event's user data, a `long`: the CRTC, and the vblank asked for. */
+static uint32_t
+event_tag(uint32_t index, uint32_t sequence)
+{
+	return sequence * MAX_CRTCS + index;
+}
+
+static bool
+read_sequence(const struct card *card, uint32_t index, uint32_t *sequence)
+{
+	struct abi_drm_wait_vblank query = {
+		.type = ABI_VBLANK_RELATIVE | index << ABI_VBLANK_CRTC_SHIFT,
+	};
+
+	if (device_ioctl(card->fd, ABI_DRM_WAIT_VBLANK, &query) != 0)
+		return false;
+	*sequence = query.sequence;
+	return true;
+}
+
+static bool
+ask_for_event(const struct card *card, uint32_t index, uint32_t sequence)
+{
+	struct abi_drm_wait_vblank request = {
+		.type = ABI_VBLANK_EVENT | index << ABI_VBLANK_CRTC_SHIFT,
+		.sequence = sequence,
+		.user_data = event_tag(index, sequence),
+	};
+
+	return device_ioctl(card->fd, ABI_DRM_WAIT_VBLANK, &request) == 0;
+}
+
+static void
+ask_ahead(struct card *card, uint32_t index, struct vpd_recording *batch)
+{
+	struct crtc *crtc = &card->crtcs[index];
+	uint32_t now;
+
+	if (!read_sequence(card, index, &now)) {
+		crtc->running = false;
+		return;
+	}
+	if (!crtc->stream)
+		crtc->stream =
+			vpd_recording_add_stream(batch, VPD_STREAM_DISPLAY);
+	if (!crtc->stream)
+		return;
+	if (!crtc->running)
+		describe(card, crtc, index);
+	if (!crtc->running || crtc->last_asked - now > EVENTS_AHEAD)
+		crtc->last_asked = now;
+	crtc->running = true;
+	while (crtc->last_asked - now < EVENTS_AHEAD &&
+	       ask_for_event(card, index, crtc->last_asked + 1))
+		crtc->last_asked++;
+}
+
+static void
+add_vblank(struct card *card, const struct abi_drm_vblank_event *event)
+{
+	const uint32_t index = (uint32_t)(event->user_data % MAX_CRTCS);
+	struct crtc *crtc = &card->crtcs[index];
+
+	if (!crtc->stream)
+		return;
+	/* A CRTC that goes off sends every waiting event at once. */
+	if (event->user_data != event_tag(index, event->sequence)) {
+		crtc->running = false;
+		return;
+	}
+	vpd_table_set(vpd_stream_add_row(crtc->stream, VPD_TABLE_VBLANKS,
+					 event->seconds * NS_PER_S +
+						 event->microseconds *
+							 NS_PER_US),
+		      VPD_SEQUENCE, event->sequence);
+}
+
+static void
+read_events(struct card *card)
+{
+	struct abi_drm_vblank_event events[MAX_EVENTS];
+	const ssize_t bytes = read(card->fd, events, sizeof(events));
+
+	for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(events[0]); i++)
+		add_vblank(card, &events[i]);
+}
+
+static int64_t
+vblanks_sample(void *state, struct source_context *context, int64_t now_ns)
+{
+	const struct vblanks *vblanks = state;
+
+	for (size_t i = 0; i < vblanks->count; i++) {
+		struct card *card = &vblanks->cards[i];
+
+		read_events(card);
+		for (uint32_t index = 0; index < card->crtc_count; index++)
+			ask_ahead(card, index, context->batch);
+	}
+	return now_ns - now_ns % PERIOD_NS + PERIOD_NS;
+}
+
+static void
+vblanks_close(void *state, struct source_context *context)
+{
+	struct vblanks *vblanks = state;
+
+	(void)context;
+	for (size_t i = 0; i < vblanks->count; i++) {
+		read_events(&vblanks->cards[i]);
+		close(vblanks->cards[i].fd);
+	}
+	free(vblanks->cards);
+	free(vblanks);
+}
+
+static const struct source drm_vblank_source = {
+	.name = "drm-vblank",
+	.purpose = WHAT,
+	.open = vblanks_open,
+	.sample = vblanks_sample,
+	.close = vblanks_close,
+};
+CAPTURE_SOURCE(drm_vblank_source);

@@ -1,0 +1,290 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Watches an application's calls to etnaviv: how long it waits for the GPU,
+ * and when each submit ends. For that it asks for the submit's fence, which
+ * adds no flush and no work for the GPU.
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "capture/clock.h"
+#include "capture/hook/etnaviv-jobs.h"
+#include "capture/hook/module.h"
+
+#define SIZE_FIELD ((uint32_t)_IOC_SIZEMASK << _IOC_SIZESHIFT)
+
+enum scratch {
+	SCRATCH_START_NS,
+	SCRATCH_IS_SUBMIT,
+};
+
+struct submitter {
+	struct etnaviv_jobs jobs;
+	bool counters_failed;
+	/* The submit under way: the application's, and what the kernel gets. */
+	struct etnaviv_submit *original;
+	struct etnaviv_submit copy;
+	uint32_t sequence;
+};
+
+static pthread_once_t key_once = PTHREAD_ONCE_INIT;
+static pthread_key_t submitter_key;
+static _Atomic bool has_key;
+
+static void
+destroy_submitter(void *data)
+{
+	struct submitter *submitter = data;
+
+	etnaviv_jobs_clear(&submitter->jobs);
+	etnaviv_counters_destroy(submitter->jobs.counters);
+	free(submitter);
+}
+
+static void
+create_key(void)
+{
+	has_key = pthread_key_create(&submitter_key, destroy_submitter) == 0;
+}
+
+static struct submitter *
+find_submitter(void)
+{
+	return has_key ? pthread_getspecific(submitter_key) : NULL;
+}
+
+static void
+read_process_name(char *name, size_t size)
+{
+	const int fd = open("/proc/self/comm", O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	if (read(fd, name, size - 1) > 0)
+		name[strcspn(name, "\n")] = '\0';
+	close(fd);
+}
+
+static struct submitter *
+ensure_submitter(void)
+{
+	struct submitter *submitter;
+
+	pthread_once(&key_once, create_key);
+	submitter = find_submitter();
+	if (submitter || !has_key)
+		return submitter;
+	submitter = calloc(1, sizeof(*submitter));
+	if (!submitter || pthread_setspecific(submitter_key, submitter) != 0) {
+		free(submitter);
+		return NULL;
+	}
+	read_process_name(submitter->jobs.process,
+			  sizeof(submitter->jobs.process));
+	hook_account_wait(HOOK_WAIT_GPU, 0);
+	return submitter;
+}
+
+/* Other drivers use the same numbers, and a descriptor can change hands. */
+static bool
+is_etnaviv(int fd, int minor)
+{
+	struct drm_driver driver;
+
+	return drm_read_driver(hook_real_ioctl, fd, &driver) &&
+	       strcmp(driver.name, ETNAVIV_DRIVER) == 0 &&
+	       driver.minor >= minor;
+}
+
+static bool
+is_wait(const struct hook_ioctl *call)
+{
+	const struct etnaviv_wait *wait = call->argument;
+	const struct etnaviv_prepare *prepare = call->argument;
+
+	switch (call->request) {
+	case ETNAVIV_WAIT_FENCE:
+	case ETNAVIV_WAIT_BUFFER:
+		return is_etnaviv(call->fd, 0) &&
+		       !(wait->flags & ETNAVIV_WAIT_NONBLOCK);
+	case ETNAVIV_PREPARE:
+		return is_etnaviv(call->fd, 0) &&
+		       !(prepare->operation & ETNAVIV_PREPARE_NONBLOCK);
+	default:
+		return false;
+	}
+}
+
+static bool
+is_3d_submit(const struct hook_ioctl *call)
+{
+	const struct etnaviv_submit *submit = call->argument;
+	const size_t bytes = _IOC_SIZE(call->request);
+
+	return (call->request & ~SIZE_FIELD) ==
+		       (ETNAVIV_SUBMIT & ~SIZE_FIELD) &&
+	       bytes >= offsetof(struct etnaviv_submit, requests) &&
+	       bytes <= sizeof(*submit) &&
+	       is_etnaviv(call->fd, ETNAVIV_MINOR_FENCE_FILES) &&
+	       submit->pipe == ETNAVIV_PIPE_3D;
+}
+
+static uint32_t
+attach_counters(struct submitter *submitter, const struct hook_ioctl *call)
+{
+	struct etnaviv_jobs *jobs = &submitter->jobs;
+	const uint32_t core = submitter->copy.core;
+
+	if (!(hook_modes() & HOOK_MODE_COUNTERS) || submitter->counters_failed ||
+	    call->request != ETNAVIV_SUBMIT)
+		return 0;
+	if (jobs->counters &&
+	    !etnaviv_counters_suit(jobs->counters, call->fd, core)) {
+		etnaviv_jobs_clear(jobs);
+		etnaviv_counters_destroy(jobs->counters);
+		jobs->counters = NULL;
+	}
+	if (!jobs->counters)
+		jobs->counters = etnaviv_counters_create(call->fd, core);
+	submitter->counters_failed = !jobs->counters;
+	return jobs->counters ? etnaviv_counters_attach(jobs->counters,
+							&submitter->copy)
+			      : 0;
+}
+
+static bool
+begin_submit(struct hook_ioctl *call)
+{
+	struct submitter *submitter = ensure_submitter();
+
+	if (!submitter)
+		return false;
+	if (!etnaviv_jobs_have_room(&submitter->jobs))
+		etnaviv_jobs_collect(&submitter->jobs);
+	if (!etnaviv_jobs_have_room(&submitter->jobs)) {
+		submitter->jobs.lost = true;
+		return false;
+	}
+	submitter->original = call->argument;
+	submitter->copy = (struct etnaviv_submit){ 0 };
+	memcpy(&submitter->copy, call->argument, _IOC_SIZE(call->request));
+	submitter->copy.flags |= ETNAVIV_SUBMIT_FENCE_OUT;
+	submitter->sequence = attach_counters(submitter, call);
+	call->argument = &submitter->copy;
+	return true;
+}
+
+static bool
+before_ioctl(struct hook_ioctl *call)
+{
+	if (_IOC_TYPE(call->request) != DRM_TYPE || !call->argument)
+		return false;
+	call->scratch[SCRATCH_IS_SUBMIT] = is_3d_submit(call);
+	if (call->scratch[SCRATCH_IS_SUBMIT] ? !begin_submit(call)
+					     : !is_wait(call))
+		return false;
+	call->scratch[SCRATCH_START_NS] = clock_now_ns();
+	return true;
+}
+
+/* What was added must never be why the application's submit fails. */
+static void
+submit_unchanged(struct submitter *submitter, struct hook_ioctl *call)
+{
+	const bool had_descriptors = call->error != EMFILE;
+
+	call->result =
+		hook_real_ioctl(call->fd, call->request, submitter->original);
+	if (call->result != 0) {
+		call->error = errno;
+		return;
+	}
+	call->error = 0;
+	submitter->jobs.lost = true;
+	if (submitter->sequence != 0 && had_descriptors) {
+		submitter->counters_failed = true;
+		hook_emit_not_measured(
+			"GPU counters per frame",
+			"etnaviv refused a submit with the requests added",
+			"GALLIUM_HUD can show a few of them");
+	}
+}
+
+static void
+end_submit(struct hook_ioctl *call)
+{
+	struct submitter *submitter = find_submitter();
+	struct etnaviv_submit *original = submitter->original;
+	int fence_fd = submitter->copy.fence_fd;
+
+	if (call->result != 0) {
+		if (call->error != EINTR && call->error != EAGAIN)
+			submit_unchanged(submitter, call);
+		return;
+	}
+	original->fence = submitter->copy.fence;
+	if (original->flags & ETNAVIV_SUBMIT_FENCE_OUT) {
+		original->fence_fd = fence_fd;
+		fence_fd = fcntl(fence_fd, F_DUPFD_CLOEXEC, 0);
+	}
+	etnaviv_jobs_add_submit(&submitter->jobs,
+				call->scratch[SCRATCH_START_NS], fence_fd,
+				submitter->sequence);
+}
+
+static void
+after_ioctl(struct hook_ioctl *call)
+{
+	if (call->scratch[SCRATCH_IS_SUBMIT])
+		end_submit(call);
+	else
+		hook_account_wait(HOOK_WAIT_GPU,
+				  clock_now_ns() -
+					  call->scratch[SCRATCH_START_NS]);
+}
+
+static void
+after_swap(struct hook_surface *surface, int64_t now_ns)
+{
+	struct submitter *submitter = find_submitter();
+
+	if (!submitter)
+		return;
+	etnaviv_jobs_collect(&submitter->jobs);
+	etnaviv_jobs_add_swap(&submitter->jobs, now_ns, surface->key,
+			      surface->frame);
+}
+
+static void
+surface_ending(struct hook_surface *surface)
+{
+	struct submitter *submitter = find_submitter();
+
+	(void)surface;
+	if (submitter)
+		etnaviv_jobs_collect(&submitter->jobs);
+}
+
+static void
+after_fork(void)
+{
+	struct submitter *submitter = find_submitter();
+
+	if (!submitter)
+		return;
+	etnaviv_counters_abandon(submitter->jobs.counters);
+	submitter->jobs.counters = NULL;
+	pthread_setspecific(submitter_key, NULL);
+	destroy_submitter(submitter);
+}
+
+static const struct hook_module etnaviv_module = {
+	.after_swap = after_swap,
+	.surface_ending = surface_ending,
+	.after_fork = after_fork,
+	.before_ioctl = before_ioctl,
+	.after_ioctl = after_ioctl,
+};
+HOOK_MODULE(etnaviv_module);

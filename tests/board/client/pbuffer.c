@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+/* Draws off-screen, paced by a timer or by panning the framebuffer. */
+#include <GLES2/gl2.h>
+#include <fcntl.h>
+#include <linux/fb.h>
+#include <sys/ioctl.h>
+
+#include "capture/clock.h"
+#include "tests/board/client/client.h"
+
+#include <EGL/eglext.h>
+
+#define TIMER_PERIOD_NS (NS_PER_S / 60)
+
+static int framebuffer;
+static struct fb_var_screeninfo screen;
+static int64_t due_ns;
+
+static void
+open_offscreen(void)
+{
+	gl_open(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
+}
+
+static void
+present_offscreen(void)
+{
+	struct timespec due;
+
+	glFlush();
+	gl_swap();
+	due_ns = MAX(due_ns + TIMER_PERIOD_NS, clock_now_ns());
+	due = timespec_from_ns(due_ns);
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+}
+
+static void
+open_fbdev(void)
+{
+	framebuffer = open("/dev/fb0", O_RDWR | O_CLOEXEC);
+	require(ioctl(framebuffer, FBIOGET_VSCREENINFO, &screen) == 0,
+		"open /dev/fb0");
+	open_offscreen();
+}
+
+/* Mesa has no EGL for a framebuffer, so the program pans for itself. */
+static void
+present_fbdev(void)
+{
+	glFlush();
+	gl_swap();
+	screen.yoffset = screen.yoffset == 0 ? screen.yres : 0;
+	require(ioctl(framebuffer, FBIOPAN_DISPLAY, &screen) == 0, "pan");
+	log_shown(clock_now_ns());
+}
+
+const struct backend offscreen_backend = { "offscreen", true, open_offscreen,
+					   present_offscreen };
+const struct backend fbdev_backend = { "fbdev", true, open_fbdev,
+				       present_fbdev };

@@ -1,0 +1,91 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# Unpacks Debian's armhf kernel and user space into a folder, and builds vkms
+# for that kernel. It needs no privilege and installs nothing on the host.
+# usage: fetch.sh FOLDER
+set -eu
+
+here=$(dirname "$(realpath "$0")")
+mkdir -p "$1"
+cd "$1"
+[ ! -e release ] || exit 0
+echo "Fetching Debian's armhf kernel and packages into $1"
+PATH=$PATH:/usr/sbin:/sbin
+host_architecture=$(dpkg --print-architecture)
+
+# apt with a state of its own, in which the machine is an empty armhf system.
+apt_armhf() {
+	tool=$1
+	shift
+	"$tool" -qq -o APT::Architecture=armhf \
+		-o "APT::Architectures=armhf,$host_architecture" \
+		-o "Dir::State=$PWD/apt" -o "Dir::State::status=$PWD/apt/status" \
+		-o "Dir::Cache=$PWD/apt" -o Debug::NoLocking=1 \
+		-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3 "$@"
+}
+
+unpack() {
+	folder=$1
+	shift
+	mkdir -p "$folder"
+	printf '%s\n' "$@" | xargs -P 2 -I DEB dpkg-deb -x DEB "$folder"
+}
+
+fetch_root() {
+	# shellcheck disable=SC2046
+	apt_armhf apt-get install --download-only --no-install-recommends -y \
+		$(grep -v '^#' "$here/guest-packages.txt")
+	unpack root apt/archives/*.deb
+}
+
+fetch_kernel() {
+	release=$(apt_armhf apt-cache depends linux-image-armmp |
+		sed -n 's/.*Depends: linux-image-//p')
+	series=$(echo "$release" | cut -d. -f1,2)
+	apt_armhf apt-get download "linux-image-$release" "linux-headers-$release" \
+		"linux-headers-${release%-armmp}-common" "linux-source-$series" \
+		"linux-kbuild-$series:$host_architecture"
+	unpack kernel linux-image-*.deb
+	unpack headers linux-headers-*.deb linux-kbuild-*.deb linux-source-*.deb
+}
+
+# Debian leaves vkms, the kernel's virtual display, out of its builds.
+build_vkms() {
+	source=$PWD/headers/usr/src
+	mkdir -p vkms
+	tar -xf "$source/linux-source-$series.tar.xz" -C vkms --strip-components=5 \
+		"linux-source-$series/drivers/gpu/drm/vkms"
+	sed -i "s#/usr/src#$source#" "$source/linux-headers-$release/Makefile"
+	MAKEFLAGS='' make -s -j2 -C "$source/linux-headers-$release" M="$PWD/vkms" ARCH=arm \
+		CROSS_COMPILE=arm-linux-gnueabihf- CONFIG_DRM_VKMS=m \
+		CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	cp vkms/vkms.ko "kernel/lib/modules/$release/kernel/"
+	depmod -b kernel "$release"
+}
+
+# Only these, since the root's C library is not the cross compiler's.
+gather_libraries() {
+	mkdir link
+	for name in EGL GLESv2 gbm drm wayland-client wayland-egl; do
+		ln -s "../root/usr/lib/arm-linux-gnueabihf/lib$name.so" link
+	done
+	cp root/lib/arm-linux-gnueabihf/libz.so.1 link/libz.so
+}
+
+# qemu wants the size of an SD card to be a power of two.
+make_card() {
+	mkdir -p root/dev root/proc root/sys root/tmp root/run root/work
+	mke2fs -q -t ext4 -O ^has_journal -d root card.img 1G >/dev/null
+}
+
+rm -rf root kernel headers vkms link card.img
+mkdir -p apt/lists/partial apt/archives/partial
+: >apt/status
+apt_armhf apt-get update
+fetch_root
+fetch_kernel
+build_vkms
+gather_libraries
+make_card
+rm -rf apt vkms ./*.deb headers/usr/src/linux-source-*
+echo "$release" >release

@@ -1,0 +1,45 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# A compositor with an EGL and a wl_shm client, which falls from 60 to 30 fps.
+# usage: desktop.sh NAME weston|qt none|egl-cpu|egl-gpu|shm-cpu|compositor
+name=$1 compositor=$2 fault=$3
+slow_from=120 slow_us=20000
+
+start_weston() {
+	exec weston --backend=drm-backend.so --drm-device="${DISPLAY_CARD##*/}" \
+		--tty=1 --continue-without-input --socket="$WAYLAND_DISPLAY" \
+		--config=/work/guest/weston.ini
+}
+
+start_qt() {
+	export QT_QPA_PLATFORM=eglfs QT_QPA_EGLFS_INTEGRATION=eglfs_kms \
+		QT_QPA_EGLFS_KMS_CONFIG=/work/guest/eglfs-kms.json \
+		QT_QPA_EGLFS_DISABLE_INPUT=1 QT_QPA_EGLFS_HIDECURSOR=1 QT_FORCE_STDERR_LOGGING=1
+	exec /usr/lib/qt6/bin/qml /work/guest/compositor.qml
+}
+
+export WAYLAND_DISPLAY=wayland-1
+rm -f /tmp/slow "/run/$WAYLAND_DISPLAY"
+LD_PRELOAD="$LD_PRELOAD libslow-compositor.so" LD_LIBRARY_PATH=/work/bin \
+	SLOW_CPU_US=$slow_us "start_$compositor" &
+server=$!
+until [ -S "/run/$WAYLAND_DISPLAY" ]; do
+	kill -0 $server || exit
+	sleep 0.2
+done
+sleep 1
+
+egl_fault='' shm_fault=''
+case $fault in
+egl-cpu) egl_fault="--slow-cpu-us=$slow_us" ;;
+egl-gpu) egl_fault="--slow-triangles=$slow_us" ;;
+shm-cpu) shm_fault="--slow-cpu-us=$slow_us" ;;
+compositor) (sleep 2 && touch /tmp/slow) & ;;
+esac
+shm-client shm --frames 9999 --slow-from $slow_from --log "$name.shm" ${shm_fault:+"$shm_fault"} &
+shm=$!
+egl-client wayland --frames 9999 --slow-from $slow_from --log "$name.egl" ${egl_fault:+"$egl_fault"} &
+egl=$!
+sleep 5
+kill $shm $egl $server
+wait

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh
+# What a job on the virtual board can use.
+export PATH=/work/bin:/usr/bin:/work/busybox HOME=/tmp XDG_RUNTIME_DIR=/run
+export LC_ALL=C.UTF-8
+chmod 700 /run
+cd /work/out || exit
+
+# Mesa pairs etnaviv with a display that it knows, and it does not know vkms.
+export MESA_LOADER_DRIVER_OVERRIDE=imx-drm
+export DISPLAY_CARD=/dev/dri/card1
+
+# usage: record NAME [OPTION...] -- COMMAND...
+# Leaves NAME.vpdx, the output in NAME.log and the GPU's truth in NAME.gpu.
+record() {
+	name=$1
+	shift
+	: >/proc/gc2000
+	vivscope record -o "$name.vpdx" "$@" >"$name.log" 2>&1
+	echo "exit status $?" >>"$name.log"
+	cat /proc/gc2000 >"$name.gpu"
+}
+
+set_draw_us() {
+	echo "$1" >/sys/module/gc2000/parameters/draw_us
+}
