@@ -41,5 +41,5 @@ $(BUILD)/client: tests/packaging/client.c tests/packaging/empty-egl.c
 	$(CC) $(CFLAGS) -idirafter /usr/include $< $(@D)/libEGL.so.1 -Wl,-rpath,'$$ORIGIN' -o $@
 
 test-packages: deps bundle $(CROSS_BUILDS) deb
-	@$(MAKE) -s $(JOBS) all
+	@$(MAKE) -s $(JOBS) all $(BUILD)/tests/packaging/client
 	@$(RUN_TESTS) --folder tests/packaging

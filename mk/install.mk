@@ -53,3 +53,9 @@ deb: deps-package dist
 	tar -xf $(BUILD)/$(DIST).tar.gz -C $(BUILD)/deb
 	cp -rL $(BUILD)/deb/$(DIST)/packaging/debian $(BUILD)/deb/$(DIST)
 	cd $(BUILD)/deb/$(DIST) && env -u MAKEFLAGS -u BUILD dpkg-buildpackage --build=binary --no-sign
+
+$(BUILD)/tests/packaging/client: tests/packaging/client.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $< -lEGL -o $@
+
+test-programs: $(BUILD)/tests/packaging/client

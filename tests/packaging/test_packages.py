@@ -57,9 +57,8 @@ class PackageTest(harness.TestCase):
     def check_installed(self, prefix):
         """On Mesa, with the full report."""
         vivscope = prefix / "bin/vivscope"
-        self.run_here("cc", ROOT / "tests/packaging/client.c", "-lEGL", "-o", "client")
         self.assertIn(str(prefix / "lib/vivscope"), self.run_here(vivscope, "doctor"))
-        self.check_recording([vivscope], ["./client"])
+        self.check_recording([vivscope], [BUILD / "tests/packaging/client"])
         report = json.loads(self.run_here(vivscope, "report", "run.vpdx", "--json", "-o", "out"))
         self.assertTrue(report["complete"])
         self.assertTrue((self.dir / "out/index.html").exists())
