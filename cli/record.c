@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "capture/recorder/child.h"
 #include "cli/record-options.h"
+#include "cli/record-verdict.h"
 
 /* As a shell has them. */
 #define EXIT_NOT_RUNNABLE 126
@@ -60,6 +57,11 @@ run_record(int argc, char **argv)
 			return EXIT_ERROR;
 		return result.start_errno == ENOENT ? EXIT_NOT_FOUND
 						    : EXIT_NOT_RUNNABLE;
+	}
+	if (result.has_file && (result.frames > 0 || !options.command)) {
+		cli_error("wrote %s; for more, run: vivscope report %s",
+			  options.store.path, options.store.path);
+		record_print_verdict(options.store.path);
 	}
 	pass_on_fatal_signal(result.wait_status);
 	return child_exit_status(result.wait_status);

@@ -72,6 +72,21 @@ class Wrapper(recording.TestCase):
         self.assertEqual(os.waitpid(pid, 0)[1], 0)
         self.assertTrue(self.rows().complete)
 
+    def test_it_ends_with_the_verdict_of_the_report(self):
+        errors = self.run_script("frames 50")
+        verdict = self.report("run.vpdx")["verdict"]["text"]
+        self.assertEqual(errors.split()[-len(verdict.split()):], verdict.split())
+
+    def test_verdict_of_a_long_run_covers_its_end_only(self):
+        live = self.start("pace 0 until stop", "--ring-size", "16M")
+        self.until_exists("run.vpdx")
+        self.until(lambda: (self.dir / "run.vpdx").stat().st_size > 1 << 20)
+        self.touch("stop")
+        errors = live.wait()
+        self.assertIn("covers only the last", errors)
+        self.assertIn("Verdict:", errors)
+        self.assertNotIn("damaged", errors)
+
     def test_a_pipe_gets_no_status_line(self):
         self.assertNotIn("recording:", self.run_script("frames 3 sleep 1200"))
 
