@@ -17,8 +17,18 @@ GUEST_HEADERS = $(GUEST_DEBIAN)/headers/usr/src/linux-headers-$(file <$(GUEST_DE
 
 .PHONY: test-board demo-board virtual-board guest-programs guest-vivscope
 
+# Each job is a boot. tests/board/test_NAME.py checks what jobs/NAME.sh left.
+GUEST_ALL_JOBS := $(basename $(notdir $(wildcard tests/board/jobs/*.sh)))
+GUEST_JOBS := $(or $(filter $(TESTS:test_%=%),$(GUEST_ALL_JOBS)),$(GUEST_ALL_JOBS))
+
 test-board: virtual-board
+	@$(MAKE) -s $(JOBS) $(GUEST_JOBS:%=boot-%)
 	@$(RUN_TESTS) --folder tests/board
+
+boot-%:
+	@echo "Running $* on the virtual board"
+	@rm -rf $(GUEST)/results/$*
+	@BUILD=$(BUILD) python3 tests/board/board.py tests/board/jobs/$*.sh $(GUEST)/results/$*
 
 demo-board: deps-demo virtual-board
 	BUILD=$(BUILD) python3 tests/board/board.py tests/board/demo.sh $(BUILD)/demo-board

@@ -23,6 +23,7 @@
 struct crtc {
 	uint32_t id;
 	struct vpd_stream *stream; /* NULL until it is first seen on */
+	struct abi_drm_mode mode;
 	bool running;
 	uint32_t last_asked;
 };
@@ -135,23 +136,36 @@ mode_hz(const struct abi_drm_mode *mode)
 	return dots > 0 ? 1000.0 * mode->clock_khz / dots : 0;
 }
 
-/* This takes the CRTC's lock, so it is done only when the CRTC comes on. */
+/*
+ * Each mode gets a stream, so that a stream has one rate. Reading the mode
+ * takes the CRTC's lock, so it is done only when the CRTC comes on.
+ */
 static void
-describe(const struct card *card, const struct crtc *crtc, uint32_t index)
+choose_stream(struct card *card, uint32_t index, struct vpd_recording *batch)
 {
+	struct crtc *crtc = &card->crtcs[index];
 	struct abi_drm_crtc state = { .id = crtc->id };
+	const struct abi_drm_mode *mode = &state.mode;
 
+	if (device_ioctl(card->fd, ABI_DRM_GET_CRTC, &state) != 0 ||
+	    !state.has_mode)
+		state.mode = (struct abi_drm_mode){ 0 };
+	if (crtc->stream &&
+	    memcmp(mode, &crtc->mode, offsetof(struct abi_drm_mode, type)) == 0)
+		return;
+	crtc->mode = *mode;
+	crtc->stream = vpd_recording_add_stream(batch, VPD_STREAM_DISPLAY);
+	if (!crtc->stream)
+		return;
 	vpd_stream_set(crtc->stream, VPD_KEY_NAME, "%s CRTC %u",
 		       card->driver.name, index);
-	if (device_ioctl(card->fd, ABI_DRM_GET_CRTC, &state) != 0 ||
-	    !state.has_mode || mode_hz(&state.mode) <= 0)
+	if (mode_hz(mode) <= 0)
 		return;
-	vpd_stream_set(crtc->stream, VPD_KEY_MODE_HZ, "%.4f",
-		       mode_hz(&state.mode));
+	vpd_stream_set(crtc->stream, VPD_KEY_MODE_HZ, "%.4f", mode_hz(mode));
 	vpd_stream_set(crtc->stream, VPD_KEY_WIDTH, "%u",
-		       state.mode.horizontal.visible);
+		       mode->horizontal.visible);
 	vpd_stream_set(crtc->stream, VPD_KEY_HEIGHT, "%u",
-		       state.mode.vertical.visible);
+		       mode->vertical.visible);
 }
 
 /* An event's user data, a `long`: the CRTC, and the vblank asked for. */
@@ -196,13 +210,8 @@ ask_ahead(struct card *card, uint32_t index, struct vpd_recording *batch)
 		crtc->running = false;
 		return;
 	}
-	if (!crtc->stream)
-		crtc->stream =
-			vpd_recording_add_stream(batch, VPD_STREAM_DISPLAY);
-	if (!crtc->stream)
-		return;
 	if (!crtc->running)
-		describe(card, crtc, index);
+		choose_stream(card, index, batch);
 	if (!crtc->running || crtc->last_asked - now > EVENTS_AHEAD)
 		crtc->last_asked = now;
 	crtc->running = true;

@@ -28,6 +28,9 @@ void require(bool condition, const char *what);
 /** Logs that the display showed a frame at this time. */
 void log_shown(int64_t time_ns);
 
+/** The pace of a backend that has no display. */
+int64_t timer_period_ns(void);
+
 /** Makes a context current on `window`, or without one on a pbuffer. */
 void gl_open(EGLenum platform, void *native_display, void *window);
 void gl_draw(int triangles);

@@ -4,7 +4,7 @@
  *
  * usage: client BACKEND [--frames N] [--cpu-us N] [--triangles N] [--log FILE]
  *               [--slow-from FRAME] [--slow-cpu-us N] [--slow-triangles N]
- *               [--pause-at FRAME]
+ *               [--pause-at FRAME] [--period-us N]
  *
  * The log has "frame START_NS" and, where the backend knows, "shown NS".
  */
@@ -29,6 +29,7 @@ enum setting {
 	SLOW_CPU_US,
 	SLOW_TRIANGLES,
 	PAUSE_AT,
+	PERIOD_US,
 	LOG,
 };
 
@@ -37,6 +38,7 @@ static int settings[LOG] = {
 	[TRIANGLES] = 100,
 	[SLOW_FROM] = INT_MAX,
 	[PAUSE_AT] = INT_MAX,
+	[PERIOD_US] = 16667,
 };
 static FILE *log_file;
 
@@ -51,6 +53,12 @@ void
 log_shown(int64_t time_ns)
 {
 	fprintf(log_file, "shown %" PRId64 "\n", time_ns);
+}
+
+int64_t
+timer_period_ns(void)
+{
+	return settings[PERIOD_US] * NS_PER_US;
 }
 
 static const struct backend *
@@ -78,6 +86,7 @@ parse_arguments(int argc, char **argv)
 		{ "slow-cpu-us", required_argument, NULL, SLOW_CPU_US },
 		{ "slow-triangles", required_argument, NULL, SLOW_TRIANGLES },
 		{ "pause-at", required_argument, NULL, PAUSE_AT },
+		{ "period-us", required_argument, NULL, PERIOD_US },
 		{ "log", required_argument, NULL, LOG },
 		{ 0 },
 	};

@@ -10,8 +10,6 @@
 
 #include <EGL/eglext.h>
 
-#define TIMER_PERIOD_NS (NS_PER_S / 60)
-
 static int framebuffer;
 static struct fb_var_screeninfo screen;
 static int64_t due_ns;
@@ -29,7 +27,7 @@ present_offscreen(void)
 
 	glFlush();
 	gl_swap();
-	due_ns = MAX(due_ns + TIMER_PERIOD_NS, clock_now_ns());
+	due_ns = MAX(due_ns + timer_period_ns(), clock_now_ns());
 	due = timespec_from_ns(due_ns);
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 }

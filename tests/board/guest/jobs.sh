@@ -24,3 +24,23 @@ record() {
 set_draw_us() {
 	echo "$1" >/sys/module/gc2000/parameters/draw_us
 }
+
+start_tracefs() {
+	mount -t tracefs tracefs /sys/kernel/tracing
+}
+
+# usage: record_desktop NAME weston|qt FAULT
+record_desktop() {
+	record "$1" -- sh /work/guest/desktop.sh "$@"
+}
+
+# Every fault, first as on a kernel without tracing, and then with it.
+record_desktops() {
+	for tracing in plain traced; do
+		[ $tracing = plain ] || start_tracefs
+		for fault in egl-cpu egl-gpu shm-cpu compositor; do
+			record_desktop "$fault-$tracing" "$1" $fault
+		done
+	done
+	record_desktop none-traced "$1" none
+}

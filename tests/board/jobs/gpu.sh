@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh
+period_us=16667
+core=130000.gpu
+
+# kmscube makes six draws a frame.
+for percent in 10 40 80; do
+	set_draw_us $((period_us * percent / 600))
+	record "busy-$percent" -- kmscube -D "$DISPLAY_CARD" -c 300
+done
+set_draw_us 500
+mkdir hud
+GALLIUM_HUD_VISIBLE=false GALLIUM_HUD_PERIOD=0 GALLIUM_HUD_DUMP_DIR=hud \
+	GALLIUM_HUD=pa-input-prim-counter,sh-vs-inst-counter,pe-pixel-count-drawn-by-color-pipe,tx-mem-read-bytes,hi-total-read-bytes \
+	record hud --counters -- kmscube -D "$DISPLAY_CARD" -c 60
+set_draw_us 20
+
+record counters --counters -- client kms --frames 60 --triangles 1000 --slow-from 30 --slow-triangles 4000
+record passive --passive -- client kms --frames 60
+record fine --interval 1 -- client kms --frames 60 --triangles 500
+record pause -- client kms --triangles 5000 --pause-at 60 --log pause.frames
+record sporadic -- client offscreen --frames 8 --triangles 50000 --period-us 600000
+
+client kms --frames 600 --cpu-us 15000 --log cpu-90-alone.frames
+record cpu-90 -- client kms --frames 600 --cpu-us 15000 --log cpu-90.frames
+record gpu-90 -- client kms --frames 600 --triangles 15000 --log gpu-90.frames
+
+echo 1 >/sys/module/gc2000/parameters/idle_twice
+record impossible -- client kms --frames 60
+echo 0 >/sys/module/gc2000/parameters/idle_twice
+
+cooling=$(dirname "$(grep -l $core /sys/class/thermal/cooling_device*/type)")
+(sleep 1 && echo 2 >"$cooling/cur_state") &
+record throttled -- client kms --frames 150 --triangles 5000
+echo 0 >"$cooling/cur_state"
+
+vivscope doctor --selftest >selftest.log 2>&1
+echo "exit status $?" >>selftest.log
+
+# Two programs whose timers differ, so that their jobs meet at every phase.
+record_pair() {
+	record "$1" -- sh -c '
+		light offscreen --frames 300 --triangles 3000 &
+		heavy offscreen --frames 250 --triangles 10000 --period-us 20000
+		wait'
+}
+record_pair pair-plain
+start_tracefs
+record_pair pair-traced
+ls /sys/kernel/tracing/instances >instances-after-exit.txt
+
+vivscope record --system -o /tmp/killed.vpdx 2>/dev/null &
+sleep 1
+ls /sys/kernel/tracing/instances >instances-during.txt
+kill -KILL $!
+sleep 1
+ls /sys/kernel/tracing/instances >instances-after-kill.txt
+
+(sleep 1 && client offscreen --frames 120 --triangles 6647) &
+record system --system --duration 5
+
+client offscreen --frames 300 --triangles 6647 &
+sleep 1
+timeout 3 vivscope top >top.log 2>&1
+wait
