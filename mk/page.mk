@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: MIT
+# The assembler reads these, so the compiler's list of dependencies lacks them.
+$(BUILD)/obj/report/host/page/assets.o $(BUILD)/san/report/host/page/assets.o: \
+	$(wildcard report/host/page/web/*)

@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: MIT */
+#include <math.h>
+
+#include "report/host/page/charts.h"
+
+#define MAIN_PLOT_HEIGHT 340
+#define HEADROOM 1.12
+/* Past this many usual frames, a spike would flatten a linear chart. */
+#define LINEAR_RANGE 8
+#define MARKER_COLUMNS 180
+#define MAX_BANDS 100U
+#define HISTOGRAM_BINS 160U
+#define LEAST_FRAME_MS 0.001
+
+struct axis
+time_axis(const struct analysis *analysis)
+{
+	return (struct axis){
+		.label = "seconds from the start",
+		.high = s_from_ns(analysis->end_ns - analysis->start_ns),
+	};
+}
+
+static double
+share_of_axis(const struct axis *axis, double value)
+{
+	if (axis->logarithmic)
+		return log(value / axis->low) / log(axis->high / axis->low);
+	return (value - axis->low) / (axis->high - axis->low);
+}
+
+void
+chart_refresh_multiples(struct chart *chart, enum annotation_kind kind,
+			const struct axis *axis, double refresh_hz)
+{
+	const double least_spacing = 0.065;
+	double previous_share = -1;
+
+	for (int multiple = 1; refresh_hz > 0 && multiple <= LINEAR_RANGE;
+	     multiple++) {
+		const double time_ms = multiple * 1e3 / refresh_hz;
+		const double share = share_of_axis(axis, time_ms);
+
+		if (share < 0)
+			continue;
+		if (share > 1 || share - previous_share < least_spacing)
+			return;
+		chart_annotate(chart, kind, time_ms, 0, "%d vblank%s", multiple,
+			       multiple == 1 ? "" : "s");
+		previous_share = share;
+	}
+}
+
+/** A usual frame's time, by which the axes are scaled. */
+static double
+usual_ms(const struct view *view)
+{
+	const struct surface_analysis *surface = view->surface;
+	const double median_ms =
+		fmax(surface->active.frame_time.p50_ms, LEAST_FRAME_MS);
+
+	if (surface->pacing == PACING_UNLOCKED || !(surface->refresh_hz > 0))
+		return median_ms;
+	return fmax(median_ms, 1e3 / surface->refresh_hz);
+}
+
+static struct axis
+frame_time_axis(const struct view *view, double highest_ms)
+{
+	const double usual = usual_ms(view);
+
+	if (highest_ms <= LINEAR_RANGE * usual)
+		return (struct axis){
+			.label = "ms",
+			.high = HEADROOM * fmax(highest_ms, 2 * usual),
+		};
+	return (struct axis){
+		.label = "ms (log scale)",
+		.low = fmax(usual / 4, highest_ms / 1e5),
+		.high = highest_ms * 1.4,
+		.logarithmic = true,
+	};
+}
+
+static struct thinner
+add_markers(struct chart *chart, const char *title, struct mark mark)
+{
+	struct series *series =
+		chart_add_series(chart, SERIES_MARKERS, title, mark.colour);
+
+	series->mark = mark;
+	return thinner(series, &chart->x, MARKER_COLUMNS);
+}
+
+static void
+add_frames(struct chart *chart, const struct view *view)
+{
+	struct thinner line =
+		thinner(chart_add_series(chart, SERIES_LINE, "frame time",
+					 COLOUR_SLATE),
+			&chart->x, CHART_COLUMNS);
+	struct thinner after_idle =
+		add_markers(chart, "after idle time",
+			    (struct mark){ COLOUR_GREY, MARKER_DOT });
+
+	for (size_t row = 0; row < view->surface->frames->row_count; row++) {
+		const uint8_t flags = view->surface->flags[row];
+		const double time_s = view_time_s(view, row);
+		const double active_ms = view_active_ms(view, row);
+
+		if (flags & (FRAME_IDLE | FRAME_PAUSE | FRAME_AFTER_GAP))
+			thinner_add(&line, time_s, NAN);
+		thinner_add(flags & (FRAME_IDLE | FRAME_PAUSE) ? &after_idle
+							       : &line,
+			    time_s, active_ms);
+	}
+	thinner_flush(&line);
+	thinner_flush(&after_idle);
+}
+
+static void
+add_stalls(struct chart *chart, const struct view *view)
+{
+	const struct surface_analysis *surface = view->surface;
+	struct thinner near = add_markers(
+		chart, "near miss", (struct mark){ COLOUR_SLATE, MARKER_RING });
+	struct thinner by_cause[CAUSE_COUNT];
+
+	for (size_t i = 0; i < surface->near_miss_count; i++) {
+		const size_t row = surface->near_misses[i].row;
+
+		thinner_add(&near, view_time_s(view, row),
+			    view_active_ms(view, row));
+	}
+	thinner_flush(&near);
+
+	for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+		by_cause[cause] = add_markers(chart, causes[cause].name,
+					      cause_marks[cause]);
+	for (size_t i = 0; i < surface->stall_count; i++) {
+		const struct stall *stall = &surface->stalls[i];
+
+		thinner_add(&by_cause[stall->cause],
+			    view_time_s(view, stall->row),
+			    view_active_ms(view, stall->row));
+	}
+	for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+		thinner_flush(&by_cause[cause]);
+}
+
+static void
+shade_divided_phases(struct chart *chart, const struct view *view)
+{
+	const double labelled_s = chart->x.high / 6;
+	size_t bands = 0;
+
+	for (size_t i = 0; i < view->surface->phase_count && bands < MAX_BANDS;
+	     i++) {
+		const struct phase *phase = &view->surface->phases[i];
+		const double from_s = view_time_s(view, phase->first_row);
+		const double to_s = view_time_s(view, phase->end_row - 1);
+
+		if (phase->pacing != PACING_DIVIDED)
+			continue;
+		bands++;
+		if (to_s - from_s < labelled_s)
+			chart_annotate(chart, ANNOTATION_BAND, from_s, to_s,
+				       "%s", "");
+		else
+			chart_annotate(chart, ANNOTATION_BAND, from_s, to_s,
+				       "%.0f fps: %s", phase->fps,
+				       causes[phase->cause].name);
+	}
+}
+
+/* A point below a logarithmic axis is drawn on it, so that it is not lost. */
+static void
+raise_to_axis(struct chart *chart)
+{
+	for (size_t i = 0; i < chart->series_count; i++) {
+		struct series *series = chart->series[i];
+
+		for (size_t at = 0; at < series->point_count; at++) {
+			if (series->points[at].y < chart->y.low * 1.001)
+				series->points[at].y = chart->y.low * 1.001;
+		}
+	}
+}
+
+void
+chart_frame_times(struct chart_set *set, const struct view *view)
+{
+	struct chart *chart =
+		chart_add(set, chart_name("frame-time", view->index).text,
+			  "Frame time of %s", view->label);
+
+	chart->plot_height = MAIN_PLOT_HEIGHT;
+	chart->x = time_axis(view->analysis);
+	add_frames(chart, view);
+	add_stalls(chart, view);
+	chart->y = frame_time_axis(view, chart_highest(chart));
+	raise_to_axis(chart);
+	shade_divided_phases(chart, view);
+	chart_refresh_multiples(chart, ANNOTATION_LEVEL, &chart->y,
+				view->surface->refresh_hz);
+}
+
+static void
+add_part(struct chart *chart, const struct view *view, size_t part)
+{
+	struct series *series = chart_add_series(
+		chart, SERIES_AREA, frame_parts[part].name, part_colours[part]);
+	const double least_width_s = chart->x.high / CHART_COLUMNS;
+
+	for (size_t i = 0; i < view->slice_count; i++) {
+		const struct slice *slice = &view->slices[i];
+		const double next_s = i + 1 < view->slice_count
+					      ? slice[1].start_s
+					      : chart->x.high;
+		double base_ms = 0;
+
+		for (size_t below = 0; below < part; below++)
+			base_ms += slice->parts_ms[below];
+		series_add_bar(
+			series, slice->start_s,
+			fmin(fmax(slice->end_s, slice->start_s + least_width_s),
+			     next_s),
+			base_ms + slice->parts_ms[part], base_ms);
+	}
+}
+
+void
+chart_frame_parts(struct chart_set *set, const struct view *view)
+{
+	const double limit_ms = LINEAR_RANGE * usual_ms(view);
+	struct chart *chart;
+
+	if (view->slice_count == 0)
+		return;
+	chart = chart_add(set, chart_name("time-split", view->index).text,
+			  "Where the frames of %s spent their time",
+			  view->label);
+	chart->plot_height = 290;
+	chart->x = time_axis(view->analysis);
+	for (size_t part = 0; part < PART_COUNT; part++) {
+		if (view->usual_split.parts_ms[part] > 0 ||
+		    view->late_split.parts_ms[part] > 0)
+			add_part(chart, view, part);
+	}
+	chart->y.label =
+		chart_highest(chart) > limit_ms ? "ms (spikes are cut)" : "ms";
+	chart->y.high = HEADROOM * fmin(chart_highest(chart), limit_ms);
+	chart_refresh_multiples(chart, ANNOTATION_LEVEL, &chart->y,
+				view->surface->refresh_hz);
+}
+
+void
+chart_histogram(struct chart_set *set, const struct view *view)
+{
+	const struct distribution *times = &view->surface->active.frame_time;
+	const double top_ms =
+		frame_time_axis(view, fmin(times->max_ms,
+					   LINEAR_RANGE * usual_ms(view)))
+			.high;
+	const double bin_ms =
+		fmax(top_ms, times->p99_ms * HEADROOM) / HISTOGRAM_BINS;
+	double counts[HISTOGRAM_BINS] = { 0 };
+	struct series *bars;
+	struct chart *chart;
+
+	if (times->count == 0)
+		return;
+	for (size_t row = 0; row < view->surface->frames->row_count; row++) {
+		const double bin = view_active_ms(view, row) / bin_ms;
+
+		if (bin >= 0 &&
+		    !(view->surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE)))
+			counts[(size_t)fmin(bin, HISTOGRAM_BINS - 1)]++;
+	}
+
+	chart = chart_add(set, chart_name("histogram", view->index).text,
+			  "How long the frames of %s took", view->label);
+	chart->x.high = bin_ms * HISTOGRAM_BINS;
+	chart->x.label =
+		times->max_ms > chart->x.high
+			? "frame time in ms (the last bar holds all longer frames)"
+			: "frame time in ms";
+	chart->y = (struct axis){ "frames (log scale)", 0.6, 0, true };
+	bars = chart_add_series(chart, SERIES_AREA, NULL, COLOUR_BLUE);
+	for (size_t bin = 0; bin < HISTOGRAM_BINS; bin++) {
+		if (counts[bin] > 0)
+			series_add_bar(bars, ((double)bin + 0.08) * bin_ms,
+				       ((double)bin + 0.92) * bin_ms,
+				       counts[bin], chart->y.low);
+	}
+	chart->y.high = 3 * chart_highest(chart);
+	chart_refresh_multiples(chart, ANNOTATION_MOMENT, &chart->x,
+				view->surface->refresh_hz);
+}

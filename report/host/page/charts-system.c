@@ -1,0 +1,318 @@
+/* SPDX-License-Identifier: MIT */
+#include <math.h>
+
+#include "report/host/page/charts.h"
+
+/* A shorter stretch would show the frames' rhythm and not the load. */
+#define LEAST_STRETCH_NS (100 * NS_PER_MS)
+#define MAX_STRETCHES 360
+#define MAX_CHARTED_PROCESSES 6U
+#define SHORT_PLOT_HEIGHT 170
+#define HEADROOM 1.12
+#define FULL_CLOCK_64THS 64
+
+struct stretches {
+	const struct analysis *analysis;
+	int64_t count;
+	int64_t length_ns;
+};
+
+static struct stretches
+stretches_of(const struct analysis *analysis)
+{
+	const int64_t span_ns = analysis->end_ns - analysis->start_ns;
+	const int64_t count =
+		MAX(MIN(span_ns / LEAST_STRETCH_NS, MAX_STRETCHES), 1);
+
+	return (struct stretches){ analysis, count, span_ns / count };
+}
+
+static void
+add_stretch(struct series *series, const struct stretches *stretches,
+	    int64_t index, double value)
+{
+	if (isfinite(value))
+		series_add_bar(series, s_from_ns(index * stretches->length_ns),
+			       s_from_ns((index + 1) * stretches->length_ns),
+			       value, 0);
+}
+
+static void
+add_figure(struct series *series, const struct stretches *stretches,
+	   uint32_t id)
+{
+	const struct analysis *analysis = stretches->analysis;
+	const double scale = metric_from_counter(id).scale;
+
+	for (int64_t i = 0; i < stretches->count; i++) {
+		const int64_t start_ns =
+			analysis->start_ns + i * stretches->length_ns;
+
+		add_stretch(series, stretches, i,
+			    scale * gpu_figure_between(
+					    &analysis->gpu, id, start_ns,
+					    start_ns + stretches->length_ns));
+	}
+}
+
+static bool
+has_figure(const struct gpu_analysis *gpu, uint32_t id)
+{
+	for (size_t i = 0; i < gpu->figure_count; i++) {
+		if (gpu->figures[i].counter->id == id)
+			return true;
+	}
+	return false;
+}
+
+static struct chart *
+add_time_chart(struct chart_set *set, const struct analysis *analysis,
+	       const char *name, const char *title, const char *unit)
+{
+	struct chart *chart = chart_add(set, name, "%s", title);
+
+	chart->x = time_axis(analysis);
+	chart->y.label = unit;
+	return chart;
+}
+
+struct line {
+	uint32_t id;
+	const char *title;
+};
+
+struct line_chart {
+	const char *name;
+	const char *title;
+	const char *unit;
+	double high; /* 0 to fit the lines */
+	struct line lines[8];
+};
+
+static const struct line_chart gpu_charts[] = {
+	{ "gpu-units",
+	  "Load of each unit of the GPU",
+	  "% of wall time",
+	  102,
+	  { { VPD_LOAD_SH, "shader" },
+	    { VPD_LOAD_PE, "pixel engine" },
+	    { VPD_LOAD_TX, "texture" },
+	    { VPD_LOAD_RA, "rasteriser" },
+	    { VPD_LOAD_SE, "setup" },
+	    { VPD_LOAD_PA, "assembly" },
+	    { VPD_BUSY_2D, "2D core" } } },
+	{ "gpu-bandwidth",
+	  "Memory traffic of the GPU",
+	  "MB/s",
+	  0,
+	  { { VPD_READ_BANDWIDTH, "read" },
+	    { VPD_WRITE_BANDWIDTH, "written" } } },
+};
+
+static const struct line_chart system_charts[] = {
+	{ "clocks",
+	  "Clocks",
+	  "MHz",
+	  0,
+	  { { VPD_CPU_CLOCK, "CPU" }, { VPD_GPU_CLOCK, "GPU" } } },
+	{ "throttling",
+	  "Thermal scaling of the GPU's clock",
+	  "64ths",
+	  FULL_CLOCK_64THS + 6,
+	  { { VPD_GPU_CLOCK_64THS, NULL } } },
+	{ "temperature",
+	  "Temperature of the SoC",
+	  "°C",
+	  0,
+	  { { VPD_TEMPERATURE, NULL } } },
+	{ "bandwidth",
+	  "Memory bandwidth",
+	  "MB/s",
+	  0,
+	  { { VPD_DDR_READ_BYTES, "read" },
+	    { VPD_DDR_WRITE_BYTES, "written" } } },
+};
+
+/** A source of lines. `add` is called only for an id that it `has`. */
+struct line_source {
+	bool (*has)(const struct analysis *analysis, uint32_t id);
+	void (*add)(struct chart *chart, struct series *series,
+		    const struct analysis *analysis, uint32_t id);
+};
+
+static void
+add_line_chart(struct chart_set *set, const struct analysis *analysis,
+	       const struct line_chart *plan, const struct line_source *source)
+{
+	struct chart *chart = NULL;
+
+	for (size_t i = 0; plan->lines[i].id != 0; i++) {
+		const struct line *line = &plan->lines[i];
+
+		if (!source->has(analysis, line->id))
+			continue;
+		if (!chart)
+			chart = add_time_chart(set, analysis, plan->name,
+					       plan->title, plan->unit);
+		source->add(chart,
+			    chart_add_series(chart, SERIES_LINE, line->title,
+					     series_colour(i)),
+			    analysis, line->id);
+	}
+	if (chart)
+		chart->y.high =
+			fmax(chart->y.high,
+			     plan->high > 0 ? plan->high
+					    : HEADROOM * chart_highest(chart));
+}
+
+static bool
+has_gpu_line(const struct analysis *analysis, uint32_t id)
+{
+	return has_figure(&analysis->gpu, id);
+}
+
+static void
+add_gpu_line(struct chart *chart, struct series *series,
+	     const struct analysis *analysis, uint32_t id)
+{
+	const struct stretches stretches = stretches_of(analysis);
+
+	(void)chart;
+	add_figure(series, &stretches, id);
+}
+
+static void
+add_process_share(struct series *series, const struct stretches *stretches,
+		  int64_t pid)
+{
+	const struct analysis *analysis = stretches->analysis;
+
+	for (int64_t i = 0; i < stretches->count; i++) {
+		const int64_t start_ns =
+			analysis->start_ns + i * stretches->length_ns;
+		struct gpu_work work;
+
+		if (gpu_work_between(&analysis->gpu, start_ns,
+				     start_ns + stretches->length_ns, pid,
+				     &work) &&
+		    work.own_ns != VPD_NONE)
+			add_stretch(series, stretches, i,
+				    100.0 * (double)work.own_ns /
+					    (double)stretches->length_ns);
+	}
+}
+
+static void
+chart_gpu_busy(struct chart_set *set, const struct analysis *analysis)
+{
+	const struct gpu_analysis *gpu = &analysis->gpu;
+	const struct stretches stretches = stretches_of(analysis);
+	const size_t processes =
+		gpu->process_count > 1
+			? MIN(gpu->process_count, MAX_CHARTED_PROCESSES)
+			: 0;
+	struct chart *chart =
+		add_time_chart(set, analysis, "gpu-busy",
+			       "How busy the 3D core was", "% of wall time");
+
+	chart->y.high = 102;
+	add_figure(chart_add_series(chart, SERIES_AREA,
+				    processes ? "all work" : NULL,
+				    processes ? COLOUR_MIST : COLOUR_SKY),
+		   &stretches, VPD_BUSY);
+	for (size_t i = 0; i < processes; i++)
+		add_process_share(chart_add_series(chart, SERIES_LINE,
+						   gpu->processes[i].name,
+						   series_colour(i)),
+				  &stretches, gpu->processes[i].pid);
+	chart_annotate(chart, ANNOTATION_LEVEL, gpu->busy_percent, 0,
+		       "mean %.0f%%", gpu->busy_percent);
+}
+
+void
+chart_gpu(struct chart_set *set, const struct analysis *analysis)
+{
+	static const struct line_source source = { has_gpu_line, add_gpu_line };
+
+	if (analysis->end_ns <= analysis->start_ns)
+		return;
+	if (!isnan(analysis->gpu.busy_percent))
+		chart_gpu_busy(set, analysis);
+	for (size_t i = 0; i < ARRAY_LENGTH(gpu_charts); i++)
+		add_line_chart(set, analysis, &gpu_charts[i], &source);
+}
+
+static const struct vpd_column *
+system_column(const struct analysis *analysis, uint32_t id)
+{
+	return vpd_table_column(
+		vpd_stream_table(vpd_recording_system(analysis->recording),
+				 VPD_TABLE_SYSTEM),
+		id);
+}
+
+static bool
+has_reading(const struct analysis *analysis, uint32_t id)
+{
+	return system_column(analysis, id) != NULL;
+}
+
+static void
+mark_peak_bandwidth(struct chart *chart, const struct analysis *analysis)
+{
+	const double peak_mb_per_s =
+		vpd_stream_number(vpd_recording_system(analysis->recording),
+				  VPD_KEY_DDR_PEAK, 0) /
+		1e6;
+
+	if (peak_mb_per_s <= 0 || chart->annotation_count > 0)
+		return;
+	chart_annotate(chart, ANNOTATION_LEVEL, peak_mb_per_s, 0, "bus peak");
+	chart->y.high = HEADROOM * peak_mb_per_s;
+}
+
+static void
+add_readings(struct chart *chart, struct series *series,
+	     const struct analysis *analysis, uint32_t id)
+{
+	const bool is_traffic = vpd_counter_by_id(id)->unit == VPD_UNIT_BYTES;
+	const double scale = metric_from_counter(id).scale;
+	const struct vpd_column *times = system_column(analysis, VPD_TIME);
+	const struct vpd_column *spans = system_column(analysis, VPD_ELAPSED);
+	const struct vpd_column *values = system_column(analysis, id);
+	struct thinner line = thinner(series, &chart->x, CHART_COLUMNS);
+	struct point last = { .y = NAN };
+
+	chart->plot_height = SHORT_PLOT_HEIGHT;
+	for (size_t row = 0; row < values->count; row++) {
+		const int64_t cell = vpd_column_get(values, row);
+		const int64_t span_ns = vpd_column_get(spans, row);
+		const int64_t time_ns = vpd_column_get(times, row);
+
+		if (cell == VPD_NONE || time_ns == VPD_NONE ||
+		    (is_traffic && span_ns <= 0))
+			continue;
+		last.x = fmax(s_from_ns(time_ns - analysis->start_ns), 0);
+		last.y = is_traffic ? (double)cell / 1e6 / s_from_ns(span_ns)
+				    : (double)cell * scale;
+		thinner_add(&line, last.x, last.y);
+	}
+	thinner_flush(&line);
+	if (is_traffic) {
+		mark_peak_bandwidth(chart, analysis);
+		return;
+	}
+	series->style = SERIES_STEPS;
+	series_add(series, last.x, last.y, 0);
+	series_add(series, chart->x.high, last.y, 0);
+}
+
+void
+chart_system(struct chart_set *set, const struct analysis *analysis)
+{
+	static const struct line_source source = { has_reading, add_readings };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(system_charts); i++)
+		add_line_chart(set, analysis, &system_charts[i], &source);
+}

@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: MIT */
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/host/page/sections.h"
+#include "vpd/alloc.h"
+#include "vpd/printable.h"
+
+/*
+ * What web/surface.js reads: a description in JSON, and columns of numbers.
+ * A number is a count of 1 / `divisor`. It is stored as its difference from the
+ * one before, zigzag-coded, plus 1, in groups of 7 bits; 0 is not measured.
+ */
+
+#define LARGEST_CELL 0x1p50 /* so that a script's doubles stay exact */
+#define EVIDENCE_PER_PAGE 2000U
+#define TEXTS_PER_METRIC 500U
+
+struct packer {
+	FILE *bytes;
+	int64_t previous;
+	double divisor;
+};
+
+static struct packer
+start_column(FILE *bytes, double divisor)
+{
+	return (struct packer){ .bytes = bytes, .divisor = divisor };
+}
+
+static void
+pack(struct packer *packer, double value)
+{
+	uint64_t code = 0;
+
+	if (!isnan(value)) {
+		const double scaled = value * packer->divisor;
+		const int64_t cell =
+			llrint(MAX(MIN(scaled, LARGEST_CELL), -LARGEST_CELL));
+		const int64_t step = cell - packer->previous;
+
+		code = (uint64_t)(step < 0 ? -2 * step - 1 : 2 * step) + 1;
+		packer->previous = cell;
+	}
+	for (; code >= 0x80; code >>= 7)
+		putc_unlocked((int)(code & 0x7f) | 0x80, packer->bytes);
+	putc_unlocked((int)code, packer->bytes);
+}
+
+static void
+pack_all(FILE *bytes, double divisor, const double *values, size_t count)
+{
+	struct packer packer = start_column(bytes, divisor);
+
+	for (size_t i = 0; i < count; i++)
+		pack(&packer, values[i]);
+}
+
+static json_t *
+json_figure(double value)
+{
+	return isfinite(value) ? json_real(value) : json_null();
+}
+
+static void
+remember_text(json_t *texts, const struct metric_reader *reader, double value)
+{
+	const char *text = metric_text(reader, value);
+	char key[32];
+	char *shown;
+
+	if (!text || json_object_size(texts) >= TEXTS_PER_METRIC)
+		return;
+	snprintf(key, sizeof(key), "%.0f", value);
+	if (json_object_get(texts, key))
+		return;
+	shown = vpd_printable(xasprintf("%.100s", text), false);
+	json_object_set_new(texts, key, json_string(shown));
+	free(shown);
+}
+
+static double
+divisor_of(const struct metric *metric)
+{
+	if (metric->kind == METRIC_TIME)
+		return 1e6;
+	return metric->scale < 1 || metric->kind == METRIC_GPU_FIGURE ? 1e3 : 1;
+}
+
+static json_t *
+pack_metric(FILE *bytes, const struct view *view, size_t index)
+{
+	const struct metric *metric = &view->metrics[index];
+	const struct metric_summary *summary = &view->summaries[index];
+	struct metric_reader reader =
+		metric_reader(metric, view->analysis, view->surface);
+	struct packer packer = start_column(bytes, divisor_of(metric));
+	json_t *texts =
+		metric->kind == METRIC_TEXT || metric->kind == METRIC_CAUSE
+			? json_object()
+			: NULL;
+
+	for (size_t i = 0; i < view->kept_count; i++) {
+		const double value = metric_read(&reader, view->kept_rows[i]);
+
+		pack(&packer, value);
+		if (texts)
+			remember_text(texts, &reader, value);
+	}
+	if (summary->lows) {
+		pack_all(bytes, packer.divisor, summary->lows,
+			 view->bucket_count);
+		pack_all(bytes, packer.divisor, summary->highs,
+			 view->bucket_count);
+	}
+	return json_pack("{ss ss ss sf so sb so?}", "name", metric->name,
+			 "unit", metric->unit, "meaning", metric->meaning,
+			 "divisor", packer.divisor, "typical",
+			 json_figure(summary->typical), "hasEnvelope",
+			 summary->lows != NULL, "texts", texts);
+}
+
+static json_t *
+pack_parts(FILE *bytes, const struct view *view)
+{
+	struct packer packers[PART_COUNT];
+	json_t *usual = json_array();
+
+	for (size_t part = 0; part < PART_COUNT; part++) {
+		packers[part] = start_column(bytes, 1e3);
+		json_array_append_new(
+			usual, json_figure(view->usual_split.parts_ms[part]));
+	}
+	/* A frame's parts stand together, so that each is worked out once. */
+	for (size_t i = 0; i < view->kept_count; i++) {
+		int64_t parts_ns[PART_COUNT];
+
+		surface_frame_parts(view->surface, view->kept_rows[i],
+				    parts_ns);
+		for (size_t part = 0; part < PART_COUNT; part++)
+			pack(&packers[part], ms_from_ns(parts_ns[part]));
+	}
+	return usual;
+}
+
+static void
+add_evidence(json_t *evidence, const struct view *view,
+	     const struct stall *stalls, const struct ranking *worst,
+	     size_t most)
+{
+	for (size_t i = 0; i < MIN(worst->count, most); i++) {
+		const struct stall *stall = &stalls[worst->entries[i].index];
+		char text[EVIDENCE_BYTES];
+		char key[16];
+
+		stall_evidence(view->surface, stall, text);
+		snprintf(key, sizeof(key), "%u", stall->row);
+		json_object_set_new(evidence, key,
+				    json_string(vpd_printable(text, false)));
+	}
+}
+
+static json_t *
+pack_surface(FILE *bytes, const struct view *view, size_t most_evidence)
+{
+	const struct surface_analysis *surface = view->surface;
+	struct packer rows = start_column(bytes, 1);
+	json_t *metrics = json_array();
+	json_t *evidence = json_object();
+	json_t *usual_parts;
+
+	for (size_t i = 0; i < view->kept_count; i++)
+		pack(&rows, (double)view->kept_rows[i]);
+	for (size_t i = 0; i < view->metric_count; i++)
+		json_array_append_new(metrics, pack_metric(bytes, view, i));
+	usual_parts = pack_parts(bytes, view);
+	add_evidence(evidence, view, surface->near_misses,
+		     &view->worst_near_misses, most_evidence / 4);
+	add_evidence(evidence, view, surface->stalls, &view->worst_stalls,
+		     most_evidence);
+
+	return json_pack("{ss sI sI sI so so so so}", "label",
+			 vpd_printable(view->label, false), "frameCount",
+			 (json_int_t)surface->frames->row_count, "keptCount",
+			 (json_int_t)view->kept_count, "bucketCount",
+			 (json_int_t)view->bucket_count, "refreshHz",
+			 json_figure(surface->refresh_hz), "metrics", metrics,
+			 "usualParts", usual_parts, "evidence", evidence);
+}
+
+static json_t *
+describe_page(FILE *bytes, const struct page *page)
+{
+	json_t *cause_list = json_array();
+	json_t *parts = json_array();
+	json_t *surfaces = json_array();
+
+	for (size_t i = 0; i < CAUSE_COUNT; i++)
+		json_array_append_new(
+			cause_list,
+			json_pack("{ss ss ss}", "name", causes[i].name,
+				  "colour", cause_marks[i].colour, "glyph",
+				  marker_glyphs[cause_marks[i].marker]));
+	for (size_t i = 0; i < PART_COUNT; i++)
+		json_array_append_new(parts,
+				      json_pack("{ss ss sb}", "name",
+						frame_parts[i].name, "colour",
+						part_colours[i], "idle",
+						i == PART_IDLE));
+	for (size_t i = 0; i < page->view_count; i++)
+		json_array_append_new(
+			surfaces,
+			pack_surface(bytes, &page->views[i],
+				     EVIDENCE_PER_PAGE / page->view_count));
+	return json_pack("{so so so}", "causes", cause_list, "parts", parts,
+			 "surfaces", surfaces);
+}
+
+static void
+open_hidden(struct html *html, const char *id)
+{
+	html_open(html, "template", NULL);
+	html_attribute(html, "id", "%s", id);
+}
+
+void
+page_write_data(struct page *page)
+{
+	char *columns = NULL;
+	size_t size = 0;
+	FILE *bytes = open_memstream(&columns, &size);
+	json_t *description = bytes ? describe_page(bytes, page) : NULL;
+	char *text =
+		json_dumps(description, JSON_COMPACT | JSON_REAL_PRECISION(12));
+
+	if (!text || fclose(bytes) != 0)
+		out_of_memory();
+	open_hidden(&page->html, "description");
+	html_text(&page->html, "%s", text);
+	html_close(&page->html);
+	open_hidden(&page->html, "columns");
+	html_base64(&page->html, columns, size);
+	html_close(&page->html);
+	json_decref(description);
+	free(columns);
+	free(text);
+}

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/page.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "report/host/page/charts.h"
+#include "report/host/page/folder.h"
+#include "report/host/page/sections.h"
+#include "vpd/alloc.h"
+
+/* At up to 4 bytes each, in base64, these keep the page under 10 MB. */
+#define PAGE_CELLS 1000000U
+
+static void (*const sections[])(struct page *) = {
+	section_summary,      section_surfaces, section_stalls,
+	section_time,         section_pacing,   section_gpu,
+	section_processes,    section_machine,  section_explore,
+	section_counters,     section_calls,    section_programs,
+	section_not_measured, section_notes,    section_system,
+};
+
+static const char *const chart_kinds[] = {
+	"frame-time", "time-split",    "histogram",   "gpu-busy",
+	"gpu-units",  "gpu-bandwidth", "frame-rates", "close-up",
+	"clocks",     "throttling",    "temperature", "bandwidth",
+};
+
+/* Those of an earlier report would pass for this one's. */
+static void
+remove_stale_charts(const struct page *page, const char *directory)
+{
+	for (size_t kind = 0; kind < ARRAY_LENGTH(chart_kinds); kind++) {
+		for (size_t i = 0; i < PAGE_DETAILED_SURFACES; i++) {
+			const struct chart_name name =
+				chart_name(chart_kinds[kind], i);
+			char *path =
+				xasprintf("%s/%s.png", directory, name.text);
+
+			if (!chart_find(&page->charts, name.text))
+				unlink(path);
+			free(path);
+		}
+	}
+}
+
+static void
+plan_charts(struct page *page)
+{
+	for (size_t i = 0; i < page->view_count; i++) {
+		view_init(&page->views[i], page->analysis, i);
+		chart_frame_times(&page->charts, &page->views[i]);
+		chart_frame_parts(&page->charts, &page->views[i]);
+		chart_histogram(&page->charts, &page->views[i]);
+	}
+	chart_gpu(&page->charts, page->analysis);
+	chart_system(&page->charts, page->analysis);
+	if (page->view_count > 0)
+		chart_processes(&page->charts, page->views, page->view_count);
+}
+
+static void
+write_body(struct page *page, const char *source_name)
+{
+	struct html *html = &page->html;
+
+	html_masthead(
+		html, source_name,
+		vpd_stream_get(vpd_recording_system(page->analysis->recording),
+			       VPD_KEY_COMMAND, NULL));
+	html_open(html, "main", NULL);
+	for (size_t i = 0; i < ARRAY_LENGTH(sections); i++)
+		sections[i](page);
+	html_close(html);
+	html_element(html, "footer", NULL,
+		     "Made by vivscope %s. A dash means not measured.",
+		     VIVSCOPE_VERSION);
+	page_write_data(page);
+	html_scripts(html);
+}
+
+static bool
+write_files(struct page *page, const char *source_name, const char *directory,
+	    struct vpd_error *error)
+{
+	if (!chart_set_start(&page->charts, error))
+		return false;
+	for (size_t i = 0; i < page->view_count; i++)
+		view_digest(&page->views[i], page->where,
+			    PAGE_CELLS / page->view_count);
+	if (!chart_set_wait(&page->charts, directory, error))
+		return false;
+	remove_stale_charts(page, directory);
+
+	html_begin(&page->html, source_name);
+	write_body(page, source_name);
+	return html_save(&page->html, directory, error);
+}
+
+bool
+report_write_page(const struct analysis *analysis, const char *source_name,
+		  const char *directory, const struct where *where,
+		  struct vpd_error *error)
+{
+	struct page page = {
+		.analysis = analysis,
+		.where = where,
+		.view_count =
+			MIN(analysis->surface_count, PAGE_DETAILED_SURFACES),
+	};
+	bool written;
+
+	if (!folder_prepare(directory, error))
+		return false;
+	plan_charts(&page);
+	written = write_files(&page, source_name, directory, error);
+	chart_set_finish(&page.charts);
+	for (size_t i = 0; i < page.view_count; i++)
+		view_finish(&page.views[i]);
+	return written;
+}

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/host/page/sections.h"
+
+static void
+write_causes(struct html *html, const struct surface_analysis *surface)
+{
+	struct ranking ranking;
+	double total = 0;
+
+	ranking_init(&ranking, CAUSE_COUNT);
+	for (size_t cause = 0; cause < CAUSE_COUNT; cause++) {
+		const double missed = (double)surface->missed_by_cause[cause];
+
+		if (missed > 0) {
+			ranking_offer(&ranking, missed, cause);
+			total += missed;
+		}
+	}
+	ranking_sort(&ranking);
+
+	html_table(html, "causes",
+		   "Cause|#Missed|#Share|What it means|What to try");
+	for (size_t i = 0; i < ranking.count; i++) {
+		const enum cause cause = (enum cause)ranking.entries[i].index;
+
+		html_open(html, "tr", NULL);
+		html_cause_cell(html, cause);
+		html_number_cell(html, ranking.entries[i].score, 0, "");
+		html_bar_cell(html, 100 * ranking.entries[i].score / total,
+			      cause_marks[cause].colour);
+		html_element(html, "td", "sentence", "%s",
+			     causes[cause].meaning);
+		html_element(html, "td", "sentence", "%s",
+			     causes[cause].advice ? causes[cause].advice : "");
+		html_close(html);
+	}
+	html_table_end(html);
+	ranking_finish(&ranking);
+}
+
+static void
+write_stall(struct html *html, const struct view *view,
+	    const struct stall *stall)
+{
+	char evidence[EVIDENCE_BYTES];
+
+	stall_evidence(view->surface, stall, evidence);
+	html_open(html, "tr", NULL);
+	html_frame_cells(html, view, stall->row);
+	html_number_cell(html, view_active_ms(view, stall->row), 1, "ms");
+	html_number_cell(html, stall->missed, 0, "");
+	html_cause_cell(html, stall->cause);
+	html_open(html, "td", "prose");
+	html_text(html, "%s", evidence);
+	if (stall->intruded)
+		html_element(html, "span", "badge",
+			     "overlaps a GPU sample by vivscope");
+	html_close(html);
+	html_close(html);
+}
+
+static void
+write_list(struct html *html, const struct view *view, const char *class,
+	   const struct stall *stalls, size_t count,
+	   const struct ranking *worst)
+{
+	const size_t listed = MIN(worst->count, VIEW_LISTED_FRAMES);
+
+	html_table(html, class,
+		   "#Frame|#At|#Frame time|#Missed|Cause|Evidence");
+	for (size_t i = 0; i < listed; i++)
+		write_stall(html, view, &stalls[worst->entries[i].index]);
+	html_table_end(html);
+	if (count > listed)
+		html_element(html, "p", "aside",
+			     "The worst %zu of %s. report --json lists more.",
+			     listed, number_text((double)count, 0).text);
+}
+
+static void
+write_surface(struct page *page, const struct view *view)
+{
+	const struct surface_analysis *surface = view->surface;
+	struct html *html = &page->html;
+
+	if (surface->missed_vblanks == VPD_NONE)
+		html_element(
+			html, "p", "empty",
+			"This recording does not let missed vblanks be counted.");
+	else if (surface->missed_vblanks == 0)
+		html_element(html, "p", "empty", "No vblank was missed.");
+	else
+		write_causes(html, surface);
+
+	if (surface->stall_count > 0) {
+		html_element(html, "h3", NULL, "Each stall, worst first");
+		write_list(html, view, "stalls sortable", surface->stalls,
+			   surface->stall_count, &view->worst_stalls);
+	}
+	if (surface->near_miss_count > 0) {
+		html_element(html, "h3", NULL, "Near misses");
+		html_element(
+			html, "p", "lead",
+			"Long frames that the queue of buffers absorbed, so that the display missed nothing.");
+		write_list(html, view, "near-misses sortable",
+			   surface->near_misses, surface->near_miss_count,
+			   &view->worst_near_misses);
+	}
+}
+
+void
+section_stalls(struct page *page)
+{
+	if (page->view_count == 0)
+		return;
+	html_section(
+		&page->html, "stalls", "Stalls",
+		"A stall is a frame that came so late that the display showed the one before it again.");
+	page_each_surface(page, write_surface);
+	html_close(&page->html);
+}

@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: MIT */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/host/page/sections.h"
+
+/* The first sentence is the finding, and the rest its evidence and advice. */
+void
+html_verdict(struct html *html, const char *colour, enum cause cause,
+	     const char *text)
+{
+	const char *stop = strstr(text, ". ");
+	const size_t length = stop ? (size_t)(stop - text) + 1 : strlen(text);
+
+	html_open(html, "div", "finding");
+	html_attribute(html, "style", "border-color:%s", colour);
+	html_element(html, "h2", NULL, "Verdict");
+	if (cause != CAUSE_NONE)
+		html_cause(html, cause);
+	html_open(html, "p", "verdict");
+	html_element(html, "strong", NULL, "%.*s", (int)length, text);
+	html_text(html, "%s", text + length);
+	html_close(html);
+	html_close(html);
+}
+
+static void
+write_gpu_tile(struct html *html, const struct gpu_analysis *gpu)
+{
+	html_tile(html, "GPU busy", gpu->busy_percent, 0, "%",
+		  "Share of wall time in which the 3D core worked");
+}
+
+static void
+write_tiles(struct page *page, const struct surface_analysis *surface)
+{
+	struct html *html = &page->html;
+	const struct frame_stats *stats = &surface->active;
+
+	html_open(html, "dl", "tiles");
+	html_tile(html, "Frame rate", stats->fps, 1, "fps", "%s frames%s",
+		  number_text((double)surface->all.frames, 0).text,
+		  surface->idle_ns > 0 ? " over their time, less idle time"
+				       : " over the time that they took");
+	html_tile(html, "Missed vblanks", measured(surface->missed_vblanks), 0,
+		  surface->misses_inferred ? "inferred" : "",
+		  "Refreshes with a frame due and none new");
+	html_tile(html, "Median frame", stats->frame_time.p50_ms, 1, "ms",
+		  "Frame time runs from one swap's return to the next");
+	html_tile(html, "99th percentile", stats->frame_time.p99_ms, 1, "ms",
+		  "One frame in a hundred took longer than this");
+	html_tile(html, "Longest frame", stats->frame_time.max_ms, 1, "ms",
+		  "The worst frame time, idle time and pauses aside");
+	write_gpu_tile(html, &page->analysis->gpu);
+	html_close(html);
+}
+
+static void
+write_surface(struct page *page, const struct view *view)
+{
+	const struct verdict *own = &view->surface->verdict;
+
+	if (!strstr(page->analysis->verdict.text, own->text))
+		html_element(&page->html, "p", "own-verdict", "%s", own->text);
+	write_tiles(page, view->surface);
+	page_chart(
+		page, "frame-time", view->index,
+		view->surface->stall_count > 0
+			? "Each stall is marked with its cause. A long run keeps the quickest and the slowest frame of each column, so no spike is lost."
+			: "A long run keeps the quickest and the slowest frame of each column, so no spike is lost.");
+}
+
+void
+section_summary(struct page *page)
+{
+	const struct analysis *analysis = page->analysis;
+	const enum cause cause = analysis->verdict.cause;
+	struct html *html = &page->html;
+
+	html_open(html, "section", "card");
+	html_attribute(html, "id", "verdict");
+	html_verdict(html,
+		     analysis->surface_count ? cause_marks[cause].colour
+					     : COLOUR_GREY,
+		     cause, analysis->verdict.text);
+	if (!analysis->recording->complete)
+		html_element(
+			html, "p", "warning",
+			"The file is cut or damaged. This report covers what could be read; the notes say where.");
+
+	page_each_surface(page, write_surface);
+	if (page->view_count == 0 && !isnan(analysis->gpu.busy_percent)) {
+		html_open(html, "dl", "tiles");
+		write_gpu_tile(html, &analysis->gpu);
+		html_close(html);
+	}
+	html_close(html);
+}
+
+static void
+write_surface_row(struct page *page, size_t index)
+{
+	const struct surface_analysis *surface =
+		&page->analysis->surfaces[index];
+	struct html *html = &page->html;
+	char *label = surface_label(page->analysis, index);
+
+	html_open(html, "tr", NULL);
+	html_open(html, "td", "name");
+	if (index < page->view_count)
+		html_attribute(html, "data-show-surface", "%zu", index);
+	html_text(html, "%s", label);
+	html_close(html);
+	html_number_cell(html, (double)surface->all.frames, 0, "");
+	html_number_cell(html, surface->active.fps, 1, "fps");
+	html_number_cell(html, measured(surface->missed_vblanks), 0, "");
+	html_cause_cell(html, surface->verdict.cause);
+	html_element(html, "td", "prose", "%s", surface->verdict.text);
+	html_close(html);
+	free(label);
+}
+
+void
+section_surfaces(struct page *page)
+{
+	const size_t count = page->analysis->surface_count;
+	struct html *html = &page->html;
+
+	if (count < 2)
+		return;
+	html_section(
+		html, "surfaces", "Surfaces",
+		"Each window or off-screen buffer that swapped, most frames first.");
+	html_table(html, "sortable",
+		   "Surface|#Frames|#Rate|#Missed|Cause|Verdict");
+	for (size_t i = 0; i < MIN(count, PAGE_LISTED_ROWS); i++)
+		write_surface_row(page, i);
+	html_table_end(html);
+	if (count > page->view_count)
+		html_element(
+			html, "p", "aside",
+			"The first %zu of %zu surfaces have charts on this page. report --json has the figures of all.",
+			page->view_count, count);
+	html_close(html);
+}

@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/host/page/view.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "vpd/alloc.h"
+
+#define SLICES 480
+#define RANKED_STALLS 2000U
+/* A stall that missed more is worse, however long the other's frame. */
+#define MISS_WEIGHT_MS 1e6
+
+double
+view_time_s(const struct view *view, size_t row)
+{
+	return s_from_ns(vpd_column_get(view->ends, row) -
+			 view->analysis->start_ns);
+}
+
+double
+view_active_ms(const struct view *view, size_t row)
+{
+	const int64_t elapsed_ns = vpd_column_get(view->elapsed, row);
+	int64_t parts_ns[PART_COUNT];
+
+	if (elapsed_ns == VPD_NONE)
+		return NAN;
+	if (!(view->surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE)))
+		return ms_from_ns(elapsed_ns);
+	surface_frame_parts(view->surface, row, parts_ns);
+	return ms_from_ns(elapsed_ns - parts_ns[PART_IDLE]);
+}
+
+char *
+surface_label(const struct analysis *analysis, size_t index)
+{
+	const struct surface_analysis *surface = &analysis->surfaces[index];
+	bool same_name = false;
+	bool same_process = false;
+
+	for (size_t i = 0; i < analysis->surface_count; i++) {
+		const struct surface_analysis *other = &analysis->surfaces[i];
+
+		if (i != index &&
+		    strcmp(other->process, surface->process) == 0) {
+			same_name = true;
+			same_process |= other->pid == surface->pid;
+		}
+	}
+	if (same_process)
+		return xasprintf("%.80s %.24s", surface->process,
+				 surface->handle);
+	if (same_name)
+		return xasprintf("%.80s [%lld]", surface->process,
+				 (long long)surface->pid);
+	return xasprintf("%.80s", surface->process);
+}
+
+struct chart_name
+chart_name(const char *kind, size_t index)
+{
+	struct chart_name name;
+
+	if (index == 0)
+		snprintf(name.text, sizeof(name.text), "%s", kind);
+	else
+		snprintf(name.text, sizeof(name.text), "%s-%zu", kind,
+			 index + 1);
+	return name;
+}
+
+static void
+rank_stalls(const struct view *view, const struct stall *stalls, size_t count,
+	    struct ranking *ranking)
+{
+	ranking_init(ranking, RANKED_STALLS);
+	for (size_t i = 0; i < count; i++)
+		ranking_offer(
+			ranking,
+			stalls[i].missed * MISS_WEIGHT_MS +
+				fmax(view_active_ms(view, stalls[i].row), 0),
+			i);
+	ranking_sort(ranking);
+}
+
+static void
+add_to_mean(struct mean_split *split, const double parts_ms[PART_COUNT])
+{
+	split->frames++;
+	for (size_t part = 0; part < PART_COUNT; part++)
+		split->parts_ms[part] += parts_ms[part];
+}
+
+static void
+finish_mean(struct mean_split *split)
+{
+	for (size_t part = 0; part < PART_COUNT; part++)
+		split->parts_ms[part] /= (double)split->frames;
+}
+
+/** Returns their sum. Idle time is left out. */
+static double
+read_parts(const struct view *view, size_t row, double parts_ms[PART_COUNT])
+{
+	int64_t parts_ns[PART_COUNT];
+	double sum_ms = 0;
+
+	surface_frame_parts(view->surface, row, parts_ns);
+	parts_ns[PART_IDLE] = 0;
+	for (size_t part = 0; part < PART_COUNT; part++) {
+		parts_ms[part] = ms_from_ns(parts_ns[part]);
+		sum_ms += parts_ms[part];
+	}
+	return sum_ms;
+}
+
+static struct slice *
+start_slice(struct view *view, size_t row, double active_ms, double width_s)
+{
+	struct slice slice = { .start_s = view_time_s(view, row) -
+					  active_ms / 1e3 };
+
+	/* Slices that nearly touch are joined, or the chart gets hairlines. */
+	if (view->slice_count > 0) {
+		const double end_s = view->slices[view->slice_count - 1].end_s;
+
+		if (slice.start_s - end_s < width_s / 4)
+			slice.start_s = end_s;
+	}
+	ARRAY_APPEND(view->slices, view->slice_count) = slice;
+	return &view->slices[view->slice_count - 1];
+}
+
+static void
+scan_frames(struct view *view)
+{
+	const double width_s =
+		s_from_ns(view->analysis->end_ns - view->analysis->start_ns) /
+		SLICES;
+	struct slice *slice = NULL;
+	double slice_limit_s = 0;
+	double slowest_ms = 0;
+
+	for (size_t row = 0; row < view->surface->frames->row_count; row++) {
+		const double end_s = view_time_s(view, row);
+		double parts_ms[PART_COUNT];
+		const double active_ms = read_parts(view, row, parts_ms);
+
+		if (active_ms <= 0)
+			continue;
+		ranking_offer(&view->slowest, active_ms, row);
+		add_to_mean(view->surface->flags[row] & FRAME_STALL
+				    ? &view->late_split
+				    : &view->usual_split,
+			    parts_ms);
+		if (!slice || end_s > slice_limit_s) {
+			slice = start_slice(view, row, active_ms, width_s);
+			slice_limit_s = end_s + width_s;
+			slowest_ms = 0;
+		}
+		slice->end_s = end_s;
+		if (active_ms > slowest_ms) {
+			slowest_ms = active_ms;
+			memcpy(slice->parts_ms, parts_ms, sizeof(parts_ms));
+		}
+	}
+}
+
+void
+view_init(struct view *view, const struct analysis *analysis, size_t index)
+{
+	const struct surface_analysis *surface = &analysis->surfaces[index];
+
+	*view = (struct view){
+		.analysis = analysis,
+		.surface = surface,
+		.ends = vpd_table_column(surface->frames, VPD_TIME),
+		.elapsed = vpd_table_column(surface->frames, VPD_ELAPSED),
+		.index = index,
+		.label = surface_label(analysis, index),
+	};
+	ranking_init(&view->slowest, VIEW_LISTED_FRAMES);
+	scan_frames(view);
+	ranking_sort(&view->slowest);
+	finish_mean(&view->usual_split);
+	finish_mean(&view->late_split);
+	rank_stalls(view, surface->stalls, surface->stall_count,
+		    &view->worst_stalls);
+	rank_stalls(view, surface->near_misses, surface->near_miss_count,
+		    &view->worst_near_misses);
+}
+
+void
+view_finish(struct view *view)
+{
+	for (size_t i = 0; i < view->metric_count; i++) {
+		free(view->summaries[i].lows);
+		free(view->summaries[i].highs);
+	}
+	ranking_finish(&view->slowest);
+	ranking_finish(&view->worst_stalls);
+	ranking_finish(&view->worst_near_misses);
+	free(view->label);
+	free(view->slices);
+	free(view->metrics);
+	free(view->summaries);
+	free(view->matches);
+	free(view->kept_rows);
+}
