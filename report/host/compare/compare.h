@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/analysis/analysis.h"
+#include "report/host/compare/noise.h"
+
+/* Two runs side by side. Arrays of RUN_COUNT are indexed by this. */
+enum run {
+	RUN_BEFORE,
+	RUN_AFTER,
+	RUN_COUNT,
+};
+
+enum finding {
+	FINDING_NOT_MEASURED, /* in one run or in both */
+	FINDING_UNTESTED,     /* too few frames, or one frame's figure */
+	FINDING_WITHIN_NOISE,
+	FINDING_BETTER,
+	FINDING_WORSE,
+	FINDING_HIGHER, /* for a figure that is neither good nor bad */
+	FINDING_LOWER,
+};
+
+struct difference {
+	const char *key;   /* in the JSON */
+	const char *title; /* for people */
+	const char *unit;
+	struct estimate runs[RUN_COUNT];
+	enum finding finding;
+};
+
+struct difference_list {
+	struct difference *items;
+	size_t count;
+};
+
+struct surface_pair {
+	const struct surface_analysis *runs[RUN_COUNT];
+	struct difference_list figures;
+	size_t misses_at; /* the index of missed vblanks among them */
+	struct difference_list causes; /* missed vblanks a minute */
+};
+
+/** A property that differs. A run that lacks it has NULL. */
+struct system_change {
+	char *where; /* "System", "GPU 3d", ... */
+	char *key;
+	char *runs[RUN_COUNT];
+};
+
+enum outcome {
+	OUTCOME_UNDECIDED, /* nothing could be tested */
+	OUTCOME_SAME,
+	OUTCOME_IMPROVEMENT,
+	OUTCOME_REGRESSION,
+};
+
+struct comparison {
+	const struct analysis *runs[RUN_COUNT];
+	char *names[RUN_COUNT];
+	struct surface_pair *pairs;
+	size_t pair_count;
+	struct difference_list gpu;
+	struct system_change *changes;
+	size_t change_count;
+	char **notes;
+	size_t note_count;
+	enum outcome outcome;
+	char *verdict;
+};
+
+/** The analyses must outlive it. */
+void comparison_init(struct comparison *comparison,
+		     const struct analysis *const runs[RUN_COUNT],
+		     const char *const names[RUN_COUNT]);
+void comparison_finish(struct comparison *comparison);
+
+/** "within-noise" and "regression", as in the JSON. */
+const char *finding_name(enum finding finding);
+const char *outcome_name(enum outcome outcome);
+
+/** "within noise", as people read it. */
+const char *finding_words(enum finding finding);
+
+/** As many decimals as suit both of its values. */
+int difference_decimals(const struct difference *difference);
+
+/** From before to after. NAN if either is missing, or before is 0. */
+double difference_percent(const struct difference *difference);
+
+void comparison_print_text(const struct comparison *comparison, FILE *out);
+void comparison_print_json(const struct comparison *comparison, FILE *out);
+bool comparison_write_page(const struct comparison *comparison,
+			   const char *directory, struct vpd_error *error);
+
+/* The steps of comparison_init(). */
+void compare_frames(struct surface_pair *pair,
+		    const struct analysis *const runs[RUN_COUNT]);
+void compare_gpu(struct comparison *comparison);
+void compare_systems(struct comparison *comparison);
+void compare_reach_verdict(struct comparison *comparison);
+
+/** The frame times that are compared: idle frames are left out. */
+double *active_frame_times_ms(const struct surface_analysis *surface,
+			      size_t *count);

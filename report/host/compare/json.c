@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: MIT */
+#include <jansson.h>
+#include <math.h>
+
+#include "report/host/compare/compare.h"
+#include "vpd/alloc.h"
+
+#define SCHEMA 1
+
+static json_t *
+json_figure(double value)
+{
+	return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *
+json_interval(const struct estimate *estimate)
+{
+	if (isnan(estimate->low))
+		return json_null();
+	return json_pack("[oo]", json_figure(estimate->low),
+			 json_figure(estimate->high));
+}
+
+static json_t *
+json_differences(const struct difference_list *list)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct difference *item = &list->items[i];
+		const struct estimate *before = &item->runs[RUN_BEFORE];
+		const struct estimate *after = &item->runs[RUN_AFTER];
+
+		json_object_set_new(
+			object, item->key,
+			json_pack("{ss so so so so so ss}", "unit", item->unit,
+				  "before", json_figure(before->value), "after",
+				  json_figure(after->value), "before_interval",
+				  json_interval(before), "after_interval",
+				  json_interval(after), "change_percent",
+				  json_figure(difference_percent(item)),
+				  "result", finding_name(item->finding)));
+	}
+	return object;
+}
+
+static json_t *
+json_surface(const struct surface_analysis *surface)
+{
+	return json_pack("{ss sI ss so ss}", "process", surface->process,
+			 "frames", (json_int_t)surface->all.frames, "pacing",
+			 pacing_name(surface->pacing), "missed_vblanks",
+			 surface->missed_vblanks == VPD_NONE
+				 ? json_null()
+				 : json_integer(surface->missed_vblanks),
+			 "cause", causes[surface->verdict.cause].name);
+}
+
+static json_t *
+json_pairs(const struct comparison *comparison)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < comparison->pair_count; i++) {
+		const struct surface_pair *pair = &comparison->pairs[i];
+
+		json_array_append_new(
+			array,
+			json_pack("{so so so so}", "before",
+				  json_surface(pair->runs[RUN_BEFORE]), "after",
+				  json_surface(pair->runs[RUN_AFTER]),
+				  "figures", json_differences(&pair->figures),
+				  "missed_by_cause",
+				  json_differences(&pair->causes)));
+	}
+	return array;
+}
+
+static json_t *
+json_changes(const struct comparison *comparison)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < comparison->change_count; i++) {
+		const struct system_change *change = &comparison->changes[i];
+
+		json_array_append_new(
+			array, json_pack("{ss ss ss? ss?}", "where",
+					 change->where, "key", change->key,
+					 "before", change->runs[RUN_BEFORE],
+					 "after", change->runs[RUN_AFTER]));
+	}
+	return array;
+}
+
+static json_t *
+json_run(const struct comparison *comparison, enum run run)
+{
+	return json_pack("{ss sb}", "file", comparison->names[run], "complete",
+			 comparison->runs[run]->recording->complete);
+}
+
+void
+comparison_print_json(const struct comparison *comparison, FILE *out)
+{
+	json_t *notes = json_array();
+	json_t *root;
+
+	for (size_t i = 0; i < comparison->note_count; i++)
+		json_array_append_new(notes, json_string(comparison->notes[i]));
+	root = json_pack("{si so so sb s{ss ss} so so so so}", "schema", SCHEMA,
+			 "before", json_run(comparison, RUN_BEFORE), "after",
+			 json_run(comparison, RUN_AFTER), "regression",
+			 comparison->outcome == OUTCOME_REGRESSION, "verdict",
+			 "result", outcome_name(comparison->outcome), "text",
+			 comparison->verdict, "surfaces",
+			 json_pairs(comparison), "gpu",
+			 json_differences(&comparison->gpu), "system_changes",
+			 json_changes(comparison), "notes", notes);
+	if (!root)
+		out_of_memory();
+	json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(7));
+	fputc('\n', out);
+	json_decref(root);
+}

@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/host/compare/noise.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/analysis/stats.h"
+#include "vpd/alloc.h"
+
+/* Student's t at 97.5%, for one less than the batches and the windows. */
+#define T_OF_BATCHES 2.262
+#define T_OF_WINDOWS 2.093
+#define MAX_CORRELATION 0.8
+
+static double
+mean_of(const double *values, size_t count)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += values[i];
+	return count ? sum / (double)count : NAN;
+}
+
+/** The sum of products of deviations that are `lag` apart. */
+static double
+co_moment(const double *values, size_t count, size_t lag)
+{
+	const double mean = mean_of(values, count);
+	double sum = 0;
+
+	for (size_t i = lag; i < count; i++)
+		sum += (values[i] - mean) * (values[i - lag] - mean);
+	return sum;
+}
+
+/*
+ * The method of batch means. Slow drift makes even neighbouring batches alike,
+ * so the error is widened as for a first-order autoregression, with Kendall's
+ * correction for the bias of a correlation from so few values.
+ */
+static double
+error_of_batches(const double batches[NOISE_BATCHES])
+{
+	const double squares = co_moment(batches, NOISE_BATCHES, 0);
+	double correlation;
+
+	if (squares == 0)
+		return 0;
+	correlation = co_moment(batches, NOISE_BATCHES, 1) / squares;
+	correlation += (1 + 3 * correlation) / NOISE_BATCHES;
+	correlation = fmin(fmax(correlation, 0), MAX_CORRELATION);
+	return sqrt(squares / (NOISE_BATCHES - 1) / NOISE_BATCHES *
+		    (1 + correlation) / (1 - correlation));
+}
+
+struct estimate
+noise_of_batches(double value, const double batches[NOISE_BATCHES])
+{
+	const double reach = T_OF_BATCHES * error_of_batches(batches);
+
+	return (struct estimate){ value, value - reach, value + reach };
+}
+
+static size_t
+batch_start(size_t count, size_t batch)
+{
+	return (size_t)((uint64_t)count * batch / NOISE_BATCHES);
+}
+
+struct estimate
+noise_of_mean(const double *values, size_t count)
+{
+	double batches[NOISE_BATCHES];
+
+	if (count < NOISE_LEAST_FRAMES)
+		return (struct estimate){ mean_of(values, count), NAN, NAN };
+	for (size_t i = 0; i < NOISE_BATCHES; i++)
+		batches[i] = mean_of(values + batch_start(count, i),
+				     batch_start(count, i + 1) -
+					     batch_start(count, i));
+	return noise_of_batches(mean_of(values, count), batches);
+}
+
+static double
+error_of_share_above(const double *values, size_t count, double limit)
+{
+	double batches[NOISE_BATCHES] = { 0 };
+
+	for (size_t i = 0; i < NOISE_BATCHES; i++) {
+		const size_t first = batch_start(count, i);
+		const size_t end = batch_start(count, i + 1);
+
+		for (size_t at = first; at < end; at++)
+			batches[i] += values[at] > limit;
+		batches[i] /= (double)(end - first);
+	}
+	return error_of_batches(batches);
+}
+
+/*
+ * Woodruff's interval: the doubt is in what share of frames is slower. With
+ * vsync, p99 leaps a whole period when that share passes 1%, and this interval
+ * then spans the leap.
+ */
+struct estimate
+noise_of_quantile(const double *values, size_t count, double share)
+{
+	double *copy = xcalloc(count + 1, sizeof(*copy));
+	struct estimate estimate = { NAN, NAN, NAN };
+
+	memcpy(copy, values, count * sizeof(*copy));
+	estimate.value = stats_quantile(copy, count, share);
+	if (count >= NOISE_LEAST_FRAMES) {
+		const double reach =
+			T_OF_BATCHES *
+			fmax(error_of_share_above(values, count,
+						  estimate.value),
+			     sqrt(share * (1 - share) / (double)count));
+
+		estimate.low =
+			stats_quantile(copy, count, fmax(share - reach, 0));
+		estimate.high =
+			stats_quantile(copy, count, fmin(share + reach, 1));
+	}
+	free(copy);
+	return estimate;
+}
+
+double
+noise_dispersion(const double windows[NOISE_WINDOWS])
+{
+	const double mean = mean_of(windows, NOISE_WINDOWS);
+	const double variance =
+		co_moment(windows, NOISE_WINDOWS, 0) / (NOISE_WINDOWS - 1);
+
+	return mean > 0 ? fmax(variance / mean, 1) : 1;
+}
+
+/* The score interval of a quasi-Poisson count, which holds at 0 as well. */
+struct estimate
+noise_of_count(double count, double dispersion)
+{
+	const double spread = T_OF_WINDOWS * T_OF_WINDOWS * dispersion;
+	const double centre = count + spread / 2;
+	const double reach = sqrt(spread * count + spread * spread / 4);
+
+	return (struct estimate){ count, fmax(centre - reach, 0),
+				  centre + reach };
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stddef.h>
+
+/*
+ * How far a run's figures could lie from where they do by chance. A slow frame
+ * makes the next one likelier to be slow, so these never treat frames as
+ * independent: they cut the run into stretches, and look at how those differ.
+ */
+
+#define NOISE_BATCHES 10U
+#define NOISE_LEAST_FRAMES 100U
+#define NOISE_WINDOWS 20U
+
+/** A figure and its 95% interval, whose ends are NAN where it has none. */
+struct estimate {
+	double value;
+	double low;
+	double high;
+};
+
+/** `value` is of the whole run. It has no interval if a batch is NAN. */
+struct estimate noise_of_batches(double value,
+				 const double batches[NOISE_BATCHES]);
+
+/** `values` are in order of time, here and below. */
+struct estimate noise_of_mean(const double *values, size_t count);
+struct estimate noise_of_quantile(const double *values, size_t count,
+				  double share);
+
+/** How much events cluster: variance over mean, and at least Poisson's 1. */
+double noise_dispersion(const double windows[NOISE_WINDOWS]);
+
+struct estimate noise_of_count(double count, double dispersion);

@@ -1,0 +1,284 @@
+/* SPDX-License-Identifier: MIT */
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/host/compare/compare.h"
+#include "report/host/page/charts.h"
+#include "report/host/page/folder.h"
+#include "report/host/page/sections.h"
+#include "vpd/alloc.h"
+
+#define BINS 120U
+#define HEADROOM 1.15
+#define TAIL_REACH 2.5 /* of the histogram, in 99th percentiles */
+
+static const char *const run_titles[RUN_COUNT] = { "before", "after" };
+static const char *const run_colours[RUN_COUNT] = { COLOUR_BLUE,
+						    COLOUR_ORANGE };
+
+static void
+add_histogram(struct chart *chart, const struct surface_analysis *surface,
+	      enum run run)
+{
+	const double bin_ms = chart->x.high / BINS;
+	const double half = run == RUN_BEFORE ? 0.06 : 0.5;
+	struct series *bars = chart_add_series(
+		chart, SERIES_AREA, run_titles[run], run_colours[run]);
+	double counts[BINS] = { 0 };
+	size_t count;
+	double *times_ms = active_frame_times_ms(surface, &count);
+
+	for (size_t i = 0; i < count; i++)
+		counts[(size_t)fmin(fmax(times_ms[i] / bin_ms, 0), BINS - 1)]++;
+	for (size_t bin = 0; bin < BINS; bin++) {
+		if (counts[bin] > 0)
+			series_add_bar(bars, ((double)bin + half) * bin_ms,
+				       ((double)bin + half + 0.44) * bin_ms,
+				       100 * counts[bin] / (double)count,
+				       chart->y.low);
+	}
+	free(times_ms);
+}
+
+static void
+add_timeline(struct chart *chart, const struct surface_analysis *surface,
+	     enum run run)
+{
+	const struct vpd_column *ends =
+		vpd_table_column(surface->frames, VPD_TIME);
+	const struct vpd_column *elapsed =
+		vpd_table_column(surface->frames, VPD_ELAPSED);
+	struct thinner line =
+		thinner(chart_add_series(chart, SERIES_LINE, run_titles[run],
+					 run_colours[run]),
+			&chart->x, CHART_COLUMNS);
+
+	for (size_t row = 0; row < surface->frames->row_count; row++)
+		thinner_add(&line,
+			    s_from_ns(vpd_column_get(ends, row) -
+				      vpd_column_get(ends, 0)),
+			    surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE)
+				    ? NAN
+				    : measured(vpd_column_get(elapsed, row)) /
+					      NS_PER_MS);
+	thinner_flush(&line);
+}
+
+static double
+length_s(const struct surface_analysis *surface)
+{
+	const struct vpd_table *frames = surface->frames;
+
+	return s_from_ns(
+		vpd_table_get(frames, VPD_TIME, frames->row_count - 1) -
+		vpd_table_get(frames, VPD_TIME, 0));
+}
+
+static void
+add_charts(struct chart_set *set, const struct surface_pair *pair, size_t index)
+{
+	const struct surface_analysis *after = pair->runs[RUN_AFTER];
+	struct chart *histogram =
+		chart_add(set, chart_name("compare-histogram", index).text,
+			  "How long the frames of %.80s took", after->process);
+	struct chart *timeline =
+		chart_add(set, chart_name("compare-frame-time", index).text,
+			  "Frame time of %.80s", after->process);
+
+	histogram->x.label =
+		"frame time in ms (the last bars hold all longer frames)";
+	histogram->y = (struct axis){ "% of frames (log)", 1, 150, true };
+	timeline->x.label = "seconds from the first frame";
+	for (size_t run = 0; run < RUN_COUNT; run++) {
+		const struct distribution *times =
+			&pair->runs[run]->active.frame_time;
+
+		histogram->x.high =
+			fmax(histogram->x.high,
+			     HEADROOM * fmin(times->max_ms,
+					     TAIL_REACH * times->p99_ms));
+		histogram->y.low =
+			fmin(histogram->y.low, 50 / ((double)times->count + 1));
+		timeline->x.high =
+			fmax(timeline->x.high, length_s(pair->runs[run]));
+	}
+	for (enum run run = 0; run < RUN_COUNT; run++) {
+		add_histogram(histogram, pair->runs[run], run);
+		add_timeline(timeline, pair->runs[run], run);
+	}
+	timeline->y =
+		(struct axis){ .label = "ms",
+			       .high = HEADROOM * chart_highest(timeline) };
+	chart_refresh_multiples(histogram, ANNOTATION_MOMENT, &histogram->x,
+				after->refresh_hz);
+	chart_refresh_multiples(timeline, ANNOTATION_LEVEL, &timeline->y,
+				after->refresh_hz);
+}
+
+static void
+write_estimate(struct html *html, const struct difference *difference,
+	       enum run run)
+{
+	const struct estimate *estimate = &difference->runs[run];
+	const int decimals = difference_decimals(difference);
+
+	html_number_cell(html, estimate->value, decimals, difference->unit);
+	html_open(html, "td", "number noise");
+	if (isfinite(estimate->low) && isfinite(estimate->high))
+		html_element(html, "small", NULL, "%s to %s",
+			     number_text(fmax(estimate->low, 0), decimals).text,
+			     number_text(estimate->high, decimals).text);
+	html_close(html);
+}
+
+static void
+write_differences(struct html *html, const struct difference_list *list)
+{
+	html_table(
+		html, "figures",
+		"|#Before|#95% interval|#After|#95% interval|#Change|Result");
+	for (size_t i = 0; i < list->count; i++) {
+		const struct difference *difference = &list->items[i];
+		const double percent = difference_percent(difference);
+
+		html_open(html, "tr", NULL);
+		html_element(html, "td", "name", "%s", difference->title);
+		write_estimate(html, difference, RUN_BEFORE);
+		write_estimate(html, difference, RUN_AFTER);
+		if (isnan(percent))
+			html_element(html, "td", NULL, "%s", "");
+		else
+			html_element(html, "td", "number", "%+.1f%%", percent);
+		html_element(html, "td", finding_name(difference->finding),
+			     "%s", finding_words(difference->finding));
+		html_close(html);
+	}
+	html_table_end(html);
+}
+
+static void
+write_pair(struct html *html, const struct chart_set *charts,
+	   const struct surface_pair *pair, size_t index)
+{
+	html_section(html, chart_name("surface", index).text,
+		     pair->runs[RUN_AFTER]->process, NULL);
+	html_open(html, "p", "lead");
+	for (size_t run = 0; run < RUN_COUNT; run++)
+		html_text(html, "%s%s frames %s, %s", run ? "; " : "",
+			  number_text((double)pair->runs[run]->all.frames, 0)
+				  .text,
+			  run_titles[run],
+			  pacing_name(pair->runs[run]->pacing));
+	html_text(html, ". Idle time is left out.");
+	html_close(html);
+	write_differences(html, &pair->figures);
+	if (pair->causes.count > 0) {
+		html_element(html, "h3", NULL, "Missed vblanks by cause");
+		write_differences(html, &pair->causes);
+	}
+	html_chart(
+		html,
+		chart_find(charts, chart_name("compare-histogram", index).text),
+		"Shares, so that runs of different lengths can be compared.");
+	html_chart(
+		html,
+		chart_find(charts,
+			   chart_name("compare-frame-time", index).text),
+		"A long run keeps the quickest and the slowest frame of each column.");
+	html_close(html);
+}
+
+static void
+write_changes(struct html *html, const struct comparison *comparison)
+{
+	html_section(
+		html, "system", "What changed in the system",
+		comparison->change_count
+			? NULL
+			: "Nothing: the recordings describe the same system.");
+	if (comparison->change_count > 0) {
+		html_table(html, "changes", "Where|What|Before|After");
+		for (size_t i = 0; i < comparison->change_count; i++) {
+			const struct system_change *change =
+				&comparison->changes[i];
+
+			html_open(html, "tr", NULL);
+			html_element(html, "td", "name", "%s", change->where);
+			html_element(html, "td", "code", "%.80s", change->key);
+			for (size_t run = 0; run < RUN_COUNT; run++)
+				html_element(html, "td", NULL, "%.500s",
+					     change->runs[run]
+						     ? change->runs[run]
+						     : "(none)");
+			html_close(html);
+		}
+		html_table_end(html);
+	}
+	html_close(html);
+}
+
+static void
+write_outcome(struct html *html, const struct comparison *comparison)
+{
+	static const char *const colours[] = {
+		[OUTCOME_UNDECIDED] = COLOUR_GREY,
+		[OUTCOME_SAME] = COLOUR_GREEN,
+		[OUTCOME_IMPROVEMENT] = COLOUR_BLUE,
+		[OUTCOME_REGRESSION] = COLOUR_VERMILION,
+	};
+
+	html_open(html, "section", "card");
+	html_attribute(html, "id", "verdict");
+	html_verdict(html, colours[comparison->outcome], CAUSE_NONE,
+		     comparison->verdict);
+	html_list(html, comparison->notes, comparison->note_count);
+	html_close(html);
+}
+
+static bool
+write_page(const struct comparison *comparison, const struct chart_set *charts,
+	   const char *directory, struct vpd_error *error)
+{
+	char *title = xasprintf("%s → %s", comparison->names[RUN_BEFORE],
+				comparison->names[RUN_AFTER]);
+	struct html html;
+
+	html_begin(&html, title);
+	html_masthead(&html, title, NULL);
+	free(title);
+	html_open(&html, "main", NULL);
+	write_outcome(&html, comparison);
+	for (size_t i = 0; i < comparison->pair_count; i++)
+		write_pair(&html, charts, &comparison->pairs[i], i);
+	if (comparison->gpu.count > 0) {
+		html_section(&html, "gpu", "GPU", NULL);
+		write_differences(&html, &comparison->gpu);
+		html_close(&html);
+	}
+	write_changes(&html, comparison);
+	html_close(&html);
+	html_element(
+		&html, "footer", NULL,
+		"A figure is within noise unless its two intervals lie clearly apart. They come from how stretches of each run differ, since frames are not independent. Made by vivscope %s.",
+		VIVSCOPE_VERSION);
+	return html_save(&html, directory, error);
+}
+
+bool
+comparison_write_page(const struct comparison *comparison,
+		      const char *directory, struct vpd_error *error)
+{
+	struct chart_set charts = { 0 };
+	bool written;
+
+	if (!folder_prepare(directory, error))
+		return false;
+	for (size_t i = 0;
+	     i < MIN(comparison->pair_count, PAGE_DETAILED_SURFACES); i++)
+		add_charts(&charts, &comparison->pairs[i], i);
+	written = chart_set_start(&charts, error) &&
+		  chart_set_wait(&charts, directory, error) &&
+		  write_page(comparison, &charts, directory, error);
+	chart_set_finish(&charts);
+	return written;
+}
