@@ -7,7 +7,7 @@ import shutil
 import sys
 
 import truth
-from planted import BUILD, MS, Frame, Run, record
+from planted import BUILD, FULL_CLOCK_KHZ, MS, Frame, Run, record
 from setups import SETUPS
 
 MIN_FOUND_PERCENT = 99
@@ -19,18 +19,38 @@ ACTIONS = ("compute", "worker-computes", "read", "lock", "hog", "compile", "slow
 NEED_NO_GL = {"compute", "worker-computes", "read", "lock", "hog", "sleep"}
 CALM_START_FRAMES = 30
 GAP_FRAMES = (8, 40)
+WORK_MS = (1, 4)
+FITTING_MS = (6, 10)
+LOW_CLOCK_KHZ = 396000
 FAULT_MS = (6, 70)
 FREEZE_MS = (100, 300)
 FREEZE_SHARE = 0.03
 IDLE_MS = (300, 500)
 
 
+def calm_frame(rng, slowdown=1.0, **fault):
+    return Frame(cpu_ns=int(rng.randint(*WORK_MS) * MS * slowdown),
+                 gpu_ns=rng.randint(*WORK_MS) * MS, **fault)
+
+
+def low_clock_episode(rng):
+    """The governor slows a light load, and then comes a frame that would have fitted."""
+    slowdown = FULL_CLOCK_KHZ / LOW_CLOCK_KHZ
+    heavy_ns = int(rng.uniform(*FITTING_MS) * MS * slowdown)
+    return [calm_frame(rng, slowdown, action="cpu-clock", amount=LOW_CLOCK_KHZ),
+            *(calm_frame(rng, slowdown) for _ in range(GAP_FRAMES[0])),
+            calm_frame(rng, slowdown, action="compute-at-low-clock", amount=heavy_ns),
+            calm_frame(rng, action="cpu-clock", amount=FULL_CLOCK_KHZ)]
+
+
 def random_fault(action, rng):
+    if action == "cpu-clock":
+        return low_clock_episode(rng)
     if action == "idle":
-        return {"action": action, "amount": rng.randint(*IDLE_MS) * MS, "early": True}
+        return [calm_frame(rng, action=action, amount=rng.randint(*IDLE_MS) * MS, early=True)]
     size_ms = rng.uniform(*(FREEZE_MS if rng.random() < FREEZE_SHARE else FAULT_MS))
-    return {"action": action, "amount": int(size_ms * MS),
-            "early": action in NEED_NO_GL and rng.random() < 0.5}
+    return [calm_frame(rng, action=action, amount=int(size_ms * MS),
+                       early=action in NEED_NO_GL and rng.random() < 0.5)]
 
 
 def random_plan(setup, frames, seed):
@@ -39,16 +59,12 @@ def random_plan(setup, frames, seed):
     # Mesa's own Wayland swap does not wait for the stand-in GPU.
     actions = [action for action in ACTIONS + setup.extra_actions
                if not (setup.compositor and action == "finish")]
-    plan, waiting = [], []
-    next_fault = CALM_START_FRAMES
-    for number in range(frames):
-        fault = {}
-        if number == next_fault and number < frames - GAP_FRAMES[0]:
-            waiting = waiting or rng.sample(actions, len(actions))
-            fault = random_fault(waiting.pop(), rng)
-            next_fault += rng.randint(*GAP_FRAMES)
-        plan.append(Frame(cpu_ns=rng.randint(1 * MS, 4 * MS), gpu_ns=rng.randint(1 * MS, 4 * MS),
-                          **fault))
+    plan = [calm_frame(rng) for _ in range(CALM_START_FRAMES)]
+    waiting = []
+    while len(plan) < frames:
+        waiting = waiting or rng.sample(actions, len(actions))
+        plan += random_fault(waiting.pop(), rng)
+        plan += [calm_frame(rng) for _ in range(rng.randint(*GAP_FRAMES))]
     return plan
 
 
@@ -94,7 +110,7 @@ def meets_targets(score):
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run only stacks whose names hold one of these")
-    parser.add_argument("--frames", type=int, default=1500, help="for each stack")
+    parser.add_argument("--frames", type=int, default=1500, help="at least, for each stack")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--folder", default="accuracy", help="for the runs, under the build folder")
     parser.add_argument("--rescore", action="store_true",

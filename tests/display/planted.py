@@ -16,6 +16,7 @@ BUILD = ROOT / os.environ.get("BUILD", "build")
 VIVSCOPE = BUILD / "bin/vivscope"
 PROGRAMS = BUILD / "tests/display"
 MS = 1_000_000
+FULL_CLOCK_KHZ = 996000
 # Mesa renders on the calling thread and compiles every shader afresh.
 MESA_ENV = {"LIBGL_ALWAYS_SOFTWARE": 1, "LP_NUM_THREADS": 0, "MESA_SHADER_CACHE_DISABLE": "true"}
 
@@ -110,11 +111,23 @@ def display(setup, plan, log):
             compositor.terminate()
 
 
+def mock_cpu_clock(folder):
+    """Gives the variables that make a file of the planter's the CPU's clock."""
+    cpufreq = folder / "sysroot/sys/devices/system/cpu/cpu0/cpufreq"
+    cpufreq.mkdir(parents=True, exist_ok=True)
+    for name in ("scaling_cur_freq", "cpuinfo_max_freq"):
+        (cpufreq / name).write_text(f"{FULL_CLOCK_KHZ}\n")
+    return {"VIVSCOPE_SYSROOT": folder / "sysroot",
+            "PLANTER_CPU_CLOCK_FILE": cpufreq / "scaling_cur_freq"}
+
+
 def record_command(setup, command, folder, plan=()):
     run = Run(setup, list(plan), folder)
+    clock_env = mock_cpu_clock(folder) if "cpu-clock" in setup.extra_actions else {}
     with display(setup, plan, folder / "display.csv") as display_env:
         vivscope("record", "-o", run.recording, *setup.options, "--", *command,
-                 env={**MESA_ENV, **setup.env, **display_env}, timeout=120 + len(plan) / 5)
+                 env={**MESA_ENV, **setup.env, **clock_env, **display_env},
+                 timeout=120 + len(plan) / 5)
     return run
 
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-// qt-scene CASE LOG
+// qt-scene CASE
 //
 // A Qt Quick animation on the threaded render loop, to which one thing happens
-// half way. The log says when it began and ended, and at which frame.
+// half way.
 #include <QGuiApplication>
 #include <QQmlComponent>
 #include <QQmlEngine>
@@ -11,7 +11,6 @@
 #include <QTimer>
 #include <atomic>
 #include <err.h>
-#include <fstream>
 #include <functional>
 #include <map>
 #include <pthread.h>
@@ -97,8 +96,8 @@ main(int argc, char **argv)
 	QQmlEngine engine;
 	QQmlComponent component(&engine);
 
-	if (argc != 3)
-		errx(EXIT_FAILURE, "usage: qt-scene CASE LOG");
+	if (argc != 2)
+		errx(EXIT_FAILURE, "usage: qt-scene CASE");
 	component.setData(SCENE, QUrl());
 	auto *window = qobject_cast<QQuickWindow *>(component.create());
 	if (!window)
@@ -112,20 +111,12 @@ main(int argc, char **argv)
 	};
 	const auto event = cases.at(argv[1]);
 	std::atomic<int> swaps = 0;
-	std::ofstream log(argv[2]);
 
-	const auto log_and_run_event = [&] {
-		log << "frame,start_ns\n"
-		    << swaps << ',' << Clock::now().time_since_epoch().count()
-		    << '\n';
-		event();
-	};
 	const auto count_swap = [&] {
 		if (QThread::currentThread() == application.thread())
 			errx(EXIT_FAILURE, "the render loop is not threaded");
 		if (++swaps == EVENT_FRAME)
-			QMetaObject::invokeMethod(&application,
-						  log_and_run_event);
+			QMetaObject::invokeMethod(&application, event);
 		else if (swaps == LAST_FRAME)
 			QMetaObject::invokeMethod(&application, "quit");
 	};

@@ -19,13 +19,13 @@ FENCES = {"STANDIN_NATIVE_FENCES": 1}
 WITH_FENCES = {"options": ("--fences",), "extra_actions": ("gpu",)}
 
 SETUPS = [
-    Setup("own-flip-2", opaque("own", 2)),
+    Setup("own-flip-2", opaque("own", 2), extra_actions=("cpu-clock",)),
     Setup("own-flip-3", opaque("own", 3, STANDIN_HZ=50, **FENCES), **WITH_FENCES),
     Setup("previous-flip-2", opaque("previous", 2, STANDIN_HZ=59.94)),
     Setup("previous-flip-3", opaque("previous", 3, **FENCES), **WITH_FENCES),
     Setup("fb-1-vsync", framebuffer(1), loop="wait-for-vsync"),
     Setup("fb-2", framebuffer(2, STANDIN_HZ=54.3, STANDIN_MODE_HZ=60.3)),
-    Setup("fb-2-own-flip", framebuffer(2, STANDIN_BLOCKS_ON="own")),
+    Setup("fb-2-own-flip", framebuffer(2, STANDIN_BLOCKS_ON="own"), extra_actions=("cpu-clock",)),
     Setup("fb-3-thread", framebuffer(3, "fb-thread")),
     Setup("kms-own-flip", {**KMS, **FENCES}, loop="flip-select", **WITH_FENCES),
     Setup("kms-previous-flip", KMS, loop="poll-flip"),

@@ -5,16 +5,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/** A CSV file that stays in memory until exit, so that it stalls no frame. */
+/** The caller's one CSV file. It stays in memory, so it stalls no frame. */
 static inline FILE *
 open_truth_log(const char *path, const char *header)
 {
-	const size_t buffer_bytes = 16 << 20;
+	static char buffer[16 << 20];
 	FILE *log = fopen(path, "we");
 
 	if (!log)
 		err(EXIT_FAILURE, "%s", path);
-	setvbuf(log, malloc(buffer_bytes), _IOFBF, buffer_bytes);
+	setvbuf(log, buffer, _IOFBF, sizeof(buffer));
 	fprintf(log, "%s\n", header);
 	return log;
 }

@@ -15,7 +15,7 @@ CAUSE_OF_ACTION = {
     "hog": "preempted", "compile": "shader-compile", "slow-link": "shader-compile",
     "slow-link-status": "shader-compile", "slow-first-draw": "shader-compile",
     "upload": "upload", "slow-upload": "upload", "read-back": "gpu-sync", "finish": "gpu-sync",
-    "sleep": "paced", "vsyncs": "paced",
+    "compute-at-low-clock": "cpu-clock", "sleep": "blocked", "vsyncs": "paced",
 }
 CAUSE_OF_GPU_COLUMN = {
     "behind_others_ns": "gpu-contention", "wakeup_ns": "gpu-wakeup", "throttled_ns": "thermal",
@@ -85,8 +85,10 @@ def was_quiet(run):
     def disturbed(planned, spent):
         return planned.action != "hog" and spent["runqueue_ns"] > NOTICEABLE_NS
 
-    return not (any(map(disturbed, run.plan[1:], run.log("frames")[1:]))
-                or any(miss.cause == MACHINE for miss in misses_of(run)))
+    unexplained = sum(miss.cause == MACHINE for miss in misses_of(run))
+    is_steady = unexplained > len(run.plan) / 2  # the plan's own pace, and no accident
+    return ((is_steady or not unexplained)
+            and not any(map(disturbed, run.plan[1:], run.log("frames")[1:])))
 
 
 def is_right(truth, reported):

@@ -2,10 +2,12 @@
 /* What a plan can ask of a frame. Amounts are nanoseconds unless named. */
 #include <GLES2/gl2.h>
 #include <err.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -229,6 +231,19 @@ set_interval(int64_t vblanks)
 	eglSwapInterval(eglGetCurrentDisplay(), (EGLint)vblanks);
 }
 
+/* As a governor would show it. The plan makes the work longer to match. */
+static void
+show_cpu_clock(int64_t khz)
+{
+	const char *path = getenv("PLANTER_CPU_CLOCK_FILE");
+	FILE *file = path ? fopen(path, "r+e") : NULL;
+
+	if (!file)
+		errx(EXIT_FAILURE, "PLANTER_CPU_CLOCK_FILE cannot be written");
+	fprintf(file, "%" PRId64 "\n", khz);
+	fclose(file);
+}
+
 static void
 plant_on_gpu(const char *cause, int64_t delay_ns)
 {
@@ -263,6 +278,8 @@ action_named(const char *name)
 	} actions[] = {
 		{ "none", nothing },
 		{ "compute", burn_cpu },
+		{ "cpu-clock", show_cpu_clock },
+		{ "compute-at-low-clock", burn_cpu },
 		{ "worker-computes", compute_on_worker },
 		{ "read", block_in_read },
 		{ "lock", block_on_lock },
