@@ -5,7 +5,6 @@
 #include <link.h>
 #include <stdatomic.h>
 #include <stdint.h>
-#include <string.h>
 
 #include "vpd/util.h"
 
@@ -41,6 +40,29 @@ static unsigned int startup_objects = UINT32_MAX;
 static _Atomic(const char *) kept_paths[KEPT_OBJECTS_MAX];
 static atomic_bool pinned[KEPT_OBJECTS_MAX];
 
+/*
+ * A sanitizer calls dlsym() to set up its strcmp(), and so neither that nor
+ * any other string function can be used on the way to the real dlsym().
+ */
+static bool
+same_text(const char *first, const char *second)
+{
+	for (; *first && *first == *second; first++)
+		second++;
+	return *first == *second;
+}
+
+static const char *
+file_name(const char *path)
+{
+	const char *name = path ? path : "";
+
+	for (const char *letter = name; *letter; letter++)
+		if (*letter == '/')
+			name = letter + 1;
+	return name;
+}
+
 static void *
 pointer_at(uintptr_t address)
 {
@@ -59,10 +81,8 @@ static const ElfW(Dyn) * dynamic_section(const struct dl_phdr_info *info)
 static struct object
 read_object(const struct dl_phdr_info *info)
 {
-	const char *path = info->dlpi_name ? info->dlpi_name : "";
-	const char *slash = strrchr(path, '/');
 	struct object object = { .base = info->dlpi_addr,
-				 .name = slash ? slash + 1 : path };
+				 .name = file_name(info->dlpi_name) };
 	const ElfW(Dyn) *soname = NULL;
 
 	for (const ElfW(Dyn) *entry = dynamic_section(info);
@@ -100,7 +120,7 @@ defines(const struct object *object, uint32_t index, const char *name)
 		return false;
 	if (object->versions && (object->versions[index] & VERSION_HIDDEN))
 		return false;
-	return strcmp(object->strings + symbol->st_name, name) == 0;
+	return same_text(object->strings + symbol->st_name, name);
 }
 
 static uint32_t
@@ -187,8 +207,8 @@ holds(const struct dl_phdr_info *info, uintptr_t address)
 static bool
 is_system_library(const char *soname)
 {
-	return strcmp(soname, "libEGL.so.1") == 0 ||
-	       strcmp(soname, "libGLESv2.so.2") == 0;
+	return same_text(soname, "libEGL.so.1") ||
+	       same_text(soname, "libGLESv2.so.2");
 }
 
 static int
@@ -232,7 +252,7 @@ visit_for_library(struct dl_phdr_info *info, size_t size, void *data)
 	struct object object = read_object(info);
 
 	(void)size;
-	if (strcmp(object.name, search->soname) == 0)
+	if (same_text(object.name, search->soname))
 		search->found = find_symbol(&object, search->name);
 	return search->found != NULL;
 }

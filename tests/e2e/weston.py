@@ -59,8 +59,9 @@ class Weston:
     def start_command(cls, test, command_line, env=None):
         """The same for any compositor that listens on SOCKET."""
         server = cls(test)
-        own = {**os.environ, **server.env, **(env or {})}
+        own = {**os.environ, **server.env}
         del own["WAYLAND_DISPLAY"]
+        own.update(env or {})
         with open(server.log, "wb") as log:
             server.process = subprocess.Popen(
                 list(map(str, command_line)), env=own, stdin=subprocess.DEVNULL,
