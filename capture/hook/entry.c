@@ -15,7 +15,8 @@ entry_find(const char *name)
 	const char *stem = name && name[0] == 'e' ? name + 1 : name;
 
 	/* With no call, since every dlsym() of the process comes this way. */
-	if (!stem || stem[0] != 'g' || stem[1] != 'l' || stem[2] < 'A' || stem[2] > 'Z')
+	if (!stem || stem[0] != 'g' || stem[1] != 'l' || stem[2] < 'A' ||
+	    stem[2] > 'Z')
 		return ENTRY_COUNT;
 	for (enum entry_id id = 0; id < ENTRY_COUNT; id++)
 		if (strcmp(entries[id].name, name) == 0)

@@ -96,18 +96,31 @@ frame_bind(struct surface *surface)
 		hook_thread.recent = surface;
 }
 
+int64_t
+frame_wait_for_gpu(int64_t start_ns)
+{
+	int64_t outside_ns = hook_thread.totals[TOTAL_GPU_WAIT];
+	int64_t inside_ns = hook_thread.gpu_wait_in_swap_ns;
+	int64_t done_ns;
+
+	driver.glFinish();
+	done_ns = clock_now_ns();
+	/* A module may have counted a part of this wait already. */
+	hook_thread.totals[TOTAL_GPU_WAIT] = outside_ns;
+	hook_thread.gpu_wait_in_swap_ns = inside_ns;
+	hook_account_wait(HOOK_WAIT_GPU, done_ns - start_ns);
+	return done_ns;
+}
+
 static void
-wait_for_gpu(const struct hook_surface *surface, int64_t start_ns)
+complete_frame(const struct hook_surface *surface, int64_t start_ns)
 {
 	struct hook_row row;
 	int64_t done_ns;
 
 	if (!driver.glFinish)
 		return;
-	driver.glFinish();
-	done_ns = clock_now_ns();
-	hook_thread.gpu_wait_in_swap_ns = 0;
-	hook_account_wait(HOOK_WAIT_GPU, done_ns - start_ns);
+	done_ns = frame_wait_for_gpu(start_ns);
 	if (hook_modes() & HOOK_MODE_FENCES)
 		return;
 	hook_row_init(&row, VPD_TABLE_COMPLETIONS, surface->key, done_ns);
@@ -142,7 +155,7 @@ frame_begin_swap(struct swap *swap, struct surface *surface)
 	hook_thread.recent = surface;
 	hook_set_phase(public->key, HOOK_PHASE_IN_SWAP, swap->start.wall_ns);
 	if (hook_modes() & HOOK_MODE_SYNC)
-		wait_for_gpu(public, swap->start.wall_ns);
+		complete_frame(public, swap->start.wall_ns);
 	registry_for_each(entry, hook_modules)
 		if ((*entry)->before_swap)
 			(*entry)->before_swap(public, swap->start.wall_ns);

@@ -3,7 +3,7 @@
 
 #include "capture/hook/surface.h"
 
-/* The hook's account of a frame. All of these leave errno alone. */
+/* The hook's account of a frame. All but the last leave errno alone. */
 
 struct swap {
 	struct surface *surface; /* NULL if the call ends no frame */
@@ -18,3 +18,6 @@ void frame_bind(struct surface *surface);
 
 void frame_begin_swap(struct swap *swap, struct surface *surface);
 void frame_end_swap(const struct swap *swap, bool succeeded);
+
+/** The hook's own glFinish, counted as a GPU wait. Returns when it ended. */
+int64_t frame_wait_for_gpu(int64_t start_ns);

@@ -113,8 +113,7 @@ measure_draw(GLuint program, int64_t issued_ns)
 {
 	if (!(hook_modes() & HOOK_MODE_PER_DRAW) || !driver.glFinish)
 		return;
-	driver.glFinish();
-	profile_add_draw(program, clock_now_ns() - issued_ns);
+	profile_add_draw(program, frame_wait_for_gpu(issued_ns) - issued_ns);
 }
 
 void

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
 
+#include "capture/clock.h"
 #include "capture/hook/context.h"
 #include "capture/hook/driver.h"
 #include "capture/hook/gl.h"
@@ -69,7 +70,7 @@ time_draw(struct gl_call *call, GLuint program, bool is_first)
 		int saved_errno = errno;
 
 		hook_thread.in_timed_call = true;
-		driver.glFinish();
+		frame_wait_for_gpu(clock_now_ns());
 		errno = saved_errno;
 	}
 	if (is_first || per_draw)

@@ -2,24 +2,14 @@
 #include "capture/hook/objects.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdatomic.h>
+#include <stddef.h>
 #include <stdint.h>
 
+#include "capture/hook/elf-object.h"
 #include "vpd/util.h"
 
-#define VERSION_HIDDEN 0x8000
 #define KEPT_OBJECTS_MAX 32
-
-struct object {
-	uintptr_t base;
-	const char *name;
-	const ElfW(Sym) * symbols;
-	const char *strings;
-	const uint16_t *versions;
-	const uint32_t *gnu_hash;
-	const uint32_t *sysv_hash;
-};
 
 struct search {
 	const char *name;
@@ -40,150 +30,26 @@ static unsigned int startup_objects = UINT32_MAX;
 static _Atomic(const char *) kept_paths[KEPT_OBJECTS_MAX];
 static atomic_bool pinned[KEPT_OBJECTS_MAX];
 
-/*
- * A sanitizer calls dlsym() to set up its strcmp(), and so neither that nor
- * any other string function can be used on the way to the real dlsym().
- */
-static bool
-same_text(const char *first, const char *second)
+/* Sanitizers and unwinders wrap dl_iterate_phdr(), with the help of dlsym(). */
+static void
+visit_objects(int (*visit)(struct dl_phdr_info *info, size_t size, void *data),
+	      void *data)
 {
-	for (; *first && *first == *second; first++)
-		second++;
-	return *first == *second;
-}
+	static _Atomic(__typeof__(&dl_iterate_phdr)) iterate;
 
-static const char *
-file_name(const char *path)
-{
-	const char *name = path ? path : "";
+#ifdef __GLIBC__
+	for (const struct link_map *map = _r_debug.r_map; !iterate && map;
+	     map = map->l_next) {
+		struct elf_object object =
+			elf_from_dynamic(map->l_addr, map->l_name, map->l_ld);
 
-	for (const char *letter = name; *letter; letter++)
-		if (*letter == '/')
-			name = letter + 1;
-	return name;
-}
-
-static void *
-pointer_at(uintptr_t address)
-{
-	return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
-
-static const ElfW(Dyn) * dynamic_section(const struct dl_phdr_info *info)
-{
-	for (unsigned int i = 0; i < info->dlpi_phnum; i++)
-		if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
-			return pointer_at(info->dlpi_addr +
-					  info->dlpi_phdr[i].p_vaddr);
-	return NULL;
-}
-
-static struct object
-read_object(const struct dl_phdr_info *info)
-{
-	struct object object = { .base = info->dlpi_addr,
-				 .name = file_name(info->dlpi_name) };
-	const ElfW(Dyn) *soname = NULL;
-
-	for (const ElfW(Dyn) *entry = dynamic_section(info);
-	     entry && entry->d_tag != DT_NULL; entry++) {
-		/* glibc relocates these addresses in place; musl does not. */
-		uintptr_t value = entry->d_un.d_ptr;
-		const void *table = pointer_at(
-			value < object.base ? object.base + value : value);
-
-		if (entry->d_tag == DT_SYMTAB)
-			object.symbols = table;
-		else if (entry->d_tag == DT_STRTAB)
-			object.strings = table;
-		else if (entry->d_tag == DT_VERSYM)
-			object.versions = table;
-		else if (entry->d_tag == DT_GNU_HASH)
-			object.gnu_hash = table;
-		else if (entry->d_tag == DT_HASH)
-			object.sysv_hash = table;
-		else if (entry->d_tag == DT_SONAME)
-			soname = entry;
+		if (same_text(object.name, "libc.so.6"))
+			iterate = elf_find_symbol(&object, "dl_iterate_phdr");
 	}
-	if (soname && object.strings)
-		object.name = object.strings + soname->d_un.d_val;
-	return object;
-}
-
-static bool
-defines(const struct object *object, uint32_t index, const char *name)
-{
-	const ElfW(Sym) *symbol = &object->symbols[index];
-
-	if (symbol->st_shndx == SHN_UNDEF ||
-	    ELF32_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
-		return false;
-	if (object->versions && (object->versions[index] & VERSION_HIDDEN))
-		return false;
-	return same_text(object->strings + symbol->st_name, name);
-}
-
-static uint32_t
-find_by_gnu_hash(const struct object *object, const char *name)
-{
-	const uint32_t *header = object->gnu_hash;
-	uint32_t bucket_count = header[0];
-	uint32_t first_symbol = header[1];
-	size_t bloom_words = header[2] * (sizeof(ElfW(Addr)) / sizeof(*header));
-	const uint32_t *buckets = header + 4 + bloom_words;
-	const uint32_t *chains = buckets + bucket_count;
-	uint32_t hash = 5381;
-
-	if (bucket_count == 0)
-		return STN_UNDEF;
-	for (const char *letter = name; *letter; letter++)
-		hash = hash * 33 + (unsigned char)*letter;
-	for (uint32_t i = buckets[hash % bucket_count]; i != STN_UNDEF; i++) {
-		uint32_t link = chains[i - first_symbol];
-
-		if ((link | 1) == (hash | 1) && defines(object, i, name))
-			return i;
-		if (link & 1)
-			break;
-	}
-	return STN_UNDEF;
-}
-
-static uint32_t
-find_by_sysv_hash(const struct object *object, const char *name)
-{
-	uint32_t bucket_count = object->sysv_hash[0];
-	const uint32_t *buckets = object->sysv_hash + 2;
-	const uint32_t *chains = buckets + bucket_count;
-	uint32_t hash = 0;
-	uint32_t index;
-
-	if (bucket_count == 0)
-		return STN_UNDEF;
-	for (const char *letter = name; *letter; letter++) {
-		hash = (hash << 4) + (unsigned char)*letter;
-		hash = (hash ^ ((hash >> 24) & 0xf0)) & 0x0fffffff;
-	}
-	index = buckets[hash % bucket_count];
-	while (index != STN_UNDEF && !defines(object, index, name))
-		index = chains[index];
-	return index;
-}
-
-static void *
-find_symbol(const struct object *object, const char *name)
-{
-	uint32_t index = STN_UNDEF;
-
-	if (!object->symbols || !object->strings)
-		return NULL;
-	if (object->gnu_hash)
-		index = find_by_gnu_hash(object, name);
-	else if (object->sysv_hash)
-		index = find_by_sysv_hash(object, name);
-	if (index == STN_UNDEF)
-		return NULL;
-	return pointer_at(object->base + object->symbols[index].st_value);
+#endif
+	if (!iterate)
+		iterate = dl_iterate_phdr;
+	iterate(visit, data);
 }
 
 static bool
@@ -215,7 +81,7 @@ static int
 visit_for_next(struct dl_phdr_info *info, size_t size, void *data)
 {
 	struct search *search = data;
-	struct object object;
+	struct elf_object object;
 	void *symbol;
 	bool is_final;
 
@@ -225,8 +91,8 @@ visit_for_next(struct dl_phdr_info *info, size_t size, void *data)
 		search->past_hook = holds(info, (uintptr_t)&startup_objects);
 		return 0;
 	}
-	object = read_object(info);
-	symbol = find_symbol(&object, search->name);
+	object = elf_from_headers(info);
+	symbol = elf_find_symbol(&object, search->name);
 	if (!symbol)
 		return 0;
 	is_final = search->position <= startup_objects ||
@@ -241,7 +107,7 @@ objects_next_symbol(const char *name)
 {
 	struct search search = { .name = name };
 
-	dl_iterate_phdr(visit_for_next, &search);
+	visit_objects(visit_for_next, &search);
 	return search.found;
 }
 
@@ -249,11 +115,11 @@ static int
 visit_for_library(struct dl_phdr_info *info, size_t size, void *data)
 {
 	struct search *search = data;
-	struct object object = read_object(info);
+	struct elf_object object = elf_from_headers(info);
 
 	(void)size;
 	if (same_text(object.name, search->soname))
-		search->found = find_symbol(&object, search->name);
+		search->found = elf_find_symbol(&object, search->name);
 	return search->found != NULL;
 }
 
@@ -262,7 +128,7 @@ objects_symbol_in(const char *soname, const char *name)
 {
 	struct search search = { .name = name, .soname = soname };
 
-	dl_iterate_phdr(visit_for_library, &search);
+	visit_objects(visit_for_library, &search);
 	return search.found;
 }
 
@@ -274,7 +140,7 @@ visit_for_address(struct dl_phdr_info *info, size_t size, void *data)
 	(void)size;
 	if (!holds(info, place->address))
 		return 0;
-	place->name = read_object(info).name;
+	place->name = elf_from_headers(info).name;
 	place->path = info->dlpi_name;
 	return 1;
 }
@@ -284,7 +150,7 @@ place_of(const void *address)
 {
 	struct place place = { .address = (uintptr_t)address };
 
-	dl_iterate_phdr(visit_for_address, &place);
+	visit_objects(visit_for_address, &place);
 	return place;
 }
 
@@ -334,6 +200,6 @@ count_startup_objects(void)
 {
 	unsigned int count = 0;
 
-	dl_iterate_phdr(visit_to_count, &count);
+	visit_objects(visit_to_count, &count);
 	startup_objects = count;
 }

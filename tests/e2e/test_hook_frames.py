@@ -115,6 +115,8 @@ class OnMesa(hooked.TestCase):
         self.assertGreater(statistics.median(row["gpu_busy"] for row in costly),
                            3 * min(row["gpu_busy"] for row in cheap))
         self.assertEqual(set(run.surfaces[0].column("gpu_sync")[1:]), {0})
+        for row, frame in zip(costly[1:], run.surfaces[0].frames[1:]):
+            self.assertGreaterEqual(frame["gpu_wait"], row["gpu_busy"])
 
     def test_calls_lists_each_function_of_each_frame(self):
         surface = self.mesa_scene("shaders", "--calls").surfaces[0]

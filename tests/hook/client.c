@@ -5,6 +5,7 @@
  */
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -21,13 +22,26 @@ static struct functions api;
 static void *egl_library;
 static void *gles_library;
 
+#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__)
+/* As unwinders and ThreadSanitizer do. */
+int
+dl_iterate_phdr(int (*callback)(struct dl_phdr_info *, size_t, void *),
+		void *data)
+{
+	__typeof__(&dl_iterate_phdr) next = dlsym(RTLD_NEXT, __func__);
+
+	return next(callback, data);
+}
+#endif
+
 static void *
 look_up(const char *route, const char *name)
 {
 	if (strcmp(route, "default") == 0)
 		return dlsym(RTLD_DEFAULT, name);
 	if (strcmp(route, "get-proc") == 0) {
-		__typeof__(&eglGetProcAddress) get = dlsym(egl_library, "eglGetProcAddress");
+		__typeof__(&eglGetProcAddress) get =
+			dlsym(egl_library, "eglGetProcAddress");
 
 		return (void *)get(name);
 	}
@@ -38,12 +52,14 @@ static void
 load(const char *route)
 {
 	int scope = strcmp(route, "default") == 0 ? RTLD_GLOBAL : RTLD_LOCAL;
-	void (*take_linked)(struct functions *functions) = NULL;
+	void (*take_linked)(struct functions * functions) = NULL;
 
 	if (strcmp(route, "linked") == 0)
 		take_linked = dlsym(RTLD_DEFAULT, "linked_functions");
 	if (strcmp(route, "plugin") == 0)
-		take_linked = dlsym(dlopen("libplugin.so", RTLD_LAZY | RTLD_LOCAL), "linked_functions");
+		take_linked =
+			dlsym(dlopen("libplugin.so", RTLD_LAZY | RTLD_LOCAL),
+			      "linked_functions");
 	if (take_linked) {
 		take_linked(&api);
 		return;
@@ -65,7 +81,8 @@ static void
 draw(void)
 {
 	api.glClear(GL_COLOR_BUFFER_BIT);
-	api.glCopyImageSubData(1, 2, -3, 4, 5, 6, 7, 8, -9, 10, 11, 12, 13, 14, 15);
+	api.glCopyImageSubData(1, 2, -3, 4, 5, 6, 7, 8, -9, 10, 11, 12, 13, 14,
+			       15);
 	api.glUniform4f(-1, 0.5F, 1.5F, 2.5F, 3.5F);
 	api.glWaitSync(NULL, 0, UINT64_C(0x123456789abcdef));
 }
@@ -98,7 +115,9 @@ animate(const char *swap_name)
 	CHECK(api.eglInitialize(display, NULL, NULL));
 	CHECK(api.eglChooseConfig(display, NULL, &config, 1, &count));
 	surface = api.eglCreateWindowSurface(display, config, 0, NULL);
-	CHECK(api.eglMakeCurrent(display, surface, surface, api.eglCreateContext(display, config, NULL, NULL)));
+	CHECK(api.eglMakeCurrent(
+		display, surface, surface,
+		api.eglCreateContext(display, config, NULL, NULL)));
 	CHECK(api.eglSwapInterval(display, 2));
 	for (int frame = 0; frame < FRAMES; frame++) {
 		if (frame == SLEEPY_FRAME)
@@ -107,7 +126,8 @@ animate(const char *swap_name)
 		errno = ERANGE;
 		draw();
 		CHECK(errno == ERANGE && api.eglGetError() == EGL_BAD_SURFACE);
-		CHECK(swap_name ? swap_damage(display, surface, damage, 1) : api.eglSwapBuffers(display, surface));
+		CHECK(swap_name ? swap_damage(display, surface, damage, 1)
+				: api.eglSwapBuffers(display, surface));
 		CHECK(errno == EDOM && api.eglGetError() == EGL_SUCCESS);
 	}
 	CHECK(api.eglTerminate(display));
@@ -119,7 +139,8 @@ unload(void)
 {
 	CHECK(dlclose(egl_library) == 0 && dlclose(gles_library) == 0);
 	for (int i = 0; i < 64; i++)
-		CHECK(mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+		CHECK(mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0) != MAP_FAILED);
 }
 
 /* The first call of a function is when the hook looks for the driver's. */

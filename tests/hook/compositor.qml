@@ -4,23 +4,17 @@ import QtQuick.Window
 import QtWayland.Compositor
 import QtWayland.Compositor.XdgShell
 
-WaylandCompositor {
-    socketName: "wayland-test"
+Window {
+    id: screen
+    width: 400
+    height: 400
+    visible: true
 
-    WaylandOutput {
-        sizeFollowsWindow: true
-        window: Window {
-            width: 400
-            height: 400
-            visible: true
-            Repeater {
-                model: ListModel { id: windows }
-                ShellSurfaceItem { shellSurface: modelData }
-            }
-        }
+    WaylandCompositor {
+        socketName: "wayland-test"
+        WaylandOutput { sizeFollowsWindow: true; window: screen }
+        XdgShell { onToplevelCreated: (toplevel, xdgSurface) => item.shellSurface = xdgSurface }
     }
 
-    XdgShell {
-        onToplevelCreated: (toplevel, xdgSurface) => windows.append({shellSurface: xdgSurface})
-    }
+    ShellSurfaceItem { id: item; autoCreatePopupItems: false }
 }

@@ -72,7 +72,8 @@ eglTerminate(EGLDisplay dpy)
 }
 
 EGLBoolean
-eglChooseConfig(EGLDisplay dpy, const EGLint *attrib_list, EGLConfig *configs, EGLint config_size, EGLint *num_config)
+eglChooseConfig(EGLDisplay dpy, const EGLint *attrib_list, EGLConfig *configs,
+		EGLint config_size, EGLint *num_config)
 {
 	*configs = new_handle();
 	*num_config = 1;
@@ -80,26 +81,30 @@ eglChooseConfig(EGLDisplay dpy, const EGLint *attrib_list, EGLConfig *configs, E
 }
 
 EGLBoolean
-eglGetConfigAttrib(EGLDisplay dpy, EGLConfig config, EGLint attribute, EGLint *value)
+eglGetConfigAttrib(EGLDisplay dpy, EGLConfig config, EGLint attribute,
+		   EGLint *value)
 {
 	*value = attribute == EGL_MAX_SWAP_INTERVAL ? 10 : 0;
 	return finish(EGL_SUCCESS);
 }
 
 EGLContext
-eglCreateContext(EGLDisplay dpy, EGLConfig config, EGLContext share_context, const EGLint *attrib_list)
+eglCreateContext(EGLDisplay dpy, EGLConfig config, EGLContext share_context,
+		 const EGLint *attrib_list)
 {
 	return new_handle();
 }
 
 EGLSurface
-eglCreateWindowSurface(EGLDisplay dpy, EGLConfig config, EGLNativeWindowType win, const EGLint *attrib_list)
+eglCreateWindowSurface(EGLDisplay dpy, EGLConfig config,
+		       EGLNativeWindowType win, const EGLint *attrib_list)
 {
 	return new_handle();
 }
 
 EGLSurface
-eglCreatePbufferSurface(EGLDisplay dpy, EGLConfig config, const EGLint *attrib_list)
+eglCreatePbufferSurface(EGLDisplay dpy, EGLConfig config,
+			const EGLint *attrib_list)
 {
 	return new_handle();
 }
@@ -125,7 +130,8 @@ eglGetCurrentSurface(EGLint readdraw)
 }
 
 EGLBoolean
-eglQuerySurface(EGLDisplay dpy, EGLSurface surface, EGLint attribute, EGLint *value)
+eglQuerySurface(EGLDisplay dpy, EGLSurface surface, EGLint attribute,
+		EGLint *value)
 {
 	*value = attribute == EGL_WIDTH ? WIDTH : HEIGHT;
 	return finish(EGL_SUCCESS);
@@ -143,11 +149,13 @@ EGLBoolean
 eglSwapBuffers(EGLDisplay dpy, EGLSurface surface)
 {
 	errno = errno == ERANGE ? EDOM : 0;
-	return finish(surface && surface == current ? EGL_SUCCESS : EGL_BAD_SURFACE);
+	return finish(surface && surface == current ? EGL_SUCCESS
+						    : EGL_BAD_SURFACE);
 }
 
 EGLBoolean
-eglSwapBuffersWithDamageKHR(EGLDisplay dpy, EGLSurface surface, const EGLint *rects, EGLint n_rects)
+eglSwapBuffersWithDamageKHR(EGLDisplay dpy, EGLSurface surface,
+			    const EGLint *rects, EGLint n_rects)
 {
 	CHECK(n_rects == 1 && rects[3] == 4);
 	return eglSwapBuffers(dpy, surface);
@@ -155,7 +163,8 @@ eglSwapBuffersWithDamageKHR(EGLDisplay dpy, EGLSurface surface, const EGLint *re
 
 /* Not exported, so eglGetProcAddress is the only way to it. */
 static EGLBoolean
-swap_with_damage_ext(EGLDisplay dpy, EGLSurface surface, const EGLint *rects, EGLint n_rects)
+swap_with_damage_ext(EGLDisplay dpy, EGLSurface surface, const EGLint *rects,
+		     EGLint n_rects)
 {
 	CHECK(n_rects == 1 && rects[3] == 4);
 	errno = errno == ERANGE ? EDOM : 0;
@@ -165,7 +174,9 @@ swap_with_damage_ext(EGLDisplay dpy, EGLSurface surface, const EGLint *rects, EG
 __eglMustCastToProperFunctionPointerType
 eglGetProcAddress(const char *procname)
 {
-	void *library = dlopen(procname[0] == 'e' ? "libEGL.so.1" : "libGLESv2.so.2", RTLD_LAZY);
+	void *library =
+		dlopen(procname[0] == 'e' ? "libEGL.so.1" : "libGLESv2.so.2",
+		       RTLD_LAZY);
 	void *found = strcmp(procname, "eglSwapBuffersWithDamageEXT") == 0
 			      ? (void *)swap_with_damage_ext
 			      : dlsym(library, procname);

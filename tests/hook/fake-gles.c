@@ -33,17 +33,23 @@ glClear(GLbitfield mask)
 	CHECK(mask == GL_COLOR_BUFFER_BIT);
 }
 
-/* These three have arguments on the stack, in float registers and of 64 bits. */
+/* These three have arguments on the stack, in float registers and of 64 bits.
+ */
 void
-glCopyImageSubData(GLuint srcName, GLenum srcTarget, GLint srcLevel, GLint srcX, GLint srcY, GLint srcZ, GLuint dstName, GLenum dstTarget, GLint dstLevel, GLint dstX, GLint dstY, GLint dstZ, GLsizei srcWidth, GLsizei srcHeight, GLsizei srcDepth)
+glCopyImageSubData(GLuint srcName, GLenum srcTarget, GLint srcLevel, GLint srcX,
+		   GLint srcY, GLint srcZ, GLuint dstName, GLenum dstTarget,
+		   GLint dstLevel, GLint dstX, GLint dstY, GLint dstZ,
+		   GLsizei srcWidth, GLsizei srcHeight, GLsizei srcDepth)
 {
-	CHECK(srcName == 1 && srcLevel == -3 && dstName == 7 && dstLevel == -9 && srcHeight == 14 && srcDepth == 15);
+	CHECK(srcName == 1 && srcLevel == -3 && dstName == 7 &&
+	      dstLevel == -9 && srcHeight == 14 && srcDepth == 15);
 }
 
 void
 glUniform4f(GLint location, GLfloat v0, GLfloat v1, GLfloat v2, GLfloat v3)
 {
-	CHECK(location == -1 && v0 == 0.5F && v1 == 1.5F && v2 == 2.5F && v3 == 3.5F);
+	CHECK(location == -1 && v0 == 0.5F && v1 == 1.5F && v2 == 2.5F &&
+	      v3 == 3.5F);
 }
 
 void
@@ -82,7 +88,9 @@ glDrawArrays(GLenum mode, GLint first, GLsizei count)
 }
 
 void
-glTexSubImage2D(GLenum target, GLint level, GLint xoffset, GLint yoffset, GLsizei width, GLsizei height, GLenum format, GLenum type, const void *pixels)
+glTexSubImage2D(GLenum target, GLint level, GLint xoffset, GLint yoffset,
+		GLsizei width, GLsizei height, GLenum format, GLenum type,
+		const void *pixels)
 {
 	take_time(__func__);
 }

@@ -27,7 +27,8 @@ static void *
 find(void *handle, const char *name)
 {
 	void *(*real)(void *, const char *) = NULL;
-	static const char *const versions[] = { "GLIBC_2.34", "GLIBC_2.17", "GLIBC_2.4", "GLIBC_2.2.5" };
+	static const char *const versions[] = { "GLIBC_2.34", "GLIBC_2.17",
+						"GLIBC_2.4", "GLIBC_2.2.5" };
 
 	for (size_t i = 0; !real; i++)
 		real = dlvsym(RTLD_NEXT, "dlsym", versions[i]);

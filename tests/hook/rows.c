@@ -5,25 +5,30 @@
 #include "vpd/format.h"
 
 static json_t *
-row_to_json(const struct vpd_recording *recording, const struct vpd_table *table, size_t row)
+row_to_json(const struct vpd_recording *recording,
+	    const struct vpd_table *table, size_t row)
 {
 	json_t *cells = json_object();
 
 	for (size_t i = 0; i < table->column_count; i++) {
-		const struct vpd_counter *counter = vpd_counter_by_id(table->columns[i]->id);
+		const struct vpd_counter *counter =
+			vpd_counter_by_id(table->columns[i]->id);
 		int64_t cell = vpd_column_get(table->columns[i], row);
 
 		if (counter && cell != VPD_NONE)
-			json_object_set_new(cells, counter->name,
+			json_object_set_new(
+				cells, counter->name,
 				counter->unit == VPD_UNIT_TEXT
-					? json_string(vpd_recording_text(recording, cell))
+					? json_string(vpd_recording_text(
+						  recording, cell))
 					: json_integer(cell));
 	}
 	return cells;
 }
 
 static json_t *
-stream_to_json(const struct vpd_recording *recording, const struct vpd_stream *stream)
+stream_to_json(const struct vpd_recording *recording,
+	       const struct vpd_stream *stream)
 {
 	json_t *properties = json_object();
 	json_t *tables = json_object();
@@ -36,17 +41,20 @@ stream_to_json(const struct vpd_recording *recording, const struct vpd_stream *s
 		json_t *rows = json_array();
 
 		for (size_t row = 0; row < table->row_count; row++)
-			json_array_append_new(rows, row_to_json(recording, table, row));
+			json_array_append_new(
+				rows, row_to_json(recording, table, row));
 		json_object_set_new(tables, vpd_table_name(table->kind), rows);
 	}
-	return json_pack("{s:i, s:o, s:o}", "kind", stream->kind, "properties", properties, "tables", tables);
+	return json_pack("{s:i, s:o, s:o}", "kind", stream->kind, "properties",
+			 properties, "tables", tables);
 }
 
 int
 main(int argc, char **argv)
 {
 	struct vpd_error error = { "usage: rows FILE" };
-	struct vpd_recording *recording = argc == 2 ? vpd_load(argv[1], &error) : NULL;
+	struct vpd_recording *recording =
+		argc == 2 ? vpd_load(argv[1], &error) : NULL;
 	json_t *streams;
 
 	if (!recording) {
@@ -55,6 +63,8 @@ main(int argc, char **argv)
 	}
 	streams = json_array();
 	for (size_t i = 0; i < recording->stream_count; i++)
-		json_array_append_new(streams, stream_to_json(recording, recording->streams[i]));
+		json_array_append_new(
+			streams,
+			stream_to_json(recording, recording->streams[i]));
 	return json_dumpf(streams, stdout, JSON_COMPACT) == 0 ? 0 : 2;
 }

@@ -84,7 +84,8 @@ scene_stall(void)
 	glLinkProgram(program);
 	glGetProgramiv(program, GL_LINK_STATUS, &status);
 	glUseProgram(program);
-	glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 2048, 1024, GL_RGBA, GL_UNSIGNED_BYTE, &status);
+	glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 2048, 1024, GL_RGBA,
+			GL_UNSIGNED_BYTE, &status);
 	glDrawArrays(GL_TRIANGLES, 0, 3);
 	glFinish();
 	animate(surface, 10);
@@ -104,7 +105,8 @@ scene_threads(void)
 	pthread_t threads[ARRAY_LENGTH(frames)];
 
 	for (size_t i = 0; i < ARRAY_LENGTH(frames); i++)
-		CHECK(pthread_create(&threads[i], NULL, render_alone, &frames[i]) == 0);
+		CHECK(pthread_create(&threads[i], NULL, render_alone,
+				     &frames[i]) == 0);
 	for (size_t i = 0; i < ARRAY_LENGTH(frames); i++)
 		pthread_join(threads[i], NULL);
 }
@@ -140,7 +142,8 @@ scene_two_surfaces(void)
 		for (int step = 0; step < 4; step++) {
 			EGLSurface surface = surfaces[step % 2];
 
-			CHECK(eglMakeCurrent(display, surface, surface, context));
+			CHECK(eglMakeCurrent(display, surface, surface,
+					     context));
 			for (int i = 0; step < 2 && i <= step; i++)
 				glClear(GL_COLOR_BUFFER_BIT);
 			if (step >= 2)
@@ -255,17 +258,11 @@ scene_traced(void)
 }
 
 const struct scene scenes[] = {
-	SCENE(plain),
-	SCENE(split),
-	SCENE(stall),
-	SCENE(threads),
-	SCENE(moving),
-	SCENE(two_surfaces),
-	SCENE(many_surfaces),
-	SCENE(too_many_surfaces),
-	SCENE(family),
-	SCENE(locale),
-	SCENE(closing),
-	SCENE(traced),
+	SCENE(plain),         SCENE(split),
+	SCENE(stall),         SCENE(threads),
+	SCENE(moving),        SCENE(two_surfaces),
+	SCENE(many_surfaces), SCENE(too_many_surfaces),
+	SCENE(family),        SCENE(locale),
+	SCENE(closing),       SCENE(traced),
 	{ NULL, NULL },
 };

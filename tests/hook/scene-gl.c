@@ -79,11 +79,16 @@ upload_each_kind(void)
 	static char data[256 * 256 * 16];
 	GLuint buffer;
 
-	glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 256, 256, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
-	glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 100, 10, GL_RGBA, GL_UNSIGNED_BYTE, data);
-	glTexImage2D(GL_TEXTURE_2D, 0, GL_RGB, 64, 64, 0, GL_RGB, GL_UNSIGNED_SHORT_5_6_5, data);
-	glTexImage3D(GL_TEXTURE_3D, 0, GL_RG32F, 8, 8, 8, 0, GL_RG, GL_FLOAT, data);
-	glCompressedTexImage2D(GL_TEXTURE_2D, 0, GL_COMPRESSED_RGB8_ETC2, 16, 16, 0, 128, data);
+	glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 256, 256, 0, GL_RGBA,
+		     GL_UNSIGNED_BYTE, NULL);
+	glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 100, 10, GL_RGBA,
+			GL_UNSIGNED_BYTE, data);
+	glTexImage2D(GL_TEXTURE_2D, 0, GL_RGB, 64, 64, 0, GL_RGB,
+		     GL_UNSIGNED_SHORT_5_6_5, data);
+	glTexImage3D(GL_TEXTURE_3D, 0, GL_RG32F, 8, 8, 8, 0, GL_RG, GL_FLOAT,
+		     data);
+	glCompressedTexImage2D(GL_TEXTURE_2D, 0, GL_COMPRESSED_RGB8_ETC2, 16,
+			       16, 0, 128, data);
 	glGenBuffers(1, &buffer);
 	glBindBuffer(GL_COPY_WRITE_BUFFER, buffer);
 	glBufferData(GL_COPY_WRITE_BUFFER, 50000, data, GL_DYNAMIC_DRAW);
@@ -111,7 +116,8 @@ scene_counts(void)
 	glReadPixels(0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, pixel);
 	swap(surface);
 	glDrawArrays(GL_TRIANGLES, 0, 3);
-	eglClientWaitSync(display, eglCreateSync(display, EGL_SYNC_FENCE, NULL), EGL_SYNC_FLUSH_COMMANDS_BIT, EGL_FOREVER);
+	eglClientWaitSync(display, eglCreateSync(display, EGL_SYNC_FENCE, NULL),
+			  EGL_SYNC_FLUSH_COMMANDS_BIT, EGL_FOREVER);
 	swap(surface);
 	swap(surface);
 	CHECK(glGetError() == GL_NO_ERROR);
@@ -144,7 +150,8 @@ scene_shared_program(void)
 	EGLSurface surface = start_drawing();
 	GLuint program = build(cheap_source);
 
-	CHECK(eglMakeCurrent(display, surface, surface, new_context(eglGetCurrentContext())));
+	CHECK(eglMakeCurrent(display, surface, surface,
+			     new_context(eglGetCurrentContext())));
 	glUseProgram(program);
 	bind_triangle();
 	for (int frame = 0; frame < 3; frame++) {
@@ -154,7 +161,8 @@ scene_shared_program(void)
 }
 
 #define SHOW_ERRORS(call)                                                      \
-	((void)(call), printf("%s: %x %x\n", #call, glGetError(), eglGetError()))
+	((void)(call),                                                         \
+	 printf("%s: %x %x\n", #call, glGetError(), eglGetError()))
 
 /* Prints the error state after wrong calls, to compare with a plain run. */
 static void
@@ -170,7 +178,8 @@ scene_errors(void)
 	SHOW_ERRORS(glLinkProgram(999));
 	SHOW_ERRORS(glGetProgramiv(999, GL_LINK_STATUS, &status));
 	SHOW_ERRORS(glLinkProgram(glCreateShader(GL_VERTEX_SHADER)));
-	SHOW_ERRORS(glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, -1, 1 << 30, 0, 1, 2, &status));
+	SHOW_ERRORS(glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, -1, 1 << 30, 0, 1,
+				 2, &status));
 	SHOW_ERRORS(glDrawArrays(GL_TRIANGLES, 0, -3));
 	SHOW_ERRORS(eglSwapBuffers(display, &status));
 	SHOW_ERRORS(eglDestroySurface(display, EGL_NO_SURFACE));
@@ -198,10 +207,6 @@ scene_finish(void)
 }
 
 const struct scene scenes[] = {
-	SCENE(counts),
-	SCENE(shaders),
-	SCENE(shared_program),
-	SCENE(errors),
-	SCENE(finish),
-	{ NULL, NULL },
+	SCENE(counts), SCENE(shaders), SCENE(shared_program),
+	SCENE(errors), SCENE(finish),  { NULL, NULL },
 };

@@ -10,7 +10,8 @@ static EGLConfig config;
 EGLSurface
 new_surface(void)
 {
-	static const EGLint size[] = { EGL_WIDTH, SIDE, EGL_HEIGHT, SIDE, EGL_NONE };
+	static const EGLint size[] = { EGL_WIDTH, SIDE, EGL_HEIGHT, SIDE,
+				       EGL_NONE };
 	EGLSurface surface = eglCreatePbufferSurface(display, config, size);
 
 	CHECK(surface);
@@ -20,7 +21,8 @@ new_surface(void)
 EGLContext
 new_context(EGLContext share)
 {
-	static const EGLint version[] = { EGL_CONTEXT_CLIENT_VERSION, 3, EGL_NONE };
+	static const EGLint version[] = { EGL_CONTEXT_CLIENT_VERSION, 3,
+					  EGL_NONE };
 
 	return eglCreateContext(display, config, share, version);
 }
@@ -43,12 +45,19 @@ swap(EGLSurface surface)
 int
 main(int argc, char **argv)
 {
-	static const EGLint wanted[] = { EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_RED_SIZE, 8, EGL_NONE };
+	static const EGLint wanted[] = { EGL_SURFACE_TYPE,
+					 EGL_PBUFFER_BIT,
+					 EGL_RENDERABLE_TYPE,
+					 EGL_OPENGL_ES3_BIT,
+					 EGL_RED_SIZE,
+					 8,
+					 EGL_NONE };
 	EGLint count;
 
 	display = eglGetDisplay(EGL_DEFAULT_DISPLAY);
 	CHECK(argc == 2 && eglInitialize(display, NULL, NULL));
-	CHECK(eglChooseConfig(display, wanted, &config, 1, &count) && count == 1);
+	CHECK(eglChooseConfig(display, wanted, &config, 1, &count) &&
+	      count == 1);
 	for (size_t i = 0; scenes[i].name; i++) {
 		if (strcmp(argv[1], scenes[i].name) == 0) {
 			scenes[i].run();

@@ -8,7 +8,10 @@
 
 #define SIDE 128
 
-#define SCENE(name) { #name, scene_##name }
+#define SCENE(name)                                                            \
+	{                                                                      \
+#name, scene_##name                                            \
+	}
 
 struct scene {
 	const char *name;
