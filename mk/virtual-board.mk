@@ -71,3 +71,5 @@ $(GUEST)/bin/libslow-compositor.so: tests/board/slow-compositor.c tests/board/cl
 
 LINT_CFLAGS += -isystem $(GUEST)
 lint-headers: $(GUEST)/xdg-shell.h
+# The stand-in compiles only against the guest's kernel, which checks it itself.
+TIDY_FILES = $(filter-out tests/board/gc2000/%,$(filter %.c,$(FILES)))

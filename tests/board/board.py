@@ -17,8 +17,10 @@ HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / os.environ.get("BUILD", "build") / "virtual-board"
 DEBIAN = BUILD / "debian"
 MODULES = ("sdhci-esdhc-imx", "ext4", "evdev", "etnaviv", "vkms")
-# Three screens of memory, so that a framebuffer client can pan.
-MODULE_OPTIONS = {"drm_kms_helper.ko": "drm_fbdev_overalloc=300"}
+MODULE_OPTIONS = {
+    "drm_kms_helper.ko": "drm_fbdev_overalloc=200",  # room for a client to pan
+    "vkms.ko": "enable_cursor=0",  # an i.MX6 has no cursor plane
+}
 KERNEL_OPTIONS = "console=ttymxc1 quiet cma=256M video=Virtual-1:640x480"
 FINISHED = "vivscope board: finished"
 CRASHES = ("end Kernel panic", "Internal error:", "end trace")
