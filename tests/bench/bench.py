@@ -1,0 +1,32 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: MIT
+"""Prints each figure beside its target and its peers. Arguments choose groups."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import capture
+import measure
+import reports
+
+GROUPS = (capture.render_thread, capture.system_calls, capture.recorder, capture.simulated_day,
+          reports.long_reports, reports.scaling)
+
+
+def main(words):
+    chosen = [group for group in GROUPS
+              if not words or any(word in group.__name__ for word in words)]
+    if not chosen:
+        sys.exit("the groups are " + ", ".join(group.__name__ for group in GROUPS))
+    for group in chosen:
+        print(group.__name__, flush=True)
+        with tempfile.TemporaryDirectory(prefix="bench-", dir=measure.BUILD) as folder:
+            group(Path(folder))
+    if measure.missed_targets:
+        sys.exit("Missed: " + "; ".join(measure.missed_targets))
+    print("Every target is met.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: MIT
+"""What recording costs: on the render thread, in the recorder, and on disk."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from measure import BOARD_VIVSCOPE, MB, PROGRAMS, ROOT, VIVSCOPE, environment, run, show
+
+sys.path.insert(0, str(ROOT / "tests/display"))
+import planted  # noqa: E402
+import setups  # noqa: E402
+
+CLIENT = PROGRAMS / "client"
+ROUNDS = 7
+STEADY_S = 30
+DAY_FRAMES = 24 * 3600 * 60
+
+
+def mangohud(folder, seconds):
+    """The variables with which MangoHud logs every frame and draws nothing."""
+    return {"LD_PRELOAD": next(Path("/usr/lib").glob("*/mangohud/libMangoHud.so")),
+            "MANGOHUD_CONFIG": f"no_display,autostart_log=1,log_duration={seconds},"
+                               f"log_interval=0,output_folder={folder}"}
+
+
+def added_costs(folder, *arguments):
+    """What each tool adds to the client's own figure. The tools take turns."""
+    tools = {
+        "alone": ([], {}),
+        "vivscope": ([VIVSCOPE, "record", "-o", "/dev/null", "--"], {}),
+        "MangoHud": ([], mangohud(folder, 60)),
+        "apitrace": (["apitrace", "trace", "-a", "egl", "-o", folder / "trace"], {}),
+    }
+    figures = {name: [] for name in tools}
+    for _ in range(ROUNDS):
+        for name, (wrapper, env) in tools.items():
+            figures[name].append(float(run(*wrapper, CLIENT, *arguments, env=env).output))
+    alone = statistics.median(figures["alone"])
+    return {name: statistics.median(values) - alone for name, values in figures.items()}
+
+
+def render_thread(folder):
+    # MangoHud starts to log after a second, so most frames must come later.
+    frame = added_costs(folder, "frame-cost", 10000)
+    show("time added to a frame", frame["vivscope"] / 1000, "us", frame["MangoHud"] / 1000,
+         f"MangoHud {frame['MangoHud'] / 1000:.2f}, apitrace {frame['apitrace'] / 1000:.2f}")
+    call = added_costs(folder, "call-cost", 500)
+    show("time added to a counted GL call", call["vivscope"], "ns", 5,
+         f"apitrace {call['apitrace']:.0f}; MangoHud counts none")
+
+
+def arm_system_calls(folder, frames, hooked):
+    """qemu logs every system call. Clock reads are among them, as on an i.MX6."""
+    log = folder / "calls.log"
+    preload = f"LD_PRELOAD={PROGRAMS}/arm/board/libvivscope-hook.so" if hooked else "LD_PRELOAD="
+    run(VIVSCOPE, "record", "-o", folder / "arm.vpdx", "--", "env", "-u", "LD_PRELOAD", "qemu-arm",
+        "-L", "/usr/arm-linux-gnueabihf", "-E", preload, "-strace", "-D", log,
+        PROGRAMS / "arm/client", "frames", frames)
+    text = log.read_text(errors="replace")
+    if hooked and (frames_in(folder / "arm.vpdx") != frames or text.count("clock_gettime") < frames):
+        sys.exit("the ARM client was not recorded, or this qemu hides its clock reads")
+    return text.count("\n")
+
+
+def system_calls(folder):
+    per_frame = [(arm_system_calls(folder, 1200, hooked) - arm_system_calls(folder, 200, hooked))
+                 / 1000 for hooked in (False, True)]
+    show("system calls added to a frame, on ARM", round(per_frame[1] - per_frame[0], 1), "", 10)
+
+
+def frames_in(path):
+    return json.loads(run(VIVSCOPE, "report", path, "--json").output)["surfaces"][0]["frames"]
+
+
+def usage_of(pid):
+    """A process's CPU seconds and resident bytes, all threads together."""
+    tasks = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return (sum(int(task.read_text().split()[0]) for task in tasks) / 1e9,
+            int(status["VmRSS"].split()[0]) * 1024)
+
+
+def watch_recorder(output, command, env, moments):
+    """The board recorder's usage at each of these seconds after its start."""
+    with subprocess.Popen([BOARD_VIVSCOPE, "record", "-o", output, "--", *map(str, command)],
+                          env=environment(env), stdout=subprocess.DEVNULL,
+                          stderr=subprocess.DEVNULL) as recorder:
+        start = time.monotonic()
+        usages = []
+        for moment in moments:
+            time.sleep(max(0, start + moment - time.monotonic()))
+            usages.append(usage_of(recorder.pid))
+    return usages
+
+
+def mangohud_bytes_per_frame(folder):
+    logs = folder / "mangohud"
+    logs.mkdir()
+    run(CLIENT, "paced", 360, env=mangohud(logs, 3))
+    log = max(logs.glob("*.csv"), key=lambda path: path.stat().st_size).read_text()
+    return len(log) / log.count("\n")
+
+
+def steady_run(folder, name, setup, peer_bytes):
+    plan = [planted.Frame()] * (60 * (STEADY_S + 4))
+    (folder / "plan").write_text("".join(frame.line() for frame in plan))
+    command = [planted.PROGRAMS / "planter", setup.loop, folder / "plan", folder / "frames.csv"]
+    output = folder / f"{setup.name}.vpdx"
+    with planted.display(setup, plan, folder / "display.csv") as env:
+        first, last = watch_recorder(output, command, {**setup.env, **env}, (2, 2 + STEADY_S))
+    show(f"recorder's CPU, {name}", 100 * (last[0] - first[0]) / STEADY_S, "%", 1)
+    show(f"recorder's memory, {name}", last[1] / MB, "MB", 8)
+    show(f"file size a frame, {name}", output.stat().st_size / frames_in(output), "bytes", 32,
+         f"MangoHud {peer_bytes:.0f}")
+
+
+def recorder(folder):
+    peer_bytes = mangohud_bytes_per_frame(folder)
+    steady_run(folder, "Wayland", setups.setup_named("wayland"), peer_bytes)
+
+
+def simulated_day(folder):
+    """The clock runs 500 times as fast, so a day takes 173 s."""
+    env = {"LD_PRELOAD": PROGRAMS / "fast-clock.so", "FAST_CLOCK_ORIGIN_NS": time.monotonic_ns()}
+    early, late = watch_recorder(folder / "day.vpdx", [CLIENT, "paced", DAY_FRAMES], env, (14, 170))
+    show("recorder's memory after 2 hours", early[1] / MB, "MB", 8)
+    show("recorder's memory after 24 hours", late[1] / MB, "MB", 8,
+         f"{frames_in(folder / 'day.vpdx'):,} frames")
