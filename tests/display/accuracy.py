@@ -14,7 +14,7 @@ MIN_FOUND_PERCENT = 99
 MIN_RIGHT_PERCENT = 95
 MAX_INVENTED_PER_10000 = 1
 
-ACTIONS = ("compute", "worker-computes", "read", "lock", "hog", "compile", "slow-first-draw",
+ACTIONS = ("compute", "worker-computes", "read", "lock", "hog", "compile", "slow-link",
            "upload", "read-back", "finish", "sleep", "idle")
 NEED_NO_GL = {"compute", "worker-computes", "read", "lock", "hog", "sleep"}
 CALM_START_FRAMES = 30

@@ -7,7 +7,7 @@ import sys
 
 import truth
 from planted import BUILD, MS, Frame, Setup, record, vivscope
-from setups import framebuffer
+from setups import KMS
 
 FRAMES = 600
 SPIKE_NS = 16 * MS
@@ -19,8 +19,7 @@ SPIKES = {
     450: ("slow-link", "linking a shader program"),
     530: ("compute", "computing"),
 }
-DISPLAY = Setup("demo", framebuffer(2, STANDIN_BLOCKS_ON="own", STANDIN_WIDTH=320,
-                                    STANDIN_HEIGHT=240))
+DISPLAY = Setup("demo", {**KMS, "STANDIN_WIDTH": 320, "STANDIN_HEIGHT": 240}, loop="flip-select")
 
 
 def main():
@@ -39,8 +38,7 @@ def main():
     run = record(DISPLAY, plan, folder)
     print(vivscope("report", run.recording, "-o", folder / "report"))
     missed = sum(miss.vblanks for miss in truth.misses_of(run))
-    print(f"The display's own log has {missed} missed vblanks. Any beyond the planted "
-          f"{len(SPIKES)} are this machine's.")
+    print(f"For comparison, the stand-in display's own log has {missed} missed vblanks.")
     print(f"Open the report: {os.path.relpath(folder / 'report/index.html')}")
 
 

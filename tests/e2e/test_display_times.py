@@ -150,6 +150,13 @@ class Wayland(DisplayTimes):
         self.assertNotIn("presents", self.tables)
         self.assertIn("wp_presentation", str(run.report()["not_measured"]))
 
+    def test_the_window_or_the_connection_may_go_before_the_surface(self):
+        for loop in ("wayland-lose-window", "wayland-disconnect"):
+            with self.subTest(loop):
+                self.observe(Setup("", {"MALLOC_PERTURB_": 165}, loop, compositor=Compositor()),
+                             [Frame()] * 10)
+                self.assertEqual(len(self.tables["frames"]), 10)
+
     def test_weston(self):
         weston.require(self, "glmark2-es2-wayland")
         server = weston.Weston.start(self)

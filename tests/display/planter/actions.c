@@ -177,14 +177,14 @@ static void
 slow_link(int64_t cpu_ns)
 {
 	standin_charge(STANDIN_LINK, cpu_ns);
-	scene_use_new_program();
+	scene_build_new_program();
 }
 
 static void
 slow_link_status(int64_t cpu_ns)
 {
 	standin_charge(STANDIN_LINK_STATUS, cpu_ns);
-	scene_use_new_program();
+	scene_build_new_program();
 }
 
 static void

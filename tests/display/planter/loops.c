@@ -165,6 +165,10 @@ loop_named(const char *name)
 		{ "thread-flip", start_event_thread, wait_for_event_thread,
 		  flip },
 		{ "wayland", wayland_open },
+		{ "wayland-lose-window", wayland_open,
+		  .close = wayland_swap_without_window },
+		{ "wayland-disconnect", wayland_open,
+		  .close = wayland_disconnect_and_poll },
 		/* SDL, and with a swap interval of 1, two waits a frame */
 		{ "wayland-callback", wayland_open, wayland_request_callback,
 		  wayland_wait_for_callback },

@@ -160,6 +160,10 @@ animate(const struct loop *loop, const struct step *steps, size_t count,
 	}
 	if (glGetError() != GL_NO_ERROR)
 		errx(EXIT_FAILURE, "a GL error was raised");
+	if (loop->close) {
+		loop->close();
+		return;
+	}
 	eglMakeCurrent(display, NULL, NULL, NULL);
 	eglDestroySurface(display, surface);
 }

@@ -9,7 +9,8 @@
 void scene_init(void);
 void scene_clear(void);
 void scene_draw(int64_t frame);
-/** Builds a program that no cache has seen, and draws with it. */
+/** Builds a program that no cache has seen; the second also draws with it. */
+void scene_build_new_program(void);
 void scene_use_new_program(void);
 void scene_upload(void);
 void scene_read_back(void);
@@ -29,6 +30,8 @@ struct loop {
 		     EGLNativeWindowType *window);
 	void (*before_swap)(void);
 	void (*after_swap)(void);
+	/** In place of destroying the EGL surface. */
+	void (*close)(void);
 };
 
 const struct loop *loop_named(const char *name);
@@ -38,3 +41,6 @@ void wait_for_vsync(void);
 void wayland_open(EGLNativeDisplayType *display, EGLNativeWindowType *window);
 void wayland_request_callback(void);
 void wayland_wait_for_callback(void);
+/* Ends that leave the EGL surface alive. */
+void wayland_swap_without_window(void);
+void wayland_disconnect_and_poll(void);

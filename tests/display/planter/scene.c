@@ -98,6 +98,12 @@ scene_draw(int64_t frame)
 }
 
 void
+scene_build_new_program(void)
+{
+	build_program();
+}
+
+void
 scene_use_new_program(void)
 {
 	const GLuint program = build_program();

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A bare wl_surface, which the stand-in compositor shows without a role. */
 #include <err.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wayland-client.h>
@@ -14,6 +15,7 @@
 static struct wl_display *connection;
 static struct wl_compositor *compositor;
 static struct wl_surface *surface;
+static struct wl_egl_window *egl_window;
 static struct wl_callback *callback;
 
 static void
@@ -38,8 +40,8 @@ wayland_open(EGLNativeDisplayType *display, EGLNativeWindowType *window)
 	wl_display_roundtrip(connection);
 	surface = wl_compositor_create_surface(compositor);
 	*display = (EGLNativeDisplayType)connection;
-	*window = (EGLNativeWindowType)wl_egl_window_create(surface, WIDTH,
-							    HEIGHT);
+	egl_window = wl_egl_window_create(surface, WIDTH, HEIGHT);
+	*window = (EGLNativeWindowType)egl_window;
 }
 
 static void
@@ -64,4 +66,23 @@ wayland_wait_for_callback(void)
 	while (callback)
 		if (wl_display_dispatch(connection) < 0)
 			err(EXIT_FAILURE, "the compositor has gone");
+}
+
+void
+wayland_swap_without_window(void)
+{
+	wl_egl_window_destroy(egl_window);
+	wl_surface_destroy(surface);
+	eglSwapBuffers(eglGetCurrentDisplay(), eglGetCurrentSurface(EGL_DRAW));
+	if (wl_display_roundtrip(connection) < 0)
+		errx(EXIT_FAILURE, "a request went to the destroyed surface");
+}
+
+void
+wayland_disconnect_and_poll(void)
+{
+	struct pollfd reused = { wl_display_get_fd(connection), POLLIN, 0 };
+
+	wl_display_disconnect(connection);
+	poll(&reused, 1, 1);
 }
