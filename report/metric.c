@@ -112,6 +112,14 @@ metric_from_name(const char *name, struct metric *metric)
 	return true;
 }
 
+bool
+metric_is_identifier(const struct metric *metric)
+{
+	const struct vpd_counter *counter = vpd_counter_by_id(metric->id);
+
+	return counter && counter->unit == VPD_UNIT_CODE;
+}
+
 static bool
 find_by_frame(struct metric_reader *reader)
 {

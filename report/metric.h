@@ -37,6 +37,9 @@ struct metric metric_from_counter(uint32_t id);
 /** Ignores letter case. A counter that has no name goes by its id, as 0x... */
 bool metric_from_name(const char *name, struct metric *metric);
 
+/** Whether its values name something, such as a thread, and have no sum. */
+bool metric_is_identifier(const struct metric *metric);
+
 /** Those that the surface has a value for. The caller frees the array. */
 struct metric *metric_list(const struct analysis *analysis,
 			   const struct surface_analysis *surface,

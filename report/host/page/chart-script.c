@@ -10,8 +10,8 @@
 #define TOP_MARGIN 52
 #define AXIS_MARGIN 72
 #define KEY_ROW_HEIGHT 28
-#define KEY_ROW_CHARACTERS 128
-#define KEY_SAMPLE_CHARACTERS 8
+#define KEY_ROW_CHARACTERS 120
+#define KEY_SAMPLE_CHARACTERS 5
 #define MAX_KEY_BYTES 34
 #define MAX_TITLE_BYTES 110
 
@@ -107,13 +107,13 @@ write_frame(const struct chart *chart, FILE *script)
 		"set ytics scale 0\n"
 		"set grid ytics back linetype 1 linecolor rgb '#e9edf1'\n"
 		"set clip two\n"
-		"set key at screen %f, screen %f left bottom horizontal Left reverse samplen 1.5 maxcolumns %d textcolor rgb '" COLOUR_INK
+		"set key at screen %f, screen %f left bottom horizontal Left reverse samplen 1.2 width 1 font 'sans,13' maxcolumns %d textcolor rgb '" COLOUR_INK
 		"'\n",
 		left - 0.008, 4 / height, key.columns);
 	fputs("set label ", script);
 	write_string(script, chart->title, MAX_TITLE_BYTES);
 	fprintf(script,
-		" at screen %f, screen %f font 'sans bold,15' textcolor rgb '" COLOUR_INK
+		" at screen %f, screen %f font 'sans:Bold,14' textcolor rgb '" COLOUR_INK
 		"'\n",
 		left, 1 - 18 / height);
 }
@@ -166,7 +166,7 @@ write_axis(struct axis axis, char name, int most_tics, FILE *script)
 		axis.high < 1e6 ? "%.9g" : "%.0s%c", name);
 	write_string(script, axis.label, MAX_TITLE_BYTES);
 	fprintf(script, " offset %s textcolor rgb '" COLOUR_SLATE "'\n",
-		name == 'x' ? "0,0.4" : "0.6,0");
+		name == 'x' ? "0,0.4" : "0,0");
 	if (axis.logarithmic)
 		write_log_tics(&axis, name, script);
 	else
@@ -177,7 +177,7 @@ static void
 write_annotation(const struct annotation *note, FILE *script)
 {
 	static const char line[] =
-		"nohead front dashtype (6,6) linecolor rgb '" COLOUR_GREY "'";
+		"nohead front dashtype (14,14) linecolor rgb '" COLOUR_GREY "'";
 
 	fputs("set label ", script);
 	write_string(script, note->label, MAX_TITLE_BYTES);
@@ -213,7 +213,8 @@ write_style(const struct series *series, FILE *script)
 {
 	switch (series->style) {
 	case SERIES_LINE:
-		fputs("using 1:2 with lines linewidth 1.6", script);
+		fprintf(script, "using 1:2 with lines linewidth %.1f",
+			series->point_count > CHART_COLUMNS ? 1.2 : 2.0);
 		break;
 	case SERIES_STEPS:
 		fputs("using 1:2 with steps linewidth 2", script);
@@ -257,7 +258,11 @@ chart_write_script(const struct chart *chart, FILE *script)
 {
 	write_frame(chart, script);
 	write_axis(chart->x, 'x', 14, script);
-	write_axis(chart->y, 'y', chart->plot_height / 40, script);
+	write_axis(chart->y, 'y', chart->plot_height / 36, script);
+	if (chart->annotation_count > 1 &&
+	    chart->annotations[chart->annotation_count - 1].kind ==
+		    ANNOTATION_LEVEL)
+		fputs("unset grid\n", script); /* two grids would clash */
 	for (size_t i = 0; i < chart->annotation_count; i++)
 		write_annotation(&chart->annotations[i], script);
 

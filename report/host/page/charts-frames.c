@@ -17,6 +17,7 @@ time_axis(const struct analysis *analysis)
 {
 	return (struct axis){
 		.label = "seconds from the start",
+		.low = s_from_ns(first_time_ns(analysis) - analysis->start_ns),
 		.high = s_from_ns(analysis->end_ns - analysis->start_ns),
 	};
 }
@@ -151,7 +152,7 @@ add_stalls(struct chart *chart, const struct view *view)
 static void
 shade_divided_phases(struct chart *chart, const struct view *view)
 {
-	const double labelled_s = chart->x.high / 6;
+	const double labelled_s = (chart->x.high - chart->x.low) / 6;
 	size_t bands = 0;
 
 	for (size_t i = 0; i < view->surface->phase_count && bands < MAX_BANDS;
@@ -210,7 +211,8 @@ add_part(struct chart *chart, const struct view *view, size_t part)
 {
 	struct series *series = chart_add_series(
 		chart, SERIES_AREA, frame_parts[part].name, part_colours[part]);
-	const double least_width_s = chart->x.high / CHART_COLUMNS;
+	const double least_width_s =
+		(chart->x.high - chart->x.low) / CHART_COLUMNS;
 
 	for (size_t i = 0; i < view->slice_count; i++) {
 		const struct slice *slice = &view->slices[i];

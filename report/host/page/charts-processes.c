@@ -48,6 +48,19 @@ client_label(const struct vpd_stream *client)
 			 vpd_stream_get(client, VPD_KEY_PROCESS, "unknown"));
 }
 
+static bool
+has_own_surface(const struct vpd_stream *client, const struct view *views,
+		size_t view_count)
+{
+	const double pid = vpd_stream_number(client, VPD_KEY_PID, NAN);
+
+	for (size_t i = 0; i < view_count; i++) {
+		if ((double)views[i].surface->pid == pid)
+			return true;
+	}
+	return false;
+}
+
 /** Swaps or commits a second, from the spacing of those in each step. */
 static void
 add_rate(struct chart *chart, const struct analysis *analysis,
@@ -55,9 +68,9 @@ add_rate(struct chart *chart, const struct analysis *analysis,
 {
 	const struct vpd_column *times = vpd_table_column(table, VPD_TIME);
 	const struct vpd_column *kinds = vpd_table_column(table, VPD_KIND);
-	const int64_t step_ns =
-		MAX((analysis->end_ns - analysis->start_ns) / MAX_RATE_STEPS,
-		    LEAST_RATE_SPAN_NS);
+	const int64_t step_ns = MAX(
+		(analysis->end_ns - first_time_ns(analysis)) / MAX_RATE_STEPS,
+		LEAST_RATE_SPAN_NS);
 	struct series *series = chart_add_series(
 		chart, SERIES_LINE, title, series_colour(chart->series_count));
 	int64_t start_ns = VPD_NONE;
@@ -111,7 +124,7 @@ telling_moment_ns(const struct view *views, size_t view_count)
 					->stalls[worst->entries[0].index]
 					.row);
 	}
-	return analysis->start_ns + (analysis->end_ns - analysis->start_ns) / 2;
+	return first_time_ns(analysis) / 2 + analysis->end_ns / 2;
 }
 
 enum close_up_series {
@@ -286,7 +299,9 @@ chart_processes(struct chart_set *set, const struct view *views,
 	for (size_t i = 0; i < client_count; i++) {
 		char *label = client_label(clients[i]);
 
-		add_rate(rates, analysis, label, client_events(clients[i]));
+		if (!has_own_surface(clients[i], views, view_count))
+			add_rate(rates, analysis, label,
+				 client_events(clients[i]));
 		add_event_lane(&close_up, label, client_events(clients[i]));
 		free(label);
 	}

@@ -13,6 +13,7 @@
 
 struct stretches {
 	const struct analysis *analysis;
+	int64_t first_ns;
 	int64_t count;
 	int64_t length_ns;
 };
@@ -20,20 +21,25 @@ struct stretches {
 static struct stretches
 stretches_of(const struct analysis *analysis)
 {
-	const int64_t span_ns = analysis->end_ns - analysis->start_ns;
+	const int64_t first_ns = first_time_ns(analysis);
+	const int64_t span_ns = analysis->end_ns - first_ns;
 	const int64_t count =
 		MAX(MIN(span_ns / LEAST_STRETCH_NS, MAX_STRETCHES), 1);
 
-	return (struct stretches){ analysis, count, span_ns / count };
+	return (struct stretches){ analysis, first_ns, count, span_ns / count };
 }
 
 static void
 add_stretch(struct series *series, const struct stretches *stretches,
 	    int64_t index, double value)
 {
+	const int64_t start_ns = stretches->first_ns -
+				 stretches->analysis->start_ns +
+				 index * stretches->length_ns;
+
 	if (isfinite(value))
-		series_add_bar(series, s_from_ns(index * stretches->length_ns),
-			       s_from_ns((index + 1) * stretches->length_ns),
+		series_add_bar(series, s_from_ns(start_ns),
+			       s_from_ns(start_ns + stretches->length_ns),
 			       value, 0);
 }
 
@@ -46,7 +52,7 @@ add_figure(struct series *series, const struct stretches *stretches,
 
 	for (int64_t i = 0; i < stretches->count; i++) {
 		const int64_t start_ns =
-			analysis->start_ns + i * stretches->length_ns;
+			stretches->first_ns + i * stretches->length_ns;
 
 		add_stretch(series, stretches, i,
 			    scale * gpu_figure_between(
@@ -130,7 +136,7 @@ static const struct line_chart system_charts[] = {
 	  "MB/s",
 	  0,
 	  { { VPD_DDR_READ_BYTES, "read" },
-	    { VPD_DDR_WRITE_BYTES, "written" } } },
+	    { VPD_DDR_WRITE_BYTES, "read and written" } } },
 };
 
 /** A source of lines. `add` is called only for an id that it `has`. */
@@ -190,7 +196,7 @@ add_process_share(struct series *series, const struct stretches *stretches,
 
 	for (int64_t i = 0; i < stretches->count; i++) {
 		const int64_t start_ns =
-			analysis->start_ns + i * stretches->length_ns;
+			stretches->first_ns + i * stretches->length_ns;
 		struct gpu_work work;
 
 		if (gpu_work_between(&analysis->gpu, start_ns,
@@ -235,7 +241,7 @@ chart_gpu(struct chart_set *set, const struct analysis *analysis)
 {
 	static const struct line_source source = { has_gpu_line, add_gpu_line };
 
-	if (analysis->end_ns <= analysis->start_ns)
+	if (analysis->end_ns <= first_time_ns(analysis))
 		return;
 	if (!isnan(analysis->gpu.busy_percent))
 		chart_gpu_busy(set, analysis);
@@ -281,6 +287,11 @@ add_readings(struct chart *chart, struct series *series,
 	const struct vpd_column *times = system_column(analysis, VPD_TIME);
 	const struct vpd_column *spans = system_column(analysis, VPD_ELAPSED);
 	const struct vpd_column *values = system_column(analysis, id);
+	/* Reads and writes share the bus, so their sum meets its peak. */
+	const struct vpd_column *below =
+		id == VPD_DDR_WRITE_BYTES
+			? system_column(analysis, VPD_DDR_READ_BYTES)
+			: NULL;
 	struct thinner line = thinner(series, &chart->x, CHART_COLUMNS);
 	struct point last = { .y = NAN };
 
@@ -293,9 +304,13 @@ add_readings(struct chart *chart, struct series *series,
 		if (cell == VPD_NONE || time_ns == VPD_NONE ||
 		    (is_traffic && span_ns <= 0))
 			continue;
-		last.x = fmax(s_from_ns(time_ns - analysis->start_ns), 0);
-		last.y = is_traffic ? (double)cell / 1e6 / s_from_ns(span_ns)
-				    : (double)cell * scale;
+		last.x = fmax(s_from_ns(time_ns - analysis->start_ns),
+			      chart->x.low);
+		last.y = is_traffic
+				 ? ((double)cell +
+				    (double)vpd_column_get_or(below, row, 0)) /
+					   1e6 / s_from_ns(span_ns)
+				 : (double)cell * scale;
 		thinner_add(&line, last.x, last.y);
 	}
 	thinner_flush(&line);

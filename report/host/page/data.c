@@ -114,11 +114,12 @@ pack_metric(FILE *bytes, const struct view *view, size_t index)
 		pack_all(bytes, packer.divisor, summary->highs,
 			 view->bucket_count);
 	}
-	return json_pack("{ss ss ss sf so sb so?}", "name", metric->name,
+	return json_pack("{ss ss ss sf so sb sb so?}", "name", metric->name,
 			 "unit", metric->unit, "meaning", metric->meaning,
 			 "divisor", packer.divisor, "typical",
 			 json_figure(summary->typical), "hasEnvelope",
-			 summary->lows != NULL, "texts", texts);
+			 summary->lows != NULL, "isIdentifier",
+			 metric_is_identifier(metric), "texts", texts);
 }
 
 static json_t *

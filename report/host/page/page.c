@@ -2,6 +2,7 @@
 #include "report/page.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "report/host/page/charts.h"
@@ -44,11 +45,37 @@ remove_stale_charts(const struct page *page, const char *directory)
 	}
 }
 
+/** The index of the surface that the recording's verdict is about, or 0. */
+static size_t
+leading_surface(const struct analysis *analysis)
+{
+	const struct verdict *verdict = &analysis->verdict;
+	size_t same_cause = 0;
+
+	if (verdict->cause == CAUSE_NONE)
+		return 0;
+	for (size_t i = analysis->surface_count; i-- > 0;) {
+		const struct verdict *own = &analysis->surfaces[i].verdict;
+
+		if (own->cause != verdict->cause)
+			continue;
+		if (strncmp(verdict->text, own->text, strlen(own->text)) == 0)
+			return i;
+		same_cause = i;
+	}
+	return same_cause;
+}
+
 static void
 plan_charts(struct page *page)
 {
+	const size_t leader = leading_surface(page->analysis);
+
 	for (size_t i = 0; i < page->view_count; i++) {
-		view_init(&page->views[i], page->analysis, i);
+		const size_t surface = i == 0 ? leader : i - (i <= leader);
+
+		view_init(&page->views[i], page->analysis,
+			  &page->analysis->surfaces[surface], i);
 		chart_frame_times(&page->charts, &page->views[i]);
 		chart_frame_parts(&page->charts, &page->views[i]);
 		chart_histogram(&page->charts, &page->views[i]);
@@ -92,8 +119,8 @@ write_files(struct page *page, const char *source_name, const char *directory,
 		return false;
 	remove_stale_charts(page, directory);
 
-	html_begin(&page->html, source_name);
-	write_body(page, source_name);
+	html_begin(&page->html, basename(source_name));
+	write_body(page, basename(source_name));
 	return html_save(&page->html, directory, error);
 }
 

@@ -292,14 +292,6 @@ write_counter(struct html *html, const struct view *view, size_t index)
 	html_close(html);
 }
 
-static bool
-is_identifier(const struct metric *metric)
-{
-	const struct vpd_counter *counter = vpd_counter_by_id(metric->id);
-
-	return counter && counter->unit == VPD_UNIT_CODE;
-}
-
 static void
 write_counters(struct page *page, const struct view *view)
 {
@@ -308,7 +300,7 @@ write_counters(struct page *page, const struct view *view)
 		"Counter|#Median|#Mean|#Highest|#In frame|#At|What it counts");
 	for (size_t i = 0; i < view->metric_count; i++) {
 		if (view->summaries[i].count > 0 &&
-		    !is_identifier(&view->metrics[i]))
+		    !metric_is_identifier(&view->metrics[i]))
 			write_counter(&page->html, view, i);
 	}
 	html_table_end(&page->html);

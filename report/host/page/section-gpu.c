@@ -89,8 +89,9 @@ section_gpu(struct page *page)
 	page_chart(
 		page, "gpu-busy", 0,
 		"Each step is the mean of 100 ms or more, over all processes. A gap has no reading.");
-	page_chart(page, "gpu-units", 0,
-		   "A unit counts as working while it waits for a later one.");
+	page_chart(
+		page, "gpu-units", 0,
+		"The share of polls that found each unit working. Units overlap, so these do not add up.");
 	page_chart(page, "gpu-bandwidth", 0,
 		   "What the GPU's own counters say that it read and wrote.");
 	html_gpu_figures(html, gpu->figures, gpu->figure_count);

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: MIT */
+#include <math.h>
+
 #include "report/host/page/sections.h"
 
 static void
@@ -48,7 +50,12 @@ write_stall(struct html *html, const struct view *view,
 	html_open(html, "tr", NULL);
 	html_frame_cells(html, view, stall->row);
 	html_number_cell(html, view_active_ms(view, stall->row), 1, "ms");
-	html_number_cell(html, stall->missed, 0, "");
+	html_number_cell(html,
+			 stall->missed > 0 || view->surface->flags[stall->row] &
+						      FRAME_NEAR_MISS
+				 ? (double)stall->missed
+				 : NAN,
+			 0, "");
 	html_cause_cell(html, stall->cause);
 	html_open(html, "td", "prose");
 	html_text(html, "%s", evidence);
@@ -86,12 +93,16 @@ write_surface(struct page *page, const struct view *view)
 	if (surface->missed_vblanks == VPD_NONE)
 		html_element(
 			html, "p", "empty",
-			"This recording does not let missed vblanks be counted.");
+			"Missed vblanks cannot be counted here. A stall is then a frame far longer than those around it.");
 	else if (surface->missed_vblanks == 0)
 		html_element(html, "p", "empty", "No vblank was missed.");
 	else
 		write_causes(html, surface);
 
+	if (surface->missed_vblanks > 0 && surface->stall_count == 0)
+		html_element(
+			html, "p", "aside",
+			"They belong to a steady lower rate, not to single frames: see the phases under Pacing.");
 	if (surface->stall_count > 0) {
 		html_element(html, "h3", NULL, "Each stall, worst first");
 		write_list(html, view, "stalls sortable", surface->stalls,

@@ -66,9 +66,7 @@ write_surface(struct page *page, const struct view *view)
 	write_tiles(page, view->surface);
 	page_chart(
 		page, "frame-time", view->index,
-		view->surface->stall_count > 0
-			? "Each stall is marked with its cause. A long run keeps the quickest and the slowest frame of each column, so no spike is lost."
-			: "A long run keeps the quickest and the slowest frame of each column, so no spike is lost.");
+		"A mark is a stall, with its cause. Where frames share a column, the quickest and the slowest are drawn, so no spike is lost.");
 }
 
 void
@@ -104,12 +102,14 @@ write_surface_row(struct page *page, size_t index)
 	const struct surface_analysis *surface =
 		&page->analysis->surfaces[index];
 	struct html *html = &page->html;
-	char *label = surface_label(page->analysis, index);
+	char *label = surface_label(page->analysis, surface);
 
 	html_open(html, "tr", NULL);
 	html_open(html, "td", "name");
-	if (index < page->view_count)
-		html_attribute(html, "data-show-surface", "%zu", index);
+	for (size_t i = 0; i < page->view_count; i++) {
+		if (page->views[i].surface == surface)
+			html_attribute(html, "data-show-surface", "%zu", i);
+	}
 	html_text(html, "%s", label);
 	html_close(html);
 	html_number_cell(html, (double)surface->all.frames, 0, "");
@@ -140,7 +140,7 @@ section_surfaces(struct page *page)
 	if (count > page->view_count)
 		html_element(
 			html, "p", "aside",
-			"The first %zu of %zu surfaces have charts on this page. report --json has the figures of all.",
+			"%zu of the %zu surfaces have charts on this page. report --json has the figures of all.",
 			page->view_count, count);
 	html_close(html);
 }

@@ -15,7 +15,7 @@ static const struct {
 	  "64 is the full clock. The driver lowers it when the SoC is too hot." },
 	{ "temperature", "The SoC's own sensor." },
 	{ "bandwidth",
-	  "Traffic at the memory controller. Reads and writes share the bus, and real traffic stays well below its peak." },
+	  "Traffic at the memory controller, of the bus master that System names as ddr.master." },
 };
 
 void

@@ -12,6 +12,25 @@
 /* A stall that missed more is worse, however long the other's frame. */
 #define MISS_WEIGHT_MS 1e6
 
+int64_t
+first_time_ns(const struct analysis *analysis)
+{
+	int64_t first_ns = analysis->start_ns;
+	int64_t last_ns;
+
+	if (!analysis->options.has_origin)
+		return first_ns;
+	/* Programs and notes from before a crop are kept, so ask the frames. */
+	first_ns = analysis->end_ns;
+	for (size_t i = 0; i < analysis->surface_count; i++)
+		first_ns = MIN(first_ns,
+			       vpd_table_get(analysis->surfaces[i].frames,
+					     VPD_TIME, 0));
+	if (analysis->surface_count == 0)
+		vpd_recording_span(analysis->recording, &first_ns, &last_ns);
+	return first_ns;
+}
+
 double
 view_time_s(const struct view *view, size_t row)
 {
@@ -34,16 +53,16 @@ view_active_ms(const struct view *view, size_t row)
 }
 
 char *
-surface_label(const struct analysis *analysis, size_t index)
+surface_label(const struct analysis *analysis,
+	      const struct surface_analysis *surface)
 {
-	const struct surface_analysis *surface = &analysis->surfaces[index];
 	bool same_name = false;
 	bool same_process = false;
 
 	for (size_t i = 0; i < analysis->surface_count; i++) {
 		const struct surface_analysis *other = &analysis->surfaces[i];
 
-		if (i != index &&
+		if (other != surface &&
 		    strcmp(other->process, surface->process) == 0) {
 			same_name = true;
 			same_process |= other->pid == surface->pid;
@@ -136,9 +155,9 @@ start_slice(struct view *view, size_t row, double active_ms, double width_s)
 static void
 scan_frames(struct view *view)
 {
-	const double width_s =
-		s_from_ns(view->analysis->end_ns - view->analysis->start_ns) /
-		SLICES;
+	const double width_s = s_from_ns(view->analysis->end_ns -
+					 first_time_ns(view->analysis)) /
+			       SLICES;
 	struct slice *slice = NULL;
 	double slice_limit_s = 0;
 	double slowest_ms = 0;
@@ -169,17 +188,16 @@ scan_frames(struct view *view)
 }
 
 void
-view_init(struct view *view, const struct analysis *analysis, size_t index)
+view_init(struct view *view, const struct analysis *analysis,
+	  const struct surface_analysis *surface, size_t index)
 {
-	const struct surface_analysis *surface = &analysis->surfaces[index];
-
 	*view = (struct view){
 		.analysis = analysis,
 		.surface = surface,
 		.ends = vpd_table_column(surface->frames, VPD_TIME),
 		.elapsed = vpd_table_column(surface->frames, VPD_ELAPSED),
 		.index = index,
-		.label = surface_label(analysis, index),
+		.label = surface_label(analysis, surface),
 	};
 	ranking_init(&view->slowest, VIEW_LISTED_FRAMES);
 	scan_frames(view);

@@ -39,7 +39,7 @@ struct view {
 	const struct surface_analysis *surface;
 	const struct vpd_column *ends;    /* TIME */
 	const struct vpd_column *elapsed; /* may be NULL */
-	size_t index;
+	size_t index;                     /* on the page */
 	char *label;
 
 	/* Set by view_init(). A ranking of stalls holds their indices. */
@@ -64,12 +64,15 @@ struct view {
 };
 
 void view_init(struct view *view, const struct analysis *analysis,
-	       size_t index);
+	       const struct surface_analysis *surface, size_t index);
 void view_finish(struct view *view);
 
 /** Chooses frames so that the page holds about `cell_budget` numbers. */
 void view_digest(struct view *view, const struct where *where,
 		 size_t cell_budget);
+
+/** Where the data begins: later than time 0, after --from. */
+int64_t first_time_ns(const struct analysis *analysis);
 
 /** When the frame ended, from the start of the report. */
 double view_time_s(const struct view *view, size_t row);
@@ -78,7 +81,8 @@ double view_time_s(const struct view *view, size_t row);
 double view_active_ms(const struct view *view, size_t row);
 
 /** "dashboard", with as much more as tells it from the other surfaces. */
-char *surface_label(const struct analysis *analysis, size_t index);
+char *surface_label(const struct analysis *analysis,
+		    const struct surface_analysis *surface);
 
 struct chart_name {
 	char text[32];

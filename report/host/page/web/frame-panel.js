@@ -69,8 +69,8 @@ class FramePanel {
   figureRow(metric, index) {
     const value = this.surface.value(metric, index);
     const name = element("td", { className: "code", title: metric.meaning }, metric.name);
-    if (metric.texts) {
-      return element("tr", {}, name, element("td", { className: "code", colSpan: 3 }, value ?? "–"));
+    if (metric.texts || metric.isIdentifier) {
+      return element("tr", {}, name, element("td", { className: "number" }, value ?? "–"), element("td", { colSpan: 2 }));
     }
     const difference = value === null || metric.typical === null ? null : value - metric.typical;
     const change = numberCell(difference, metric.unit);
@@ -83,13 +83,15 @@ class FramePanel {
 
   show(index) {
     const figures = this.surface.metrics.filter((metric) => !IDENTITY_METRICS.includes(metric.name));
+    const rows = figures.map((metric) => this.figureRow(metric, index))
+      .sort((a, b) => b.classList.contains("stands-out") - a.classList.contains("stands-out"));
     const scrollTop = this.body.querySelector(".scroll")?.scrollTop ?? 0;
     this.number.value = this.surface.numbers[index];
     this.body.replaceChildren(
       element("p", { className: "evidence" }, ...this.describe(index)),
       ...this.splitBars(index),
       table("frame-figures", ["Figure", "#This frame", "#Median frame", "#Difference"],
-        figures.map((metric) => this.figureRow(metric, index))));
+        rows));
     this.body.querySelector(".scroll").scrollTop = scrollTop;
   }
 }

@@ -20,6 +20,11 @@ function addSurfaceChoice(navigation, surfaces) {
     }
   };
   select.onchange = () => show(select.selectedIndex);
+  for (const name of document.querySelectorAll(".surface-name")) {
+    const own = Number(name.parentNode.dataset.surface);
+    name.replaceWith(element("div", { className: "tabs" }, ...surfaces.map((surface, index) =>
+      Object.assign(button(surface.label, () => show(index)), { ariaPressed: String(index === own) }))));
+  }
   for (const cell of document.querySelectorAll("[data-show-surface]")) {
     makeClickable(cell, () => {
       show(Number(cell.dataset.showSurface));

@@ -110,7 +110,7 @@ class Plot {
 
   drawAxes(pen) {
     const { fromS, toS } = this.explorer.range;
-    for (const value of ticks(this.low, this.high, 6)) {
+    for (const value of ticks(this.low, this.high, 7)) {
       const y = Math.round(this.y(value));
       const text = value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 4 });
       pen.fillStyle = value === 0 ? COLOURS.grey : COLOURS.grid;
@@ -128,7 +128,7 @@ class Plot {
     const count = this.y(0) - this.y(periodMs) < leastSpacingPx ? 1 : Infinity;
     for (let n = 1; n <= count && n * periodMs < this.high; n++) {
       const y = Math.round(this.y(n * periodMs));
-      pen.fillStyle = COLOURS.grey;
+      pen.fillStyle = `${COLOURS.grey}90`;
       for (let x = 0; x < this.width; x += 8) pen.fillRect(MARGIN.left + x, y, 4, 1);
       this.drawText(pen, `${n} vblank${n > 1 ? "s" : ""}`, MARGIN.left + this.width + 8, y, "left");
     }
