@@ -52,6 +52,14 @@ vpd_input_next(struct vpd_input *input)
 	return input->size > 0;
 }
 
+void
+vpd_note_cut(struct vpd_recording *recording, uint64_t line)
+{
+	recording->complete = false;
+	vpd_recording_note(recording, VPD_NONE,
+			   "The file is cut short in line %" PRIu64 ".", line);
+}
+
 bool
 vpd_head_has(const uint8_t *head, size_t size, const char *text)
 {

@@ -28,6 +28,9 @@ struct vpd_input *vpd_input_create(gzFile file);
 /** Replaces the bytes by the next ones. False at the end, or on failure. */
 bool vpd_input_next(struct vpd_input *input);
 
+/** Marks the recording of a text file that ends early, in this line. */
+void vpd_note_cut(struct vpd_recording *recording, uint64_t line);
+
 /** Whether the head of a file holds `text`. */
 bool vpd_head_has(const uint8_t *head, size_t size, const char *text);
 

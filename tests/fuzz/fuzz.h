@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include <stdio.h>
+
 #include "vpd/recording.h"
 
 /* Each tests/fuzz/fuzz-NAME.c defines this, and becomes the target NAME. */
@@ -16,3 +18,5 @@ const char *fuzz_file(const uint8_t *bytes, size_t size);
 struct vpd_recording *fuzz_load(const char *format, const uint8_t *bytes,
 				size_t size);
 
+/** A stream that keeps nothing. */
+FILE *fuzz_sink(void);

@@ -50,3 +50,13 @@ fuzz_load(const char *format, const uint8_t *bytes, size_t size)
 		abort();
 	return recording;
 }
+
+FILE *
+fuzz_sink(void)
+{
+	static FILE *sink;
+
+	if (!sink)
+		sink = fopen("/dev/null", "we");
+	return sink;
+}

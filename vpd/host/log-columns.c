@@ -65,12 +65,25 @@ static const struct known_column {
 	{ "gpu_load", LOG_GPU_LOAD, 0 },
 };
 
+/* Compares letters and digits alone: "Frame Time" is FrameTime. */
+static bool
+is_called(const char *cell, size_t length, const char *name)
+{
+	for (size_t at = 0; at < length; at++) {
+		if (!isalnum((uint8_t)cell[at]))
+			continue;
+		name += *name == '_';
+		if (tolower((uint8_t)cell[at]) != tolower((uint8_t)*name++))
+			return false;
+	}
+	return *name == '\0';
+}
+
 static const struct known_column *
-find_column(const char *name, size_t length)
+find_column(const char *cell, size_t length)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(known_columns); i++) {
-		if (strncasecmp(known_columns[i].name, name, length) == 0 &&
-		    strlen(known_columns[i].name) == length)
+		if (is_called(cell, length, known_columns[i].name))
 			return &known_columns[i];
 	}
 	return NULL;
@@ -104,23 +117,20 @@ counter_of_name(const char *name)
 {
 	static const char numbered[] = "counter_0x";
 	char written[LOG_MAX_NAME_BYTES];
-	const struct vpd_counter *counter = vpd_counter_by_name(name);
 	const size_t length = strlen(name);
-	uint32_t id;
+	uint32_t id = 0;
 
-	if (!counter && length > strlen("_ms") && length < sizeof(written)) {
-		memcpy(written, name, length);
-		written[length - strlen("_ms")] = '\0';
-		counter = vpd_counter_by_name(written);
-	}
-	if (counter)
-		id = counter->id;
-	else if (strncasecmp(name, numbered, strlen(numbered)) == 0)
+	if (strncasecmp(name, numbered, strlen(numbered)) == 0)
 		id = (uint32_t)strtoul(name + strlen(numbered), NULL, 16);
-	else
-		return 0;
-	log_counter_name(id, written);
-	return strcasecmp(written, name) == 0 && id != VPD_ELAPSED ? id : 0;
+	if (id && !vpd_counter_by_id(id))
+		return id;
+	for (size_t i = 0; i < vpd_counter_count; i++) {
+		id = vpd_counters[i].id;
+		log_counter_name(id, written);
+		if (id != VPD_ELAPSED && is_called(name, length, written))
+			return id;
+	}
+	return 0;
 }
 
 static void
@@ -209,41 +219,33 @@ log_header_init(struct log_header *header, char *const *cells, size_t count)
 }
 
 static bool
-is_name_byte(uint8_t byte)
+is_separator(char byte)
 {
-	return isalnum(byte) || byte == '_';
+	return byte == ',' || byte == ';' || byte == '\t' || byte == '|';
 }
 
-/* Looks at words alone, so that quotes, spaces and a BOM do not matter. */
+/* A line with one column gives '\n'. */
 static char
-separator_of_line(const uint8_t *line, size_t size, struct log_header *header)
+separator_of_line(const char *line, size_t size, struct log_header *header)
 {
-	char separator = 0;
-	bool has_system_names = false;
+	char separator = '\n';
+	/* MangoHud 0.4 names its system fields, and not its columns. */
+	bool names_system = false;
+	bool starts_with_os = false;
 
 	clear_header(header);
-	for (size_t at = 0; at < size; at++) {
-		const size_t start = at;
-
-		while (at < size && is_name_byte(line[at]))
-			at++;
-		if (at > start)
-			add_field(header, (const char *)line + start, at - start,
-				  0);
-		has_system_names =
-			has_system_names ||
-			(at - start == strlen("kernel") && start > 0 &&
-			 strncasecmp((const char *)line + start, "kernel",
-				     at - start) == 0 &&
-			 vpd_head_has(line, start, "gpu"));
-		if (!separator && at < size && line[at] &&
-		    strchr(",;\t|", line[at]))
-			separator = (char)line[at];
+	for (size_t start = 0, end = 0; end < size; start = ++end) {
+		while (end < size && !is_separator(line[end]))
+			end++;
+		add_field(header, line + start, end - start, 0);
+		if (start == 0)
+			starts_with_os = is_called(line, end, "os");
+		else if (is_called(line + start, end - start, "kernel"))
+			names_system = starts_with_os;
+		if (start == 0 && end < size)
+			separator = line[end];
 	}
-	if (choose_tool(header))
-		return separator ? separator : '\n';
-	/* MangoHud 0.4 names its system fields, and not its columns. */
-	return has_system_names ? separator : '\0';
+	return choose_tool(header) || names_system ? separator : '\0';
 }
 
 char
@@ -255,7 +257,7 @@ log_find_separator(const uint8_t *head, size_t size)
 	for (size_t start = 0, end = 0; !separator && end < size; start = ++end) {
 		while (end < size && head[end] != '\n' && head[end] != '\r')
 			end++;
-		separator = separator_of_line(head + start, end - start, header);
+		separator = separator_of_line((const char *)head + start, end - start, header);
 	}
 	free(header);
 	/* A single column may have decimal commas. */

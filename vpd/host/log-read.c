@@ -12,12 +12,15 @@
 /* Formats with a signature are asked first, and refusals before any table. */
 #define LOG_ORDER 30
 #define ANY_TABLE_ORDER 200
-#define MAX_TIME_NS (VPD_MAX_TIME_NS / 2)
+#define MAX_TIME_NS (VPD_MAX_TIME_NS / 4)
+#define PAST_TIME_LIMIT "the time is past the limit of 18 years"
+#define MAX_DISORDER_NS (100 * NS_PER_MS)
 
 struct surface {
 	struct vpd_stream *stream;
 	int64_t time_ns;
 	int64_t frame;
+	int64_t clock;
 };
 
 struct reader {
@@ -54,6 +57,7 @@ surface_of(struct reader *reader, const struct log_row *row)
 	surface->stream =
 		vpd_recording_add_stream(reader->recording, VPD_STREAM_SURFACE);
 	surface->frame = -1;
+	surface->clock = VPD_NONE;
 	vpd_stream_set(surface->stream, VPD_KEY_PROCESS, "application");
 	for (size_t i = 0; i < LOG_TEXT_COUNT; i++) {
 		if (keys[i] && row->texts[i][0])
@@ -63,34 +67,52 @@ surface_of(struct reader *reader, const struct log_row *row)
 	return surface;
 }
 
-static bool
+/* These two return what is wrong with the row, or NULL. */
+
+static const char *
+follow_clock(struct reader *reader, struct surface *surface, int64_t clock,
+	     int64_t step_ns)
+{
+	double since_ns;
+
+	if (reader->first_clock == VPD_NONE)
+		reader->first_clock = clock;
+	since_ns = (double)(clock - reader->first_clock) * reader->units.ns_per_tick;
+	if (fabs(since_ns) > (double)MAX_TIME_NS)
+		return PAST_TIME_LIMIT;
+	if (reader->tool == LOG_TOOL_PRESENTMON_2)
+		since_ns += (double)step_ns;
+
+	/* PresentMon may finish two frames of one moment out of order. */
+	if (surface->clock == VPD_NONE || since_ns >= (double)surface->time_ns)
+		surface->time_ns = llround(since_ns);
+	else if (since_ns < (double)(surface->time_ns - MAX_DISORDER_NS))
+		return "the time goes back; give one log, with its rows as they were written";
+	surface->clock = clock;
+	return NULL;
+}
+
+static const char *
 advance(struct reader *reader, const struct log_row *row,
 	struct surface *surface, int64_t length_ns)
 {
+	const bool ours = reader->tool == LOG_TOOL_VIVSCOPE;
 	const int64_t clock = log_clock(row);
 	const int64_t step_ns = length_ns == VPD_NONE ? 0 : length_ns;
-	double since_ns;
 
-	surface->frame = row->values[LOG_FRAME] >= 0 &&
-					 reader->tool == LOG_TOOL_VIVSCOPE
-				 ? row->values[LOG_FRAME]
-				 : surface->frame + 1;
-	if (clock == VPD_NONE || reader->units.ns_per_tick == 0) {
+	if (step_ns < 0)
+		return "the frame time is negative";
+	surface->frame = ours && row->values[LOG_FRAME] >= 0 ? row->values[LOG_FRAME]
+							     : surface->frame + 1;
+	if (reader->units.ns_per_tick == 0)
 		surface->time_ns += step_ns;
-	} else if (reader->tool == LOG_TOOL_VIVSCOPE) {
+	else if (clock == VPD_NONE)
+		return step_ns > 0 ? "the frame has no time, and others have" : NULL;
+	else if (ours)
 		surface->time_ns = clock;
-	} else {
-		if (reader->first_clock == VPD_NONE)
-			reader->first_clock = clock;
-		since_ns = (double)(clock - reader->first_clock) *
-			   reader->units.ns_per_tick;
-		if (fabs(since_ns) > (double)MAX_TIME_NS)
-			return false;
-		surface->time_ns = llround(since_ns);
-		if (reader->tool == LOG_TOOL_PRESENTMON_2)
-			surface->time_ns += step_ns;
-	}
-	return llabs(surface->time_ns) <= MAX_TIME_NS;
+	else
+		return follow_clock(reader, surface, clock, step_ns);
+	return surface->time_ns > MAX_TIME_NS ? PAST_TIME_LIMIT : NULL;
 }
 
 /* PresentMon writes NA or 0 for what did not happen. */
@@ -231,13 +253,16 @@ take_row(const struct log_row *row, void *data)
 	struct surface *surface = surface_of(reader, row);
 	const struct frame frame = { row, surface,
 				     log_frame_time_ns(row, &reader->units) };
-	const char *fault = NULL;
+	const char *fault;
 
 	reader->tool = row->header->tool;
-	if (frame.length_ns != VPD_NONE && frame.length_ns < 0)
-		fault = "the frame time is negative";
-	else if (!advance(reader, row, surface, frame.length_ns))
-		fault = "the time is past the limit of 36 years";
+	/* The cut may have taken digits from the last cell. */
+	if (row->unfinished && reader->tool == LOG_TOOL_MANGOHUD &&
+	    log_clock(row) < surface->clock) {
+		vpd_note_cut(reader->recording, row->line);
+		return SHEET_CONTINUE;
+	}
+	fault = advance(reader, row, surface, frame.length_ns);
 	if (fault) {
 		vpd_fail(reader->error, "line %" PRIu64 ": %s", row->line, fault);
 		return SHEET_FAIL;

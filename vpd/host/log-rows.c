@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include <ctype.h>
 #include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
@@ -110,8 +111,8 @@ read_number(struct reader *reader, const char *cell, const char *name,
 		return vpd_fail(
 			reader->error,
 			"line %" PRIu64 ": %s is \"%." SHOWN_BYTES
-			"s\", and the decimal mark so far was '%c'; save the file with one decimal mark and no thousands separators",
-			reader->row.line, name, cell, reader->numbers.mark);
+			"s\", and a point or comma in this file may group thousands; save it with one decimal mark and no thousands separators",
+			reader->row.line, name, cell);
 	case SHEET_NO_NUMBER:
 		break;
 	}
@@ -129,16 +130,33 @@ cell_at(const struct sheet_row *row, size_t cell)
 	return cell < row->count ? row->cells[cell] : empty;
 }
 
+/* Whatever else is in a process id can only group its thousands. */
+static void
+keep_digits(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; from++) {
+		if (isdigit((uint8_t)*from))
+			*to++ = *from;
+	}
+	*to = '\0';
+}
+
 static bool
 read_fields(struct reader *reader, const struct sheet_row *row)
 {
 	for (size_t i = 0; i < LOG_TEXT_COUNT; i++)
 		reader->row.texts[i] =
 			sheet_unguard(cell_at(row, reader->header.fields[i].cell));
+	keep_digits(reader->row.texts[LOG_PID]);
 	for (size_t i = LOG_TEXT_COUNT; i < LOG_FIELD_COUNT; i++) {
 		const struct log_column *column = &reader->header.fields[i];
 
 		reader->row.values[i] = VPD_NONE;
+		/* MangoHud divides by a frame time of 0. */
+		if (i == LOG_FPS && strcmp(cell_at(row, column->cell), "inf") == 0)
+			continue;
 		if (column->cell < row->count &&
 		    !read_number(reader, row->cells[column->cell], column->name,
 				 column->decimals, &reader->row.values[i]))
@@ -197,6 +215,28 @@ destroy_name(void *node)
 }
 
 static bool
+check_not_summary(const struct reader *reader)
+{
+	static const char *const labels[] = { "total", "totals", "grand total",
+					      "sum", "average", "mean" };
+
+	for (size_t i = 0; i < LOG_TEXT_COUNT; i++) {
+		const char *cell = reader->row.texts[i];
+
+		/* A program may have such a name, and then it has a surface. */
+		if (i == LOG_PROCESS && reader->row.texts[LOG_SURFACE][0])
+			continue;
+		for (size_t l = 0; l < ARRAY_LENGTH(labels); l++) {
+			if (strcasecmp(cell, labels[l]) == 0)
+				return vpd_fail(reader->error,
+						"line %" PRIu64 " is a spreadsheet's \"%s\" row and no frame; remove it",
+						reader->row.line, cell);
+		}
+	}
+	return true;
+}
+
+static bool
 find_surface(struct reader *reader)
 {
 	struct surface_name wanted;
@@ -213,6 +253,8 @@ find_surface(struct reader *reader)
 		reader->row.surface = (*found)->index;
 		return true;
 	}
+	if (!check_not_summary(reader))
+		return false;
 	if (reader->surface_count + 1 == VPD_MAX_STREAMS)
 		return vpd_fail(reader->error,
 				"line %" PRIu64
@@ -254,7 +296,7 @@ check_width(const struct reader *reader, const struct sheet_row *row)
 		return true;
 	return vpd_fail(reader->error,
 			"line %" PRIu64
-			" has %zu cells and the header has %zu; %s",
+			" ends at cell %zu and the header at cell %zu; %s",
 			row->line, filled, reader->header.cell_count,
 			filled > reader->header.cell_count
 				? "with decimal commas, separate the cells by semicolons"
@@ -267,10 +309,7 @@ read_frame(struct reader *reader, const struct sheet_row *row)
 	if (repeats_header(&reader->header, row))
 		return SHEET_CONTINUE;
 	if (row->unfinished && row->count < reader->header.cell_count) {
-		reader->recording->complete = false;
-		vpd_recording_note(reader->recording, VPD_NONE,
-				   "The file is cut short in line %" PRIu64 ".",
-				   row->line);
+		vpd_note_cut(reader->recording, row->line);
 		return SHEET_CONTINUE;
 	}
 	if (++reader->row_count > VPD_MAX_ROWS) {
@@ -279,6 +318,7 @@ read_frame(struct reader *reader, const struct sheet_row *row)
 		return SHEET_FAIL;
 	}
 	reader->row.line = row->line;
+	reader->row.unfinished = row->unfinished;
 	if (!check_width(reader, row) || !read_fields(reader, row) ||
 	    !read_counters(reader, row) || !find_surface(reader))
 		return SHEET_FAIL;
@@ -337,11 +377,8 @@ read_sheet(gzFile file, struct reader *reader)
 	input = vpd_input_create(file);
 	read = sheet_read(input, separator ? separator : ',', read_row, reader,
 			  reader->error);
-	if (input->cut && reader->recording->complete) {
-		reader->recording->complete = false;
-		vpd_recording_note(reader->recording, VPD_NONE,
-				   "The file's gzip data is cut short.");
-	}
+	if (input->cut && reader->recording->complete)
+		vpd_note_cut(reader->recording, reader->row.line + 1);
 	free(input);
 	return read;
 }

@@ -23,6 +23,7 @@ struct step {
 struct survey {
 	enum log_tool tool;
 	bool has_frame_time;
+	bool has_clock;
 	size_t row_count;
 	size_t microsecond_rows;
 	struct step steps[JUDGED_ROWS];
@@ -80,13 +81,14 @@ survey_row(const struct log_row *row, void *data)
 					   ? last->frame_ns
 					   : frame_ns;
 
+	survey->has_clock = survey->has_clock || clock != VPD_NONE;
 	survey->tool = row->header->tool;
 	survey->has_frame_time = log_has(row->header, LOG_UNITLESS_FRAME_TIME);
 	if (frame_ns > 0 && row->values[LOG_FPS] > 0 &&
 	    ms_from_ns(frame_ns) * (double)row->values[LOG_FPS] / 1000 >
 		    MICROSECOND_PRODUCT)
 		survey->microsecond_rows++;
-	if (last->seen && clock != VPD_NONE && spanned_ns > 0)
+	if (last->seen && !row->unfinished && clock != VPD_NONE && spanned_ns > 0)
 		survey->steps[survey->step_count++] =
 			(struct step){ (double)(clock - last->clock),
 				       (double)spanned_ns };
@@ -191,6 +193,8 @@ log_find_units(gzFile file, struct log_units *units, struct vpd_error *error)
 		found = judge_mangohud(survey, units, error);
 	else if (found)
 		judge_presentmon(survey, units);
+	if (!survey->has_clock)
+		units->ns_per_tick = 0;
 	vpd_recording_destroy(scratch);
 	free(survey);
 	return found;

@@ -52,6 +52,8 @@ take_cell(void *cell, size_t size, void *data)
 		refuse_long_row(reader);
 		return;
 	}
+	/* A power cut leaves zeros at the end of a file. */
+	size = strnlen(text, size);
 	for (size_t i = 0; i < size; i++) {
 		copy[i] = text[i];
 		reader->quoted_lines += text[i] == '\n';
@@ -197,6 +199,20 @@ is_empty(const char *cell)
 	return false;
 }
 
+static bool
+marks_are_clear(struct sheet_numbers *numbers, const struct decimal *number)
+{
+	if (number->mark == '.')
+		numbers->has_point = true;
+	if (number->mark == ',')
+		numbers->has_comma = true;
+	if (number->exponent == -3 && number->digits >= 1000 &&
+	    number->digits < 1000000)
+		numbers->may_group = true;
+	return !number->two_marks &&
+	       !(numbers->has_point && numbers->has_comma && numbers->may_group);
+}
+
 enum sheet_number
 sheet_number(struct sheet_numbers *numbers, const char *cell, int decimals,
 	     int64_t *value)
@@ -216,9 +232,7 @@ sheet_number(struct sheet_numbers *numbers, const char *cell, int decimals,
 	}
 	if (*end || exponent < -MAX_EXPONENT || exponent > MAX_EXPONENT)
 		return SHEET_NO_NUMBER;
-	if (!numbers->mark)
-		numbers->mark = number.mark;
-	if (number.two_marks || (number.mark && number.mark != numbers->mark))
+	if (!marks_are_clear(numbers, &number))
 		return SHEET_TWO_MARKS;
 	if (!scale(&number, number.exponent + (int)exponent + decimals, value))
 		return SHEET_NO_NUMBER;

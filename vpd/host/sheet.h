@@ -29,9 +29,11 @@ bool sheet_read(struct vpd_input *input, char separator,
 					 void *data),
 		void *data, struct vpd_error *error);
 
-/** The decimal mark of a file: the first that it uses. Start it at 0. */
+/** The marks that a file's numbers have had so far. Start it at 0. */
 struct sheet_numbers {
-	char mark;
+	bool has_point;
+	bool has_comma;
+	bool may_group; /* one was like 12,345 */
 };
 
 enum sheet_number {

@@ -191,12 +191,8 @@ read_timeline(gzFile file, struct vpd_recording *recording,
 
 	vpd_stream_set(vpd_recording_system(recording), VPD_KEY_SOURCE_FORMAT,
 		       "weston");
-	if (reader->size > 0 || input->cut) {
-		recording->complete = false;
-		vpd_recording_note(recording, VPD_NONE,
-				   "The file is cut short in line %" PRIu64 ".",
-				   reader->line);
-	}
+	if (reader->size > 0 || input->cut)
+		vpd_note_cut(recording, reader->line);
 	weston_timeline_destroy(reader->timeline);
 	free(input);
 	free(reader);
