@@ -41,7 +41,7 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (!recording)
 		return 0;
 	analysis = analysis_create(recording, &options);
-	REPORT
+	report_print_summary(fuzz_sink(), analysis);
 	analysis_destroy(analysis);
 	vpd_recording_destroy(recording);
 	return 0;
