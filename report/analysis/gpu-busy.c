@@ -9,6 +9,7 @@
 /* Polls further apart than both of these say nothing of the time between. */
 #define LONGEST_POLL_GAP_NS (60 * NS_PER_MS)
 #define LONGEST_POLL_GAP_PERIODS 4
+#define LONGEST_PLACED_ROW_NS (200 * NS_PER_MS)
 #define PERIOD_SAMPLE_GAPS 255
 
 /*
@@ -122,24 +123,45 @@ add_polls(struct gpu_tally *tally, const struct gpu_polls *polls, int64_t unit,
 	}
 }
 
+/* The part of a row's work that lies in the stretch, as polls best place it. */
+static double
+share_inside(const struct gpu_walk *walk, const struct gpu_polls *polls)
+{
+	const struct gpu_row *row = &walk->row;
+	const int64_t length_ns = row->end_ns - row->start_ns;
+	const int64_t start_ns = MAX(row->start_ns, walk->start_ns);
+	struct gpu_tally whole = { 0 };
+	struct gpu_tally inside = { 0 };
+
+	if (walk->overlap_ns < length_ns && length_ns < LONGEST_PLACED_ROW_NS)
+		add_polls(&whole, polls, VPD_GPU_WORKING, row->start_ns,
+			  row->end_ns);
+	if (whole.busy_ns <= 0)
+		return (double)walk->overlap_ns / (double)length_ns;
+	add_polls(&inside, polls, VPD_GPU_WORKING, start_ns,
+		  start_ns + walk->overlap_ns);
+	return inside.busy_ns / whole.busy_ns;
+}
+
 /* The row's work may lie anywhere in it, which bounds the part inside. */
 static void
-add_interval(struct gpu_tally *tally, const struct gpu_walk *walk)
+add_interval(struct gpu_tally *tally, const struct gpu_walk *walk,
+	     const struct gpu_polls *polls)
 {
 	const double length_ns =
 		(double)(walk->row.end_ns - walk->row.start_ns);
 	const double inside_ns = (double)walk->overlap_ns;
 	const double busy_ns = (double)walk->row.busy_ns;
-	const double even_ns = busy_ns * (inside_ns / length_ns);
 	const double most_ns = fmin(busy_ns, inside_ns);
-	const double least_ns =
-		walk->row.flags & VPD_READING_UPPER_BOUND
-			? 0
-			: fmax(busy_ns - (length_ns - inside_ns), 0);
+	const double least_ns = fmax(busy_ns - (length_ns - inside_ns), 0);
+	const double likely_ns = fmax(
+		fmin(busy_ns * share_inside(walk, polls), most_ns), least_ns);
+	const bool is_upper_bound = walk->row.flags & VPD_READING_UPPER_BOUND;
 
 	tally->covered_ns += inside_ns;
-	tally->busy_ns += even_ns;
-	tally->bound_ns += fmax(most_ns - even_ns, even_ns - least_ns);
+	tally->busy_ns += likely_ns;
+	tally->bound_ns += fmax(most_ns - likely_ns,
+				likely_ns - (is_upper_bound ? 0 : least_ns));
 }
 
 /* Polls fill in wherever there is no interval. */
@@ -156,7 +178,7 @@ tally_readings(const struct gpu_series *series, const struct gpu_polls *polls,
 			continue;
 		add_polls(&tally, polls, VPD_GPU_WORKING, reached_ns,
 			  walk.row.start_ns);
-		add_interval(&tally, &walk);
+		add_interval(&tally, &walk, polls);
 		reached_ns = walk.row.end_ns;
 	}
 	add_polls(&tally, polls, VPD_GPU_WORKING, reached_ns, end_ns);

@@ -14,6 +14,8 @@
 #define FINE_POLL_PERIOD_NS (10 * NS_PER_MS)
 #define LEAST_COVERED_SHARE 0.5
 #define MOST_AMBIGUOUS_SHARE 0.5
+/* Polls may miss a job that is shorter than the longest gap. */
+#define UNRESOLVED_BLURS 3
 #define RIVALS 16
 
 void
@@ -32,21 +34,33 @@ gpu_jobs_init(struct gpu_index *index, const struct vpd_table *jobs)
 		polls->time && polls->period_ns <= FINE_POLL_PERIOD_NS;
 }
 
+/*
+ * An estimated job lasts from its submission to the end of a wait, and the GPU
+ * may have rested in between. The core's readings take that out.
+ */
 double
 gpu_job_ns(const struct gpu_index *index, const struct gpu_walk *walk)
 {
 	const int64_t start_ns = MAX(walk->row.start_ns, walk->start_ns);
 	const double window_ns = (double)walk->overlap_ns;
+	/* Polls blur each edge of the work by half a period. */
+	const int64_t blur_ns = index->readings_time_jobs
+					? index->core_3d.polls.period_ns / 2
+					: 0;
 	struct gpu_tally tally;
+	double most_ns;
 
-	if (!(walk->row.flags & VPD_READING_ESTIMATE))
+	if (!(walk->row.flags & VPD_READING_ESTIMATE) ||
+	    (!(walk->row.flags & VPD_READING_UPPER_BOUND) &&
+	     walk->row.end_ns - walk->row.start_ns < UNRESOLVED_BLURS * blur_ns))
 		return window_ns;
-	tally = gpu_core_tally(&index->core_3d, start_ns,
-			       start_ns + walk->overlap_ns);
-	if (index->readings_time_jobs)
-		return tally.busy_ns + (window_ns - tally.covered_ns);
-	return fmin(window_ns, tally.busy_ns + gpu_tally_error_ns(&tally) +
-				       (window_ns - tally.covered_ns));
+	tally = gpu_core_tally(&index->core_3d, start_ns - blur_ns,
+			       start_ns + walk->overlap_ns + blur_ns);
+	most_ns = tally.busy_ns + (double)(walk->overlap_ns + 2 * blur_ns) -
+		  tally.covered_ns;
+	if (!index->readings_time_jobs)
+		most_ns += gpu_tally_error_ns(&tally);
+	return fmin(window_ns, most_ns);
 }
 
 static double

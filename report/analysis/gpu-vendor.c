@@ -10,6 +10,8 @@
 #include "report/analysis/gpu-index.h"
 
 #define CLEARLY_FEWER 0.99
+/* A 32-bit count of cycles wraps in this time at 1 GHz. */
+#define WRAP_NS (4 * NS_PER_S)
 /* With less idle than this, the clock may have stopped instead of counting. */
 #define NEVER_IDLE_SHARE 0.05
 
@@ -91,7 +93,7 @@ add_interval(struct vpd_table *table, const struct gpu_row *row,
 	const int64_t length_ns = row->end_ns - row->start_ns;
 	double share;
 
-	if (total <= 0 || idle < 0)
+	if (total <= 0 || idle < 0 || length_ns > WRAP_NS)
 		return;
 	share = 1 - (double)idle / (double)total;
 	vpd_table_add_row(table);

@@ -329,7 +329,7 @@ gpu_analysis_init(struct gpu_analysis *gpu,
 		.busy_percent = NAN,
 		.busy_error_percent = NAN,
 		.vendor_busy_percent =
-			vpd_stream_number(core, VPD_KEY_VENDOR_BUSY, NAN),
+			NAN,
 		.index = index,
 	};
 	read_vendor_cycles(gpu);

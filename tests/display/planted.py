@@ -126,7 +126,8 @@ def record_command(setup, command, folder, plan=()):
     clock_env = mock_cpu_clock(folder) if "cpu-clock" in setup.extra_actions else {}
     with display(setup, plan, folder / "display.csv") as display_env:
         vivscope("record", "-o", run.recording, *setup.options, "--", *command,
-                 env={**MESA_ENV, **setup.env, **clock_env, **display_env},
+                 env={**MESA_ENV, "GALCORE_STANDIN": folder, **setup.env, **clock_env,
+                      **display_env},
                  timeout=120 + len(plan) / 5)
     return run
 

@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: MIT
 """The stacks that `make accuracy` plants faults on."""
 
-from planted import Compositor, Setup
+import sys
+
+from planted import ROOT, Compositor, Setup
+
+sys.path.append(str(ROOT / "tests/galcore"))
+import galcore_standin
 
 
 def opaque(blocks_on, buffers, **env):
@@ -11,6 +16,14 @@ def opaque(blocks_on, buffers, **env):
 
 def framebuffer(buffers, display="fb", **env):
     return {"STANDIN_DISPLAY": display, "EGL_PLATFORM": "fbdev", "FB_MULTI_BUFFER": buffers, **env}
+
+
+def on_galcore(name, display, release, managed, **keywords):
+    """A framebuffer EGL on the galcore stand-in, with or without power management."""
+    env = galcore_standin.environment(release, power_management=int(managed), rival=1)
+    return Setup(f"galcore-{name}-{'managed' if managed else 'held-on'}", {**display, **env},
+                 extra_actions=("gpu", "serialised", "gpu-contention", "thermal")
+                 + (("gpu-wakeup",) if managed else ()), **keywords)
 
 
 KMS = {"STANDIN_DISPLAY": "kms"}
@@ -31,6 +44,13 @@ SETUPS = [
     Setup("kms-previous-flip", KMS, loop="poll-flip"),
     Setup("kms-event-thread", KMS, loop="thread-flip"),
     Setup("wayland", loop="wayland", compositor=Compositor(), extra_actions=("compositor",)),
+    *(on_galcore(name, display, release, managed, loop=loop)
+      for name, display, loop in (("1-vsync", framebuffer(1), "wait-for-vsync"),
+                                  ("2", framebuffer(2), "swap"),
+                                  ("2-thread", framebuffer(2, "fb-thread"), "swap"),
+                                  ("3", framebuffer(3), "swap"),
+                                  ("3-thread", framebuffer(3, "fb-thread"), "swap"))
+      for release, managed in (("4.6.9.p13", False), ("5.0.11.p4", True))),
 ]
 
 

@@ -15,7 +15,8 @@ CAUSE_OF_ACTION = {
     "hog": "preempted", "compile": "shader-compile", "slow-link": "shader-compile",
     "slow-link-status": "shader-compile", "slow-first-draw": "shader-compile",
     "upload": "upload", "slow-upload": "upload", "read-back": "gpu-sync", "finish": "gpu-sync",
-    "compute-at-low-clock": "cpu-clock", "sleep": "blocked", "vsyncs": "paced",
+    "compute-at-low-clock": "cpu-clock", "serialised": "serialised", "sleep": "blocked",
+    "vsyncs": "paced",
 }
 CAUSE_OF_GPU_COLUMN = {
     "behind_others_ns": "gpu-contention", "wakeup_ns": "gpu-wakeup", "throttled_ns": "thermal",

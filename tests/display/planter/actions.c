@@ -269,6 +269,13 @@ power_gpu_off(int64_t delay_ns)
 	plant_on_gpu("gpu-wakeup", delay_ns);
 }
 
+static void
+compute_and_render(int64_t each_ns)
+{
+	burn_cpu(each_ns);
+	standin_add_gpu_work(each_ns);
+}
+
 action_function *
 action_named(const char *name)
 {
@@ -297,6 +304,7 @@ action_named(const char *name)
 		{ "idle", idle },
 		{ "interval", set_interval },
 		{ "gpu", standin_add_gpu_work },
+		{ "serialised", compute_and_render },
 		{ "gpu-contention", share_gpu },
 		{ "thermal", overheat },
 		{ "gpu-wakeup", power_gpu_off },
