@@ -52,7 +52,8 @@ gpu_job_ns(const struct gpu_index *index, const struct gpu_walk *walk)
 
 	if (!(walk->row.flags & VPD_READING_ESTIMATE) ||
 	    (!(walk->row.flags & VPD_READING_UPPER_BOUND) &&
-	     walk->row.end_ns - walk->row.start_ns < UNRESOLVED_BLURS * blur_ns))
+	     walk->row.end_ns - walk->row.start_ns <
+		     UNRESOLVED_BLURS * blur_ns))
 		return window_ns;
 	tally = gpu_core_tally(&index->core_3d, start_ns - blur_ns,
 			       start_ns + walk->overlap_ns + blur_ns);

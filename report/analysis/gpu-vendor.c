@@ -65,7 +65,8 @@ has_shifted_cycles(const struct gpu_analysis *gpu,
 	    (sums->idle != 0 && sums->idle < CLEARLY_FEWER * sums->total))
 		return false;
 	return sums->total < CLEARLY_FEWER * sums->cycles ||
-	       (affected_model && sums->total < sums->cycles);
+	       (affected_model &&
+		(sums->idle == 0 || sums->total < sums->cycles));
 }
 
 static void

@@ -328,8 +328,7 @@ gpu_analysis_init(struct gpu_analysis *gpu,
 		.model = copy_text(vpd_stream_get(core, VPD_KEY_MODEL, NULL)),
 		.busy_percent = NAN,
 		.busy_error_percent = NAN,
-		.vendor_busy_percent =
-			NAN,
+		.vendor_busy_percent = NAN,
 		.index = index,
 	};
 	read_vendor_cycles(gpu);

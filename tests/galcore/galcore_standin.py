@@ -57,7 +57,14 @@ class Galcore:
         path = self.folder / f"{name}.log"
         return path.read_text().splitlines() if path.exists() else []
 
-    def busy_percent(self, start_ns, end_ns, core=CORE_3D, pid=None):
-        busy_ns = sum(max(0, min(end, end_ns) - max(start, start_ns))
-                      for start, end, owner in self.truth()["jobs"][core] if pid in (None, owner))
-        return 100 * busy_ns / (end_ns - start_ns)
+    def busy_percent(self, spans, core=CORE_3D):
+        """Over the union of `spans`, each a start and an end in nanoseconds."""
+        jobs = self.truth()["jobs"][core]
+        busy_ns = covered_ns = reached_ns = 0
+        for start_ns, end_ns in sorted(spans):
+            start_ns = max(start_ns, reached_ns)
+            reached_ns = max(end_ns, reached_ns)
+            covered_ns += reached_ns - start_ns
+            busy_ns += sum(max(0, min(end, reached_ns) - max(start, start_ns))
+                           for start, end, _ in jobs)
+        return 100 * busy_ns / covered_ns

@@ -54,6 +54,12 @@ run_2d(const int64_t *numbers)
 }
 
 static void
+submit(const int64_t *numbers)
+{
+	client_submit(CORE_3D, numbers[0] * NS_PER_US);
+}
+
+static void
 keep_zeroing(const int64_t *unused)
 {
 	zeroes_after_jobs = true;
@@ -169,6 +175,7 @@ static const struct verb {
 } verbs[] = {
 	{ "3d", 3, run_3d }, /* jobs, period, busy time */
 	{ "2d", 3, run_2d },
+	{ "submit", 1, submit }, /* without a wait */
 	{ "rest", 1, rest },
 	{ "wait-for-thread", 1, wait_for_thread },
 	{ "zero", 0, zero_registers },
