@@ -305,7 +305,7 @@ blame_nothing(const struct inquiry *inquiry, const struct excess *excess)
 	if (!surface->model->has_split) {
 		words_add(
 			inquiry->words,
-			"the frame took %.1f ms, and the file does not say where; 'vivscope record' would",
+			"the frame took %.1f ms, and the file does not say where",
 			split.elapsed_ms);
 	} else if (excess->sum.ms[SHARE_OTHER_SWAPS] > inquiry->needed_ms / 2) {
 		words_add(

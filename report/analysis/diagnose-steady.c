@@ -309,7 +309,7 @@ diagnose_steady(const struct surface_analysis *surface, size_t first_row,
 	if (finding.cause == CAUSE_NONE && !surface->model->has_split) {
 		words_add(
 			words,
-			"frames take %.1f ms, and the file does not say where; 'vivscope record' would",
+			"frames take %.1f ms, and the file does not say where",
 			stretch.suspect.split.elapsed_ms);
 		return found(&stretch, CAUSE_UNKNOWN, NAN);
 	}

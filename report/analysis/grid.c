@@ -39,8 +39,12 @@ tick_waited(const struct surface_analysis *surface, enum tick tick, size_t row)
 
 	if (tick == TICK_SHOWN || tick == TICK_VSYNC_WAIT)
 		return true;
-	if (tick == TICK_PAN)
+	if (tick == TICK_PAN &&
+	    vpd_column_get(&model->pan_waits, row) != VPD_NONE)
 		return length_ms(&model->pan_waits, row) > WAITED_MS / 2;
+	/* A pan inside the swap is not timed by itself. */
+	if (tick == TICK_PAN)
+		tick = TICK_SWAP_RETURN;
 	if (!model->has_split)
 		return tick == TICK_SWAP_RETURN;
 

@@ -71,14 +71,21 @@ static bool
 pan_waits_for_own_flip(const struct surface_analysis *surface)
 {
 	const struct vpd_column *pans = &surface->model->pans;
-	const double late_ms = (1 + 2 * EARLY) * surface_period_ms(surface);
 	ptrdiff_t votes = 0;
 
-	for (size_t row = 0; row < pans->count; row++) {
-		if (vpd_column_get(pans, row) != VPD_NONE &&
-		    (row == 0 ||
-		     length_ms(pans, row) - length_ms(pans, row - 1) > late_ms))
-			votes += tick_waited(surface, TICK_PAN, row) ? 1 : -1;
+	/* Only a first or a late pan shows it: did that still end on the grid?
+	 */
+	for (size_t row = 1; row < pans->count; row++) {
+		const double periods =
+			(length_ms(pans, row) - length_ms(pans, row - 1)) /
+			surface_period_ms(surface);
+
+		if (length_ns(pans, row) && length_ns(pans, row - 1) &&
+		    (row == 1 || periods > 1 + 2 * EARLY))
+			votes += fabs(periods - fmax(round(periods), 1)) <
+						 GRID_TOLERANCE
+					 ? 1
+					 : -2;
 	}
 	return votes > 0;
 }
@@ -126,7 +133,8 @@ measure_lags(struct queue_model *queue)
 		const double line = floor(position.periods + EARLY);
 		const bool exact =
 			position.on_line ||
-			(position.waited && surface->model->has_split);
+			(position.waited && surface->model->has_split &&
+			 tick != TICK_PAN);
 
 		if (isnan(position.periods)) {
 			queue->lags[row].periods =
