@@ -11,6 +11,8 @@
 #define TRAFFIC_LIMIT 0.65
 #define PERCENT 100.0
 #define NEIGHBOURS 15U
+#define LONGEST_JOB_MS 60000.0
+#define CLEARLY_MORE_NS (5 * NS_PER_MS)
 
 static void
 cost_from_work(const struct surface_analysis *surface, double frames,
@@ -156,7 +158,8 @@ static size_t
 busiest_row(const struct surface_analysis *surface, size_t first_row,
 	    size_t late_row, double busy_ms)
 {
-	const int64_t span_ns = llround(fmin(busy_ms, MS_PER_S) * NS_PER_MS);
+	const int64_t span_ns =
+		llround(fmin(busy_ms, LONGEST_JOB_MS) * NS_PER_MS);
 	size_t busiest = late_row;
 	int64_t most_ns = 0;
 
@@ -166,7 +169,8 @@ busiest_row(const struct surface_analysis *surface, size_t first_row,
 
 		if (gpu_work_between(surface->model->system->gpu, start_ns,
 				     start_ns + span_ns, surface->pid, &work) &&
-		    work.busy_ns > most_ns + most_ns / 10) {
+		    work.busy_ns >
+			    most_ns + MIN(most_ns / 10, CLEARLY_MORE_NS)) {
 			most_ns = work.busy_ns;
 			busiest = row;
 		}

@@ -7,6 +7,7 @@
 #include "report/analysis/diagnose.h"
 
 #define SAME_RATE 0.95
+#define OVERLOADED_RATE 0.98
 #define CHANGED_MS 1.0
 #define CHANGED_SHARE 0.2
 #define COMPARED_ROWS 300U
@@ -50,6 +51,23 @@ explain_unlocked(const struct surface_analysis *surface,
 				  most_of_it * frame_ms, words);
 	finding.excess_ms = NAN;
 	return finding;
+}
+
+/* Behind a queue, steady overload shows as a stall every few frames. */
+static struct finding
+explain_overload(const struct surface_analysis *surface,
+		 const struct phase *phase, struct words *words)
+{
+	const double budget_ms = surface_budget_ms(surface, phase->first_row);
+
+	if (!(phase->fps * budget_ms < OVERLOADED_RATE * MS_PER_S) ||
+	    !(OVERLOADED_RATE * phase_typical_ms(surface, phase) > budget_ms) ||
+	    isnan(diagnose_steady(surface, phase->first_row, phase->end_row,
+				  budget_ms, NULL)
+			  .excess_ms))
+		return (struct finding){ CAUSE_NONE, 0, NAN };
+	return diagnose_steady(surface, phase->first_row, phase->end_row,
+			       budget_ms, words);
 }
 
 static void
@@ -191,6 +209,8 @@ surface_explain_phases(struct surface_analysis *surface)
 			finding = explain_divided(surface, phase, &words);
 		else if (phase->pacing == PACING_UNLOCKED)
 			finding = explain_unlocked(surface, phase, &words);
+		else if (phase->pacing == PACING_FULL_RATE)
+			finding = explain_overload(surface, phase, &words);
 		/* The middle frame speaks for the phase, but misses need a
 		 * cause. */
 		if (finding.cause == CAUSE_NONE && phase->missed_vblanks)

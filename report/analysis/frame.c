@@ -310,12 +310,15 @@ frames_column_mean(const struct surface_analysis *surface, uint32_t id,
 {
 	const struct vpd_column *column = vpd_table_column(surface->frames, id);
 	double sum = 0;
+	double count = 0;
 
-	if (!column || end_row <= first_row)
-		return NAN;
-	for (size_t row = first_row; row < end_row; row++)
+	for (size_t row = first_row; column && row < end_row; row++) {
+		if (frame_elapsed_ms(surface, row) <= 0)
+			continue;
 		sum += (double)vpd_column_get_or(column, row, 0);
-	return sum / (double)(end_row - first_row);
+		count++;
+	}
+	return count > 0 ? sum / count : NAN;
 }
 
 double

@@ -72,7 +72,7 @@ struct split frames_mean(const struct surface_analysis *surface,
 const struct split *frame_usual(const struct surface_analysis *surface,
 				size_t row);
 
-/** The mean of a column over these rows, or NAN. */
+/** The mean of a column over those rows that have a frame time, or NAN. */
 double frames_column_mean(const struct surface_analysis *surface, uint32_t id,
 			  size_t first_row, size_t end_row);
 

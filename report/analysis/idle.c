@@ -81,7 +81,7 @@ judge_sleep(const struct surface_analysis *surface, size_t row, double sleep_ms,
 	if (feeder->held_state == VPD_THREAD_STOPPED)
 		return SLEEP_EVENT_LOOP;
 	if (feeder->held_ms < sleep_ms / 2 &&
-	    !thread_state_is_blocked(feeder->state)) {
+	    feeder->blocked_ms < sleep_ms / 2) {
 		*held_ms = feeder->held_ms;
 		return SLEEP_EVENT_LOOP;
 	}

@@ -9,6 +9,7 @@
 #include "vpd/printable.h"
 
 #define MAX_REACH 8U
+#define QUEUED_ROWS 2U
 /* With no grid, a stall is this much longer than usual, and most of a period.
  */
 #define LONG_SHARE 0.75
@@ -42,6 +43,18 @@ add_stall(struct surface_analysis *surface, size_t row, uint32_t missed)
 	ARRAY_APPEND(surface->stalls, surface->stall_count) = stall;
 }
 
+/* Frames that were queued with a longer swap interval still hold the display.
+ */
+static uint32_t
+allowed_behind_queue(const struct surface_analysis *surface, size_t row)
+{
+	uint32_t allowed = 1;
+
+	for (size_t at = row - MIN(row, QUEUED_ROWS); at <= row; at++)
+		allowed = MAX(allowed, surface_allowed_vblanks(surface, at));
+	return allowed;
+}
+
 static void
 find_in_locked_phase(struct surface_analysis *surface, struct phase *phase)
 {
@@ -52,7 +65,7 @@ find_in_locked_phase(struct surface_analysis *surface, struct phase *phase)
 
 		if (vblanks <= 1)
 			continue;
-		allowed = surface_allowed_vblanks(surface, row);
+		allowed = allowed_behind_queue(surface, row);
 		steady = MAX(allowed, phase->divisor);
 		if (vblanks > steady + (steady > allowed ? steady / 4 : 0)) {
 			add_stall(surface, row, vblanks - steady);

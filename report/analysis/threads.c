@@ -112,6 +112,8 @@ track_held(struct tracked *thread, enum vpd_thread_state state, int64_t time_ns,
 			thread->held_samples[i] = 0;
 	}
 	thread->held_samples[state]++;
+	if (thread_state_is_blocked(state))
+		thread->view.blocked_ms += ms_from_ns(time_ns - last_round_ns);
 	held_ms = ms_from_ns(time_ns - thread->held_since_ns);
 	if (held_ms > thread->view.held_ms) {
 		thread->view.held_ms = held_ms;

@@ -20,7 +20,8 @@ struct thread_view {
 	/* Its longest stretch out of its event loop, and the state there. */
 	double held_ms;
 	enum vpd_thread_state held_state;
-	bool runs_on; /* still running when the frame was over */
+	double blocked_ms; /* in all, however the samples are spaced */
+	bool runs_on;      /* still running when the frame was over */
 };
 
 struct threads_view {

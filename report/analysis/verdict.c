@@ -267,6 +267,26 @@ say_why_no_count(const struct surface_analysis *surface, struct words *words)
 			"Its frames keep to no vblank grid, so missed vblanks cannot be counted.");
 }
 
+/* A phase that holds most of these stalls, since its every frame is too long.
+ */
+static const struct phase *
+overloaded_phase(const struct surface_analysis *surface, enum cause cause,
+		 double lost_ms)
+{
+	for (size_t i = 0; i < surface->phase_count; i++) {
+		const struct phase *phase = &surface->phases[i];
+
+		if (phase->pacing == PACING_FULL_RATE &&
+		    phase->cause == cause &&
+		    2 * phase->excess_ms *
+				    (double)(phase->end_row -
+					     phase->first_row) >
+			    lost_ms)
+			return phase;
+	}
+	return NULL;
+}
+
 static enum cause
 judge(struct surface_analysis *surface, struct words *words)
 {
@@ -296,6 +316,9 @@ judge(struct surface_analysis *surface, struct words *words)
 
 	if (2 * losses.in_stalls_ms[cause] < weight_ms(surface, &losses, cause))
 		model->worst_phase = losses.worst_phase[cause];
+	else
+		model->worst_phase = overloaded_phase(
+			surface, cause, losses.in_stalls_ms[cause]);
 	if (model->worst_phase)
 		say_phase(surface, model->worst_phase, words);
 	else
