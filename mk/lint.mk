@@ -7,39 +7,53 @@ STRICT := -Werror -Wconversion -Wcast-qual
 LINT_CFLAGS += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libdrm 2>/dev/null))
 
 FILES ?= $(patsubst ./%,%,$(shell find . \( -name '.git' -o -name 'build*' \) -type d -prune -o -type f -print))
-C_FILES = $(filter %.c %.h,$(FILES))
+C_FILES = $(filter %.c %.h %.cpp,$(FILES))
 TIDY_FILES = $(filter %.c,$(FILES))
 PRODUCT_FILES = $(filter $(SOURCES),$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
-SHELL_FILES = $(shell awk 'FNR == 1 && /^\#!.*(ba|\/)sh$$/ { print FILENAME } { nextfile }' /dev/null $(FILES))
+SHELL_FILES = $(shell awk 'FNR == 1 && /^\#!.*(ba|\/)sh$$/ || FILENAME ~ /\.bash$$/ { print FILENAME } { nextfile }' \
+	/dev/null $(FILES))
 
-# $(call for_files,FILES,COMMAND) runs the command on each, a few at a time.
-for_files = printf '%s\n' $(1) | xargs -r -P $(shell nproc) -I {} $(2)
+# A check that passes leaves a stamp, which stands until the file or a header of it changes.
+LINT := $(BUILD)/lint
+LINT_STAMPS = $(PRODUCT_FILES:%=$(LINT)/%.warnings) $(PRODUCT_FILES:%=$(LINT)/%.cppcheck) \
+	$(TIDY_FILES:%=$(LINT)/%.tidy)
+TIDY_CFLAGS = $(BASE_CFLAGS) $(HOST_CFLAGS) $(LINT_CFLAGS)
+CPPCHECK_FLAGS := --quiet --error-exitcode=1 --inline-suppr --std=c11 --library=gnu \
+	--enable=warning,portability,performance \
+	-I. -D__GNUC__ -D__x86_64__ '-D__has_attribute(x)=0' '-DVIVSCOPE_VERSION="0"'
 
-LINTERS := lint-format lint-warnings lint-tidy lint-cppcheck lint-scripts
-.PHONY: format lint lint-headers $(LINTERS)
+.PHONY: format lint lint-headers lint-format lint-scripts
 
 format:
 	clang-format -i $(C_FILES)
 
 lint: deps-lint deps
-	@$(MAKE) -s -k $(LINTERS)
+	@$(MAKE) -s -k $(JOBS) --output-sync lint-format lint-scripts $(LINT_STAMPS)
 
 lint-format:
 	$(if $(C_FILES),clang-format --dry-run -Werror $(C_FILES))
 
-lint-warnings:
-	$(call for_files,$(PRODUCT_FILES),$(CC) $(BASE_CFLAGS) $(HOST_CFLAGS) $(STRICT) -O2 -S -o /dev/null {})
-
-lint-tidy: lint-headers
-	$(call for_files,$(TIDY_FILES),clang-tidy --quiet {} -- $(BASE_CFLAGS) $(HOST_CFLAGS) $(LINT_CFLAGS) -fno-caret-diagnostics)
-
-lint-cppcheck:
-	$(if $(PRODUCT_FILES),cppcheck --quiet --error-exitcode=1 --inline-suppr --std=c11 \
-		--enable=warning$(comma)portability$(comma)performance --library=gnu -j $(shell nproc) \
-		-I. -D__GNUC__ -D__x86_64__ '-D__has_attribute(x)=0' '-DVIVSCOPE_VERSION="0"' $(PRODUCT_FILES))
-comma := ,
-
 lint-scripts:
 	$(if $(SHELL_FILES),shellcheck -x $(SHELL_FILES))
 	$(if $(PYTHON_FILES),pyflakes3 $(PYTHON_FILES))
+
+# With -O2, since gcc finds overflows and unset variables while it optimises.
+$(LINT)/%.warnings: % mk/lint.mk
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(HOST_CFLAGS) $(STRICT) -O2 -S -o /dev/null \
+		-MMD -MP -MT '$@ $(LINT)/$*.cppcheck' -MF $@.d $<
+	@touch $@
+
+$(LINT)/%.cppcheck: % mk/lint.mk
+	@mkdir -p $(@D)
+	cppcheck $(CPPCHECK_FLAGS) $<
+	@touch $@
+
+$(LINT)/%.tidy: % mk/lint.mk $(wildcard .clang-tidy tests/*/.clang-tidy) | lint-headers
+	@mkdir -p $(@D)
+	$(CC) $(TIDY_CFLAGS) -MM -MP -MT $@ -MF $@.d $<
+	clang-tidy --quiet $< -- $(TIDY_CFLAGS) -fno-caret-diagnostics
+	@touch $@
+
+-include $(shell find $(LINT) -name '*.d' 2>/dev/null)
