@@ -19,6 +19,8 @@ LINT := $(BUILD)/lint
 LINT_STAMPS = $(PRODUCT_FILES:%=$(LINT)/%.warnings) $(PRODUCT_FILES:%=$(LINT)/%.cppcheck) \
 	$(TIDY_FILES:%=$(LINT)/%.tidy)
 TIDY_CFLAGS = $(BASE_CFLAGS) $(HOST_CFLAGS) $(LINT_CFLAGS)
+# The analyser spends most of its default budget, 225000, on loops that it never finishes.
+TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=30000
 CPPCHECK_FLAGS := --quiet --error-exitcode=1 --inline-suppr --std=c11 --library=gnu \
 	--enable=warning,portability,performance \
 	-I. -D__GNUC__ -D__x86_64__ '-D__has_attribute(x)=0' '-DVIVSCOPE_VERSION="0"'
@@ -32,7 +34,7 @@ lint: deps-lint deps
 	@$(MAKE) -s -k $(JOBS) --output-sync lint-format lint-scripts $(LINT_STAMPS)
 
 lint-format:
-	$(if $(C_FILES),clang-format --dry-run -Werror $(C_FILES))
+	$(if $(C_FILES),clang-format --dry-run -Werror --ferror-limit=1 $(C_FILES))
 
 lint-scripts:
 	$(if $(SHELL_FILES),shellcheck -x $(SHELL_FILES))
@@ -53,7 +55,7 @@ $(LINT)/%.cppcheck: % mk/lint.mk
 $(LINT)/%.tidy: % mk/lint.mk $(wildcard .clang-tidy tests/*/.clang-tidy) | lint-headers
 	@mkdir -p $(@D)
 	$(CC) $(TIDY_CFLAGS) -MM -MP -MT $@ -MF $@.d $<
-	clang-tidy --quiet $< -- $(TIDY_CFLAGS) -fno-caret-diagnostics
+	clang-tidy --quiet $< -- $(TIDY_CFLAGS) $(TIDY_BUDGET) -fno-caret-diagnostics
 	@touch $@
 
 -include $(shell find $(LINT) -name '*.d' 2>/dev/null)
