@@ -7,7 +7,7 @@ BENCH_ARM := $(BENCH_BUILD)/arm
 
 $(BENCH_BUILD)/client: $(BUILD)/obj/tests/bench/client.o
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $^ -lEGL -lGLESv2 -lpthread -o $@
+	$(CC) $(CFLAGS) $^ -lEGL -lGLESv2 -ldl -lpthread -o $@
 
 $(BENCH_BUILD)/synthesize: $(BUILD)/obj/tests/bench/synthesize.o \
 		$(patsubst %.c,$(BUILD)/obj/%.o,$(filter vpd/%,$(BOARD_SOURCES)))

@@ -4,6 +4,9 @@
 %/capture/hook/entry-points.o: BASE_CFLAGS += \
 	-fno-asynchronous-unwind-tables -fno-unwind-tables -falign-functions=4
 
+# The hook links this file too, and must not export its functions.
+%/capture/galcore/device.o: BASE_CFLAGS += $(HOOK_CFLAGS)
+
 # A fake driver and programs that reach it in every way. HOOK_TEST_CFLAGS and
 # CC are all that a port changes; the Khronos headers suit every CPU.
 HOOK_TESTS := $(BUILD)/tests/hook

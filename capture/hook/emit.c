@@ -11,6 +11,7 @@
 #define LAST_RETRY_CALLS (1U << 20)
 /* Rows leave this share of a ring to properties, which are never repeated. */
 #define PROPERTY_SHARE 8U
+#define MAX_PREFETCH_BYTES 512U
 
 _Static_assert(HOOK_ROW_CELLS == RING_MAX_CELLS, "a row must fit a record");
 
@@ -185,6 +186,20 @@ bytes_in_use(void)
 	return writer.head - tail;
 }
 
+/* A lap later these lines have left the cache, or are the reader's. */
+static void
+prefetch_room(uint32_t size)
+{
+	const uint8_t *data = (uint8_t *)writer.header + RING_HEADER_BYTES;
+
+	for (uint32_t ahead = RING_CACHE_LINE_BYTES;
+	     ahead < MIN(size, MAX_PREFETCH_BYTES) + RING_CACHE_LINE_BYTES;
+	     ahead += RING_CACHE_LINE_BYTES)
+		__builtin_prefetch(
+			data + ((writer.head + ahead) & (writer.capacity - 1)),
+			1);
+}
+
 static bool
 write_record(const struct hook_row *row, uint16_t table)
 {
@@ -214,6 +229,7 @@ write_record(const struct hook_row *row, uint16_t table)
 	}
 	writer.head += record.size;
 	RING_STORE(writer.header->head, writer.head);
+	prefetch_room(record.size);
 	return true;
 }
 

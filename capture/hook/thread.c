@@ -15,6 +15,12 @@
 #include "capture/clock.h"
 #include "capture/hook/surface.h"
 
+/*
+ * The CPU clock always takes a system call. So soon after a reading, the
+ * thread is taken to have run all along, which is wrong by at most this.
+ */
+#define FRESH_READING_NS (20 * NS_PER_US)
+
 _Thread_local struct hook_thread hook_thread
 	__attribute__((tls_model("initial-exec")));
 
@@ -39,8 +45,17 @@ struct instant
 instant_now(void)
 {
 	struct instant now = { .wall_ns = clock_now_ns() };
+	const struct instant *known = &hook_thread.cpu_reading;
+	const int64_t since_ns = now.wall_ns - known->wall_ns;
 
-	now.cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	if (since_ns < FRESH_READING_NS) {
+		now.cpu_ns = known->cpu_ns + since_ns;
+	} else {
+		now.cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+		hook_thread.cpu_reading = now;
+	}
+	now.cpu_ns = MAX(now.cpu_ns, hook_thread.latest_cpu_ns);
+	hook_thread.latest_cpu_ns = now.cpu_ns;
 	return now;
 }
 
@@ -216,6 +231,8 @@ forget_parent(void)
 	thread_end(NULL);
 	hook_thread.only_count = false;
 	hook_thread.recent = NULL;
+	hook_thread.cpu_reading = (struct instant){ 0 };
+	hook_thread.latest_cpu_ns = 0;
 	memset(&hook_thread.work, 0, sizeof(hook_thread.work));
 	surfaces_forget_streams();
 	registry_for_each(entry, hook_modules)

@@ -52,8 +52,10 @@ struct hook_thread {
 	unsigned int entry_slot;
 	struct work work;
 	struct gl_context *context;
-	struct surface *bound;  /* by eglMakeCurrent */
-	struct surface *recent; /* bound or swapped, and has a stream */
+	struct surface *bound;      /* by eglMakeCurrent */
+	struct surface *recent;     /* bound or swapped, and has a stream */
+	struct instant cpu_reading; /* the last that came from the kernel */
+	int64_t latest_cpu_ns;      /* keeps CPU time from running backwards */
 
 	/* Set by the first swap. Unlike a thread id, never used again. */
 	uint32_t serial;

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import namedtuple
 from pathlib import Path
 
 from measure import BOARD_VIVSCOPE, MB, PROGRAMS, ROOT, VIVSCOPE, environment, run, show
@@ -16,8 +17,14 @@ import setups  # noqa: E402
 
 CLIENT = PROGRAMS / "client"
 ROUNDS = 7
-STEADY_S = 30
+COST_FRAMES = 500
+STEADY_S = 15
+STACKS = {"Wayland": "wayland", "galcore": "galcore-2-held-on",
+          "galcore, managed": "galcore-2-managed"}
 DAY_FRAMES = 24 * 3600 * 60
+FAST_HOUR_S = 3.6  # by fast-clock.c
+
+Added = namedtuple("Added", "frame_ns spread_ns state_ns draw_ns")
 
 
 def mangohud(folder, seconds):
@@ -27,30 +34,32 @@ def mangohud(folder, seconds):
                                f"log_interval=0,output_folder={folder}"}
 
 
-def added_costs(folder, *arguments):
-    """What each tool adds to the client's own figure. The tools take turns."""
+def added_costs(folder):
+    """Each tool's median over the rounds, in which the tools take turns."""
     tools = {
-        "alone": ([], {}),
-        "vivscope": ([VIVSCOPE, "record", "-o", "/dev/null", "--"], {}),
+        "vivscope": ([VIVSCOPE, "record", "-o", folder / "costs.vpdx", "--"], {}),
         "MangoHud": ([], mangohud(folder, 60)),
         "apitrace": (["apitrace", "trace", "-a", "egl", "-o", folder / "trace"], {}),
     }
-    figures = {name: [] for name in tools}
+    rounds = {name: [] for name in tools}
     for _ in range(ROUNDS):
         for name, (wrapper, env) in tools.items():
-            figures[name].append(float(run(*wrapper, CLIENT, *arguments, env=env).output))
-    alone = statistics.median(figures["alone"])
-    return {name: statistics.median(values) - alone for name, values in figures.items()}
+            output = run(*wrapper, CLIENT, "costs", COST_FRAMES, env=env).output
+            rounds[name].append([float(word) for word in output.split()])
+    if frames_in(folder / "costs.vpdx") < 2 * COST_FRAMES:
+        sys.exit("the client was not recorded")
+    return [Added(*map(statistics.median, zip(*rounds[name]))) for name in tools]
 
 
 def render_thread(folder):
-    # MangoHud starts to log after a second, so most frames must come later.
-    frame = added_costs(folder, "frame-cost", 10000)
-    show("time added to a frame", frame["vivscope"] / 1000, "us", frame["MangoHud"] / 1000,
-         f"MangoHud {frame['MangoHud'] / 1000:.2f}, apitrace {frame['apitrace'] / 1000:.2f}")
-    call = added_costs(folder, "call-cost", 500)
-    show("time added to a counted GL call", call["vivscope"], "ns", 5,
-         f"apitrace {call['apitrace']:.0f}; MangoHud counts none")
+    own, hud, trace = added_costs(folder)
+    show("time added to a frame", own.frame_ns / 1000, "us", hud.frame_ns / 1000,
+         f"MangoHud {hud.frame_ns / 1000:.2f}, apitrace {trace.frame_ns / 1000:.2f}")
+    show("the same, with work between draw and swap", own.spread_ns / 1000, "us", None,
+         f"MangoHud {hud.spread_ns / 1000:.2f}, apitrace {trace.spread_ns / 1000:.2f}")
+    show("time added to a counted GL call", own.state_ns, "ns", 5,
+         f"apitrace {trace.state_ns:.0f}; MangoHud counts none")
+    show("time added to a draw call", own.draw_ns, "ns", 5, f"apitrace {trace.draw_ns:.0f}")
 
 
 def arm_system_calls(folder, frames, hooked):
@@ -107,11 +116,13 @@ def mangohud_bytes_per_frame(folder):
 
 def steady_run(folder, name, setup, peer_bytes):
     plan = [planted.Frame()] * (60 * (STEADY_S + 4))
+    folder.mkdir()
     (folder / "plan").write_text("".join(frame.line() for frame in plan))
     command = [planted.PROGRAMS / "planter", setup.loop, folder / "plan", folder / "frames.csv"]
     output = folder / f"{setup.name}.vpdx"
     with planted.display(setup, plan, folder / "display.csv") as env:
-        first, last = watch_recorder(output, command, {**setup.env, **env}, (2, 2 + STEADY_S))
+        env = {"GALCORE_STANDIN": folder, **setup.env, **env}
+        first, last = watch_recorder(output, command, env, (2, 2 + STEADY_S))
     show(f"recorder's CPU, {name}", 100 * (last[0] - first[0]) / STEADY_S, "%", 1)
     show(f"recorder's memory, {name}", last[1] / MB, "MB", 8)
     show(f"file size a frame, {name}", output.stat().st_size / frames_in(output), "bytes", 32,
@@ -120,13 +131,14 @@ def steady_run(folder, name, setup, peer_bytes):
 
 def recorder(folder):
     peer_bytes = mangohud_bytes_per_frame(folder)
-    steady_run(folder, "Wayland", setups.setup_named("wayland"), peer_bytes)
+    for name, setup in STACKS.items():
+        steady_run(folder / setup, name, setups.setup_named(setup), peer_bytes)
 
 
 def simulated_day(folder):
-    """The clock runs 500 times as fast, so a day takes 173 s."""
     env = {"LD_PRELOAD": PROGRAMS / "fast-clock.so", "FAST_CLOCK_ORIGIN_NS": time.monotonic_ns()}
-    early, late = watch_recorder(folder / "day.vpdx", [CLIENT, "paced", DAY_FRAMES], env, (14, 170))
+    early, late = watch_recorder(folder / "day.vpdx", [CLIENT, "paced", DAY_FRAMES], env,
+                                 (2 * FAST_HOUR_S, 23.8 * FAST_HOUR_S))
     show("recorder's memory after 2 hours", early[1] / MB, "MB", 8)
     show("recorder's memory after 24 hours", late[1] / MB, "MB", 8,
-         f"{frames_in(folder / 'day.vpdx'):,} frames")
+         f"{frames_in(folder / 'day.vpdx'):,} of {DAY_FRAMES:,} frames kept")

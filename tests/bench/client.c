@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * client frame-cost FRAMES   prints the median ns of one draw and one swap
- * client call-cost BATCHES   prints the median ns of one cheap GL call
- * client frames FRAMES       draws on a thread, sleeping between frames
- * client paced FRAMES        draws at 60 fps by the monotonic clock
+ * client costs COUNT    prints the ns that a preload adds to a frame, to a
+ * frame with work before its swap, to a state call, to a draw client frames
+ * COUNT   draws on a thread, sleeping between frames client paced COUNT draws
+ * at 60 fps by the monotonic clock
+ *
+ * Calls through the preload take turns with calls past it, so that whatever
+ * else the machine does weighs on both alike.
  */
+#include <dlfcn.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -16,29 +20,88 @@
 
 #define WORK_NS (300 * NS_PER_US)
 #define BATCH_CALLS 2000
+#define BATCHES 50
+/* MangoHud starts to log after a second. */
+#define WARM_UP_FRAMES 70
 #define PERIOD_NS (NS_PER_S / 60)
 
+struct route {
+	__typeof__(&glDrawArrays) draw;
+	__typeof__(&glDepthMask) set_state;
+	__typeof__(&eglSwapBuffers) swap;
+};
+
+static const struct route linked = { glDrawArrays, glDepthMask,
+				     eglSwapBuffers };
 static struct pbuffer pbuffer;
 
-static void
+/* Preloads wrap dlopen() and dlsym(), but not dlmopen() and dlvsym(). */
+static void *
+past_preloads(const char *library, const char *name)
+{
+	void *handle = dlmopen(LM_ID_BASE, library, RTLD_LAZY);
+	__typeof__(&dlsym) find = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34");
+	void *function = handle && find ? find(handle, name) : NULL;
+
+	if (!function)
+		errx(1, "%s has no %s", library, name);
+	return function;
+}
+
+static int64_t
 spin_until(int64_t end_ns)
 {
-	while (clock_now_ns() < end_ns)
-		continue;
+	int64_t now_ns;
+
+	do
+		now_ns = clock_now_ns();
+	while (now_ns < end_ns);
+	return now_ns;
 }
 
-static void
-draw_frame(void)
+static int64_t
+time_frame(const struct route *route)
 {
-	glDrawArrays(GL_TRIANGLES, 0, 0);
-	eglSwapBuffers(pbuffer.display, pbuffer.surface);
+	const int64_t start_ns = spin_until(clock_now_ns() + WORK_NS);
+
+	route->draw(GL_TRIANGLES, 0, 0);
+	route->swap(pbuffer.display, pbuffer.surface);
+	return clock_now_ns() - start_ns;
 }
 
-static void
-call_batch(void)
+static int64_t
+time_spread_frame(const struct route *route)
 {
+	int64_t start_ns = spin_until(clock_now_ns() + WORK_NS / 2);
+	int64_t draw_ns;
+
+	route->draw(GL_TRIANGLES, 0, 0);
+	draw_ns = clock_now_ns() - start_ns;
+	start_ns = spin_until(start_ns + WORK_NS / 2);
+	route->swap(pbuffer.display, pbuffer.surface);
+	return draw_ns + clock_now_ns() - start_ns;
+}
+
+static int64_t
+time_state_calls(const struct route *route)
+{
+	const int64_t start_ns = clock_now_ns();
+
 	for (int i = 0; i < BATCH_CALLS; i++)
-		glDepthMask(GL_TRUE);
+		route->set_state(GL_TRUE);
+	return clock_now_ns() - start_ns;
+}
+
+static int64_t
+time_draw_calls(const struct route *route)
+{
+	const int64_t start_ns = clock_now_ns();
+
+	/* With no program bound, the driver checks each call and draws nothing.
+	 */
+	for (int i = 0; i < BATCH_CALLS; i++)
+		route->draw(GL_TRIANGLES, 0, 0);
+	return clock_now_ns() - start_ns;
 }
 
 static int
@@ -50,25 +113,33 @@ ascending(const void *left, const void *right)
 }
 
 static double
-median_ns(void (*measured)(void), size_t count, int64_t pause_ns)
+median_added_ns(int64_t (*measure)(const struct route *route), size_t count)
 {
-	int64_t *lengths_ns = calloc(count, sizeof(*lengths_ns));
+	const struct route direct = {
+		past_preloads("libGLESv2.so.2", "glDrawArrays"),
+		past_preloads("libGLESv2.so.2", "glDepthMask"),
+		past_preloads("libEGL.so.1", "eglSwapBuffers"),
+	};
+	int64_t *added_ns = calloc(count, sizeof(*added_ns));
 	double median;
 
-	if (!lengths_ns)
+	if (!added_ns)
 		err(1, "calloc");
 	for (size_t i = 0; i < count; i++) {
-		int64_t start_ns;
-
-		spin_until(clock_now_ns() + pause_ns);
-		start_ns = clock_now_ns();
-		measured();
-		lengths_ns[i] = clock_now_ns() - start_ns;
+		added_ns[i] = measure(&linked);
+		added_ns[i] -= measure(&direct);
 	}
-	qsort(lengths_ns, count, sizeof(*lengths_ns), ascending);
-	median = (double)lengths_ns[count >> 1];
-	free(lengths_ns);
+	qsort(added_ns, count, sizeof(*added_ns), ascending);
+	median = (double)added_ns[count >> 1];
+	free(added_ns);
 	return median;
+}
+
+static void
+draw_frame(void)
+{
+	glDrawArrays(GL_TRIANGLES, 0, 0);
+	eglSwapBuffers(pbuffer.display, pbuffer.surface);
 }
 
 /* A thread of its own that sleeps each frame costs the hook the most calls. */
@@ -78,7 +149,9 @@ draw_with_sleeps(void *count)
 	pbuffer = pbuffer_create();
 	for (size_t i = 0; i < *(size_t *)count; i++) {
 		poll(NULL, 0, 1);
-		draw_frame();
+		glDrawArrays(GL_TRIANGLES, 0, 0);
+		poll(NULL, 0, 1);
+		eglSwapBuffers(pbuffer.display, pbuffer.surface);
 	}
 	return NULL;
 }
@@ -93,6 +166,18 @@ draw_paced(size_t count)
 		spin_until(due_ns);
 		draw_frame();
 	}
+}
+
+static void
+print_costs(size_t count)
+{
+	draw_paced(WARM_UP_FRAMES);
+	printf("%.0f ", median_added_ns(time_frame, count));
+	printf("%.0f ", median_added_ns(time_spread_frame, count));
+	printf("%.2f ",
+	       median_added_ns(time_state_calls, BATCHES) / BATCH_CALLS);
+	printf("%.2f\n",
+	       median_added_ns(time_draw_calls, BATCHES) / BATCH_CALLS);
 }
 
 int
@@ -110,11 +195,10 @@ main(int argc, char **argv)
 
 	pbuffer = pbuffer_create();
 	draw_frame();
-	if (strcmp(argv[1], "frame-cost") == 0)
-		printf("%.0f\n", median_ns(draw_frame, count, WORK_NS));
-	else if (strcmp(argv[1], "call-cost") == 0)
-		printf("%.2f\n", median_ns(call_batch, count, 0) / BATCH_CALLS);
+	if (strcmp(argv[1], "costs") == 0)
+		print_costs(count);
 	else
 		draw_paced(count);
+	draw_frame();
 	return 0;
 }

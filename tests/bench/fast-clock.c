@@ -7,7 +7,7 @@
 
 #include "capture/clock.h"
 
-#define SPEED 500
+#define SPEED 1000
 
 static int64_t origin_ns;
 static int (*next_clock_gettime)(clockid_t, struct timespec *);
