@@ -153,6 +153,8 @@ print_record(const struct vendor_record *record, void *data)
 	if (record->text) {
 		putchar(' ');
 		print_text(record->text);
+	} else if (record->value == VENDOR_UNAVAILABLE) {
+		fputs(" unavailable", stdout);
 	} else if (record->value != VPD_NONE) {
 		printf(" %" PRId64, record->value);
 	}
@@ -277,7 +279,7 @@ static int run(int argc, char **argv);
 static const struct command command = {
 	.name = "dump",
 	.order = 90,
-	.summary = "Print a file's records with their offsets",
+	.summary = "print a file's records with their offsets",
 	.help = "Usage: vivscope dump FILE\n\n"
 		"Prints every record of a recording or a log after its byte offset, for a\n"
 		"bug report. Offsets in a gzipped file are those after inflating. Where a\n"

@@ -36,7 +36,7 @@ static int run(int argc, char **argv);
 static const struct command command = {
 	.name = "export",
 	.order = 30,
-	.summary = "Write a recording as .vpd, CSV, XML or a Perfetto trace",
+	.summary = "write a recording as .vpd, CSV, XML or a Perfetto trace",
 	.help = "Usage: vivscope export FILE --format vpd|csv|xml|perfetto -o OUT\n\n"
 		"Converts a recording or a log. vpd is the vendor's layout, as far as it is\n"
 		"public; csv has a row for each frame; xml holds the whole recording and\n"

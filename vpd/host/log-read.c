@@ -14,6 +14,7 @@
 #define ANY_TABLE_ORDER 200
 #define MAX_TIME_NS (VPD_MAX_TIME_NS / 4)
 #define PAST_TIME_LIMIT "the time is past the limit of 18 years"
+#define MAX_HEAD_START_NS 1e9
 #define MAX_DISORDER_NS (100 * NS_PER_MS)
 
 struct surface {
@@ -31,6 +32,7 @@ struct reader {
 	int64_t first_clock;
 	bool has_cpu_load;
 	bool has_gpu_load;
+	bool has_false_start;
 	struct surface surfaces[VPD_MAX_STREAMS];
 };
 
@@ -246,13 +248,27 @@ add_frame(struct reader *reader, const struct frame *frame)
 	add_completion(frame);
 }
 
+/* If MangoHud logs from the first frame on, that frame's time is the uptime. */
+static int64_t
+frame_length_ns(struct reader *reader, const struct log_row *row)
+{
+	const int64_t length_ns = log_frame_time_ns(row, &reader->units);
+	const double logged_ns =
+		(double)log_clock(row) * reader->units.ns_per_tick;
+
+	if (row->header->tool != LOG_TOOL_MANGOHUD || row->unfinished ||
+	    logged_ns <= 0 || (double)length_ns < logged_ns + MAX_HEAD_START_NS)
+		return length_ns;
+	reader->has_false_start = true;
+	return VPD_NONE;
+}
+
 static enum sheet_step
 take_row(const struct log_row *row, void *data)
 {
 	struct reader *reader = data;
 	struct surface *surface = surface_of(reader, row);
-	const struct frame frame = { row, surface,
-				     log_frame_time_ns(row, &reader->units) };
+	const struct frame frame = { row, surface, frame_length_ns(reader, row) };
 	const char *fault;
 
 	reader->tool = row->header->tool;
@@ -292,6 +308,10 @@ describe(const struct reader *reader)
 			reader->recording, "the time of every frame",
 			"this log holds samples, and spikes between them are missing",
 			"log with MangoHud 0.6.9 or later and log_interval=0");
+	if (reader->has_false_start)
+		vpd_recording_note(
+			reader->recording, VPD_NONE,
+			"The first frame's time was left out, since it reaches back to long before the log began.");
 	if (reader->units.clock_damaged)
 		vpd_recording_note(
 			reader->recording, VPD_NONE,
@@ -320,8 +340,9 @@ recognise_log(const uint8_t *head, size_t size)
 {
 	const uint8_t first = vpd_head_first(head, size);
 
-	return first != '<' && first != '{' && !memchr(head, '\0', size) &&
-	       log_find_separator(head, size) != 0;
+	/* A power cut leaves zeros at the end of a log. */
+	return first != '<' && first != '{' &&
+	       log_find_separator(head, strnlen((const char *)head, size)) != 0;
 }
 
 /* The reader then says which columns it looked for. */

@@ -13,6 +13,7 @@
 #define MAX_SYSTEM_FIELDS 16U
 #define MAX_NAME_BYTES 1024U /* of a process or a surface */
 #define SHOWN_BYTES "40"
+#define GROUP_DIGITS 3U
 
 struct surface_name {
 	char *texts[LOG_TEXT_COUNT];
@@ -130,12 +131,27 @@ cell_at(const struct sheet_row *row, size_t cell)
 	return cell < row->count ? row->cells[cell] : empty;
 }
 
+/* "1268.0" and "1268,00" have decimals; in "12.000" the mark groups. */
+static void
+drop_zero_decimals(char *text)
+{
+	size_t length = strlen(text);
+	size_t zeros = 0;
+
+	for (; length > 0 && text[length - 1] == '0'; length--)
+		zeros++;
+	if (length > 0 && strchr(".,", text[length - 1]) &&
+	    (zeros != GROUP_DIGITS || strspn(text, "0123456789") > GROUP_DIGITS))
+		text[length - 1] = '\0';
+}
+
 /* Whatever else is in a process id can only group its thousands. */
 static void
 keep_digits(char *text)
 {
 	char *to = text;
 
+	drop_zero_decimals(text);
 	for (const char *from = text; *from; from++) {
 		if (isdigit((uint8_t)*from))
 			*to++ = *from;
@@ -199,8 +215,11 @@ compare_names(const void *one, const void *other)
 	const struct surface_name *second = other;
 	int order = 0;
 
-	for (size_t i = 0; order == 0 && i < LOG_TEXT_COUNT; i++)
-		order = strcasecmp(first->texts[i], second->texts[i]);
+	for (size_t i = 0; order == 0 && i < LOG_TEXT_COUNT; i++) {
+		/* Our stream number, compared first, says more than a name. */
+		if (i != LOG_PROCESS || !first->texts[LOG_STREAM][0])
+			order = strcasecmp(first->texts[i], second->texts[i]);
+	}
 	return order;
 }
 
