@@ -29,7 +29,8 @@ read_piece(struct vpd_input *input)
 	input->cut = code == Z_BUF_ERROR;
 	if (code == Z_ERRNO)
 		return vpd_fail(&input->error, "%s", strerror(errno));
-	if (count < 0)
+	input->damaged = count < 0;
+	if (input->damaged)
 		return vpd_fail(&input->error,
 				"its gzip data is damaged after byte %" PRIu64,
 				input->offset);

@@ -18,6 +18,7 @@ struct vpd_input {
 	size_t size;
 	uint64_t offset; /* of bytes[0] */
 	bool cut;        /* the gzip data ended early */
+	bool damaged;    /* the gzip data is; `failed` is set too */
 	bool failed;     /* `error` says why */
 	struct vpd_error error;
 };

@@ -14,6 +14,16 @@ starts_with(const uint8_t *head, size_t size, const char *start)
 	return size >= strlen(start) && memcmp(head, start, strlen(start)) == 0;
 }
 
+/* The four that zlib writes, by level. */
+static bool
+is_zlib_header(const uint8_t *head, size_t size)
+{
+	return starts_with(head, size, "\x78\x01") ||
+	       starts_with(head, size, "\x78\x5e") ||
+	       starts_with(head, size, "\x78\x9c") ||
+	       starts_with(head, size, "\x78\xda");
+}
+
 static const char *
 refusal(const uint8_t *head, size_t size)
 {
@@ -25,6 +35,8 @@ refusal(const uint8_t *head, size_t size)
 	if (starts_with(head, size, "PK\x03\x04") ||
 	    starts_with(head, size, "\xd0\xcf\x11\xe0"))
 		return "it is a workbook or a zip archive; save the sheet as CSV, or unpack it";
+	if (is_zlib_header(head, size))
+		return "it is compressed with zlib, not gzip; unpack it with 'pigz -dz'";
 	if (vpd_head_has(head, size, "<!DOCTYPE html"))
 		return "it is a web page; give the recording itself";
 	if (first == '<' && !vpd_head_has(head, size, "<vivscope"))

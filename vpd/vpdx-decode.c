@@ -18,6 +18,7 @@ struct decoder {
 	int64_t base_ns;
 	int64_t *texts; /* the recording's cell for each text of the block */
 	size_t text_count;
+	uint64_t row_count;
 	size_t cell_count;
 	bool has_times;
 	int64_t times_ns[VPDX_MAX_SECTION_ROWS];
@@ -243,6 +244,7 @@ decode_table(struct decoder *decoder, struct cursor *section)
 		return true;
 
 	table->row_count += (size_t)count;
+	decoder->row_count += count;
 	decoder->has_times = false;
 	while (section->at < section->end) {
 		const uint32_t step = (uint32_t)take_varint(section);
@@ -257,7 +259,8 @@ decode_table(struct decoder *decoder, struct cursor *section)
 
 bool
 vpdx_decode(const uint8_t *bytes, const struct vpdx_header *header,
-	    struct vpd_recording *recording, struct vpd_error *error)
+	    struct vpd_recording *recording, struct vpdx_totals *totals,
+	    struct vpd_error *error)
 {
 	struct cursor block = { bytes, bytes + header->inflated_bytes, false };
 	struct decoder *decoder = xreallocarray(NULL, 1, sizeof(*decoder));
@@ -281,6 +284,9 @@ vpdx_decode(const uint8_t *bytes, const struct vpdx_header *header,
 			accepted =
 				vpd_fail(error, "a section runs past its end");
 	}
+	totals->inflated_bytes += header->inflated_bytes;
+	totals->rows += decoder->row_count;
+	totals->cells += decoder->cell_count;
 	free(decoder->texts);
 	free(decoder);
 	return accepted;

@@ -10,6 +10,10 @@
 #define VPDX_MAX_BLOCK_BYTES (16U << 20) /* stored or inflated */
 #define VPDX_MAX_BLOCK_CELLS (4U << 20)
 #define VPDX_MAX_SECTION_ROWS 4096U
+/* Constant cells cost next to no bytes, so a file's size bounds their number. */
+#define VPDX_FREE_ROWS (1U << 20)
+#define VPDX_MAX_ROWS_PER_BYTE 64U
+#define VPDX_MAX_CELLS_PER_BYTE 1024U
 #define VPDX_FIRST_OWN_ID 0x1000000U
 
 extern const uint8_t vpdx_marker[VPDX_MARKER_BYTES];
@@ -99,9 +103,16 @@ void vpdx_header_pack(const struct vpdx_header *header,
 bool vpdx_header_unpack(struct vpdx_header *header,
 			const uint8_t bytes[VPDX_HEADER_BYTES]);
 
-/** Adds a block's inflated sections to the recording. */
+struct vpdx_totals {
+	uint64_t inflated_bytes;
+	uint64_t rows;
+	uint64_t cells;
+};
+
+/** Adds a block's inflated sections to the recording, and to `totals`. */
 bool vpdx_decode(const uint8_t *bytes, const struct vpdx_header *header,
-		 struct vpd_recording *recording, struct vpd_error *error);
+		 struct vpd_recording *recording, struct vpdx_totals *totals,
+		 struct vpd_error *error);
 
 struct vpdx_bytes {
 	uint8_t *data;

@@ -1,16 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "vpd/input.h"
 #include "vpd/vpdx-layout.h"
 
-#define READ_BYTES (64U << 10)
 #define MAX_DAMAGE_NOTES 10U
 
 struct reader {
-	gzFile file;
+	struct vpd_input *input;
 	struct vpd_recording *recording;
 	void (*on_block)(const struct vpdx_block_info *block,
 			 struct vpd_recording *recording, void *data);
@@ -21,6 +20,7 @@ struct reader {
 	uint64_t offset; /* of that byte in the file */
 	struct vpdx_bytes inflated;
 
+	struct vpdx_totals totals;
 	uint64_t good_until; /* where the last whole block ended */
 	uint64_t wasted_bytes;
 	uint64_t block_count;
@@ -36,19 +36,15 @@ peek(struct reader *reader, size_t size)
 	struct vpdx_bytes *window = &reader->window;
 
 	while (window->size - reader->at < size) {
-		int count;
-
 		if (reader->at > window->size / 2) {
 			window->size -= reader->at;
 			memmove(window->data, window->data + reader->at,
 				window->size);
 			reader->at = 0;
 		}
-		count = gzread(reader->file, vpdx_reserve(window, READ_BYTES),
-			       READ_BYTES);
-		if (count <= 0)
+		if (!vpd_input_next(reader->input))
 			return NULL;
-		window->size += (size_t)count;
+		vpdx_put(window, reader->input->bytes, reader->input->size);
 	}
 	return window->data + reader->at;
 }
@@ -88,6 +84,19 @@ report_skipped(struct reader *reader, const char *what)
 }
 
 static bool
+check_totals(const struct vpdx_totals *totals, uint64_t file_bytes,
+	     struct vpd_error *error)
+{
+	if (totals->inflated_bytes <= VPD_FREE_INFLATED_BYTES + file_bytes * VPD_MAX_INFLATION &&
+	    totals->rows <= VPDX_FREE_ROWS + file_bytes * VPDX_MAX_ROWS_PER_BYTE &&
+	    totals->cells <= VPDX_MAX_BLOCK_CELLS + file_bytes * VPDX_MAX_CELLS_PER_BYTE)
+		return true;
+	return vpd_fail(error,
+			"past the limit of %u rows, %u cells or %d inflated bytes for each byte of the file",
+			VPDX_MAX_ROWS_PER_BYTE, VPDX_MAX_CELLS_PER_BYTE, VPD_MAX_INFLATION);
+}
+
+static bool
 accept_block(struct reader *reader, const struct vpdx_header *header,
 	     const uint8_t *stored, struct vpd_error *error)
 {
@@ -114,7 +123,8 @@ accept_block(struct reader *reader, const struct vpdx_header *header,
 
 	if (uncompress(inflated, &size, stored, header->stored_bytes) != Z_OK ||
 	    size != header->inflated_bytes ||
-	    !vpdx_decode(inflated, header, reader->recording, &cause))
+	    !vpdx_decode(inflated, header, reader->recording, &reader->totals, &cause) ||
+	    !check_totals(&reader->totals, (uint64_t)gzoffset(reader->input->file), &cause))
 		return vpd_fail(error, "the block at offset %" PRIu64 ": %s",
 				reader->offset, cause.message);
 
@@ -170,7 +180,6 @@ read_to_end(struct reader *reader, struct vpd_error *error)
 {
 	const uint8_t *bytes = peek(reader, VPDX_SIGNATURE_BYTES);
 	struct vpdx_header header;
-	int code;
 
 	if (bytes && memcmp(bytes, vpdx_signature, VPDX_SIGNATURE_BYTES) == 0)
 		skip(reader, VPDX_SIGNATURE_BYTES);
@@ -182,9 +191,8 @@ read_to_end(struct reader *reader, struct vpd_error *error)
 		else if (!read_block(reader, &header, error))
 			return false;
 	}
-	gzerror(reader->file, &code);
-	if (code == Z_ERRNO)
-		return vpd_fail(error, "%s", strerror(errno));
+	if (reader->input->failed && !reader->input->damaged)
+		return vpd_fail(error, "%s", reader->input->error.message);
 	if (reader->block_count == 0)
 		return vpd_fail(
 			error,
@@ -211,13 +219,14 @@ vpdx_read_blocks(gzFile file, struct vpd_recording *recording,
 		 void *data, struct vpd_error *error)
 {
 	struct reader reader = {
-		.file = file,
+		.input = vpd_input_create(file),
 		.recording = recording,
 		.on_block = on_block,
 		.data = data,
 	};
 	const bool was_read = read_to_end(&reader, error);
 
+	free(reader.input);
 	free(reader.window.data);
 	free(reader.inflated.data);
 	return was_read;

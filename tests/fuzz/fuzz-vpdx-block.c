@@ -9,9 +9,10 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	const struct vpdx_header header = { .version = VPDX_VERSION,
 					    .inflated_bytes = (uint32_t)size };
 	struct vpd_recording *recording = vpd_recording_create();
+	struct vpdx_totals totals = { 0 };
 	struct vpd_error error;
 
-	if (vpdx_decode(bytes, &header, recording, &error))
+	if (vpdx_decode(bytes, &header, recording, &totals, &error))
 		vpd_recording_sort(recording);
 	vpd_recording_destroy(recording);
 	return 0;
