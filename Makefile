@@ -25,7 +25,7 @@ HOOK := $(BUILD)/lib/vivscope/libvivscope-hook.so
 BOARD_VIVSCOPE := $(BUILD)/board/vivscope
 BOARD_HOOK := $(BUILD)/board/libvivscope-hook.so
 
-.PHONY: all always board clean deps test test-programs
+.PHONY: all always board clean deps host-libraries test test-programs
 all: $(VIVSCOPE) $(HOOK)
 board: $(BOARD_VIVSCOPE) $(BOARD_HOOK)
 
@@ -38,18 +38,30 @@ $(BUILD)/board-obj/%.o: %.c $(BUILD)/board-obj/flags
 define COMPILE
 @mkdir -p $(@D)
 $(CC) $(BASE_CFLAGS) $(if $(findstring /host/,$<),$(HOST_CFLAGS)) $(CPPFLAGS) $(CFLAGS) \
-	$(if $(filter capture/hook/%,$<),$(HOOK_CFLAGS),$(COMMAND_CFLAGS)) -MMD -MP -c $< -o $@
+	$(if $(filter $(HOOK_SOURCES),$<),$(HOOK_CFLAGS),$(COMMAND_CFLAGS)) $(BOARD_CFLAGS) \
+	-MMD -MP -c $< -o $@
 endef
 
-# Flash is scarce, and only the hook is on the application's time.
-$(BUILD)/board-obj/%.o: COMMAND_CFLAGS := -Os -ffunction-sections -fdata-sections \
-	-fno-asynchronous-unwind-tables -fno-unwind-tables
+# Flash is scarce, so all is built for size but the path of each GL call.
+FOR_SIZE := -Os
+PER_CALL_SOURCES := $(wildcard capture/hook/entry-points.c capture/hook/gl-*.c)
+$(BUILD)/board-obj/%.o: BOARD_CFLAGS = -DVIVSCOPE_BOARD -ffunction-sections -fdata-sections \
+	$(if $(filter $(PER_CALL_SOURCES),$<),,$(FOR_SIZE))
+# The hook keeps these, since an application's backtraces pass through it.
+$(BUILD)/board-obj/%.o: COMMAND_CFLAGS := -fno-asynchronous-unwind-tables -fno-unwind-tables
+$(BOARD_HOOK): HOOK_LDFLAGS := -Wl,--gc-sections
 
 # Objects are built again when the compiler or its flags change.
-$(BUILD)/obj/flags $(BUILD)/board-obj/flags: export FLAGS := $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(VERSION)
+$(BUILD)/obj/flags $(BUILD)/board-obj/flags: export FLAGS := $(CC) $(FOR_SIZE) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(VERSION)
 $(BUILD)/obj/flags $(BUILD)/board-obj/flags: always
 	@mkdir -p $(@D)
 	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" >$@
+
+# One line, in place of an error from each file that includes a missing header.
+$(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(HOOK_SOURCES),$(HOST_SOURCES))): | host-libraries
+host-libraries:
+	@$(PKG_CONFIG) --exists $(HOST_PACKAGES) || { echo "pkg-config does not find $(HOST_PACKAGES)." \
+		"'make deps-build' installs or names what is missing." >&2; exit 2; }
 
 $(VIVSCOPE): $(HOST_SOURCES:%.c=$(BUILD)/obj/%.o)
 	@mkdir -p $(@D)

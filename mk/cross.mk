@@ -12,11 +12,12 @@ cc_aarch64 = $(ZIG_CC) -target aarch64-linux-gnu.2.18
 cc_musl = $(ZIG_CC) -target arm-linux-musleabihf -mcpu=cortex_a9 -dynamic
 cc_time64 = arm-linux-gnueabihf-gcc -D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64
 # Thumb code is a third smaller. zig's start-up files cannot be built as Thumb.
-compile_armhf := -mcpu=cortex_a9+thumb_mode -mtp=cp15
+compile_armhf := -mcpu=cortex_a9+thumb_mode+read_tp_tpidruro
 zlib_for = $(abspath $(CROSS))/zlib-$(if $(filter aarch64,$(1)),arm64,armhf)
 CROSS_BUILDS := $(BUNDLE_ARCHITECTURES:%=cross-%) cross-musl cross-time64
+CROSS_CLIENTS := $(CROSS_BUILDS:cross-%=client-%)
 
-.PHONY: bundle cross-tools test-packages $(BUNDLES) $(CROSS_BUILDS)
+.PHONY: bundle cross-tools test-packages $(BUNDLES) $(CROSS_BUILDS) $(CROSS_CLIENTS)
 bundle: $(BUNDLES)
 
 cross-tools: deps-cross
@@ -24,10 +25,16 @@ cross-tools: deps-cross
 	@scripts/fetch-zlib armhf $(CROSS)/zlib-armhf
 	@scripts/fetch-zlib arm64 $(CROSS)/zlib-arm64
 
+# $(call cross_make,BUILD,TARGET)
+cross_make = $(MAKE) -s $(JOBS) $(2) BUILD=$(CROSS)/$(1) CC='$(cc_$(1))' FOR_SIZE=-Oz \
+	CPPFLAGS='-isystem $(call zlib_for,$(1)) $(compile_$(1))' \
+	CFLAGS='-Os -fomit-frame-pointer -Werror' LDFLAGS='-s -Wl,--hash-style=gnu -L$(call zlib_for,$(1))'
+
 $(CROSS_BUILDS): cross-%: cross-tools
-	@$(MAKE) -s $(JOBS) board $(CROSS)/$*/client BUILD=$(CROSS)/$* CC='$(cc_$*)' \
-		CPPFLAGS='-isystem $(call zlib_for,$*) $(compile_$*)' \
-		CFLAGS='-Os -fomit-frame-pointer -Werror' LDFLAGS='-s -L$(call zlib_for,$*)'
+	+@$(call cross_make,$*,board)
+
+$(CROSS_CLIENTS): client-%: cross-tools deps-demo
+	+@$(call cross_make,$*,$(CROSS)/$*/client)
 
 $(BUNDLES): bundle-%: cross-%
 	tar -czf $(BUILD)/$(DIST)-$*.tar.gz --owner=0 --group=0 --transform='s,^,$(DIST)-$*/,' \
@@ -40,6 +47,6 @@ $(BUILD)/client: tests/packaging/client.c tests/packaging/empty-egl.c
 		tests/packaging/empty-egl.c -o $(@D)/libEGL.so.1
 	$(CC) $(CFLAGS) -idirafter /usr/include $< $(@D)/libEGL.so.1 -Wl,-rpath,'$$ORIGIN' -o $@
 
-test-packages: deps bundle $(CROSS_BUILDS) deb
+test-packages: deps bundle $(CROSS_BUILDS) $(CROSS_CLIENTS) deb
 	@$(MAKE) -s $(JOBS) all $(BUILD)/tests/packaging/client
 	@$(RUN_TESTS) --folder tests/packaging

@@ -42,8 +42,9 @@ class Tally:
         print()
         for name, reason in self.skips:
             print(f"skipped {name}: {reason}")
-        skipped = f", {len(self.skips)} skipped" if self.skips else ""
-        print(f"{self.passed} passed, {len(self.failures)} failed{skipped}")
+        if self.skips:
+            print(f"{len(self.skips)} skipped")
+        print(f"{self.passed} passed, {len(self.failures)} failed")
 
 
 class TallyResult(unittest.TestResult):
