@@ -95,9 +95,9 @@ test-programs: all $(UNIT_TESTS)
 # deps-GROUP installs a group of packages.txt. A target that builds with those
 # packages depends on it, and builds through $(MAKE), so that they come first.
 deps: deps-test
-deps-test: deps-demo
+deps-test: ALSO_GROUPS := demo
 deps-build deps-demo deps-test deps-lint deps-board deps-cross deps-fuzz deps-bench deps-package:
-	@scripts/install-deps build $(@:deps-%=%)
+	@scripts/install-deps build $(ALSO_GROUPS) $(@:deps-%=%)
 
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 RUN_TESTS = BUILD=$(BUILD) python3 tests/run.py $(TESTS)
