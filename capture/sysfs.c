@@ -34,11 +34,28 @@ sysfs_open(const char *format, ...)
 	return fd;
 }
 
+/* debugfs's one-number files cannot seek, and give one reading for each open.
+ */
+static ssize_t
+read_reopened(int fd, char *text, size_t size)
+{
+	const int fresh_fd = sysfs_open("/proc/self/fd/%d", fd);
+	ssize_t length;
+
+	if (fresh_fd < 0)
+		return -1;
+	length = read(fresh_fd, text, size);
+	close(fresh_fd);
+	return length;
+}
+
 bool
 sysfs_reread(int fd, char *text, size_t size)
 {
 	ssize_t length = pread(fd, text, size - 1, 0);
 
+	if (length < 0 && errno == ESPIPE)
+		length = read_reopened(fd, text, size - 1);
 	if (length < 0)
 		return false;
 	if (length > 0 && text[length - 1] == '\n')

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Preloaded into vivscope, this plays the parts of a kernel that a folder of
- * files cannot: the memory controllers' perf drivers, and tracefs instances.
+ * files cannot: the memory controllers' perf drivers, tracefs instances, and
+ * debugfs's files that do not seek.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -209,4 +210,20 @@ rmdir(const char *path)
 	if (beside_instances(path, "last-instance", files))
 		return rename(path, files);
 	return NEXT(rmdir)(path);
+}
+
+/* The clock tree's files are opened with nonseekable_open(). */
+ssize_t
+pread64(int fd, void *bytes, size_t size, off64_t offset)
+{
+	char link[32];
+	char path[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	if (readlink(link, path, sizeof(path) - 1) > 0 &&
+	    strstr(path, "/sys/kernel/debug/clk/")) {
+		errno = ESPIPE;
+		return -1;
+	}
+	return NEXT(pread64)(fd, bytes, size, offset);
 }
