@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/analysis/model.h"
+#include "report/analysis/compositor.h"
 
 static bool
 property_has(const struct surface_analysis *surface, const char *key,
@@ -102,10 +102,12 @@ stack_advice(const struct surface_analysis *surface, enum cause cause)
 			       ? "Set FB_MULTI_BUFFER=3, so that the CPU starts a frame while the GPU draws the last."
 			       : NULL;
 	case CAUSE_COMPOSITOR:
-		return property_has(surface, VPD_KEY_COMPOSITOR, "weston") ||
-				       strstr(surface->process, "weston") ==
-					       surface->process
-			       ? "Give Weston more time to compose: raise repaint-window (7 ms by default) under [core] in weston.ini."
+		if (property_has(surface, VPD_KEY_COMPOSITOR, "weston") ||
+		    (surface_is_compositor(surface) &&
+		     strcmp(surface->process, "weston") == 0))
+			return "Give Weston more time to compose: raise repaint-window (7 ms by default) under [core] in weston.ini.";
+		return surface_is_compositor(surface)
+			       ? "Have it start composing earlier, or compose less."
 			       : NULL;
 	case CAUSE_GPU_WAKEUP:
 		return system->is_galcore

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/analysis/compositor.h"
 #include "report/analysis/conditions.h"
-#include "report/analysis/diagnose.h"
 
 #define SAME_RATE 0.95
 #define OVERLOADED_RATE 0.98
@@ -12,6 +12,27 @@
 #define CHANGED_SHARE 0.2
 #define COMPARED_ROWS 300U
 #define NEWCOMER_NS (2 * NS_PER_S)
+
+/* A compositor's wait for its own repaint deadline is no pace that it chose. */
+static struct finding
+explain_slow(const struct surface_analysis *surface, const struct phase *phase,
+	     double budget_ms, struct words *words)
+{
+	const size_t first = phase->first_row;
+	const size_t end = phase->end_row;
+
+	if (surface_is_compositor(surface)) {
+		const enum cause cause =
+			diagnose_steady(surface, first, end, budget_ms, NULL)
+				.cause;
+
+		if ((cause == CAUSE_PACED || cause == CAUSE_UNKNOWN) &&
+		    diagnose_repaint(surface, first, end, NULL).cause !=
+			    CAUSE_NONE)
+			return diagnose_repaint(surface, first, end, words);
+	}
+	return diagnose_steady(surface, first, end, budget_ms, words);
+}
 
 static struct finding
 explain_divided(const struct surface_analysis *surface,
@@ -22,9 +43,8 @@ explain_divided(const struct surface_analysis *surface,
 	const uint32_t allowed = surface_allowed_vblanks(surface, middle);
 
 	if (phase->divisor > allowed)
-		return diagnose_steady(
-			surface, phase->first_row, phase->end_row,
-			surface_budget_ms(surface, middle), words);
+		return explain_slow(surface, phase,
+				    surface_budget_ms(surface, middle), words);
 	if (surface->model->system->analysis->options.target_fps > 0)
 		return (struct finding){ CAUSE_NONE, 0, NAN };
 	words_add(words, "the application asked for swap interval %" PRIu32,

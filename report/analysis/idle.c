@@ -2,6 +2,7 @@
 /* Tells idle time and pauses, which are no misses, from freezes, which are. */
 #include <math.h>
 
+#include "report/analysis/compositor.h"
 #include "report/analysis/threads.h"
 
 #define IDLE_MS 250.0
@@ -15,6 +16,7 @@
 #define LISTED_PAUSES 5U
 /* The GPU at work for this share of a wait means that it was waited for. */
 #define GPU_AT_WORK 0.5
+#define MOSTLY 0.75
 
 enum sleep_kind {
 	SLEEP_HELD,       /* a thread that draws was busy or blocked */
@@ -185,6 +187,24 @@ is_short_idle(const struct surface_analysis *surface, size_t row,
 				frame_first_gl_ns(surface, row));
 }
 
+/* No frame is due from a compositor that has nothing new to show. */
+static double
+unprompted_ms(const struct surface_analysis *surface, size_t row)
+{
+	const double waited_ms = compositor_unprompted_ms(surface, row);
+	double held_ms;
+
+	/* One that is busy also reads its clients' commits late. */
+	if (waited_ms <= 0 ||
+	    sleep_before_gl_ms(surface, row) < MOSTLY * waited_ms ||
+	    judge_sleep(surface, row, waited_ms, &held_ms) !=
+		    SLEEP_EVENT_LOOP ||
+	    gpu_was_working(surface, frame_start_ns(surface, row),
+			    frame_first_gl_ns(surface, row)))
+		return 0;
+	return fmin(waited_ms, sleep_before_gl_ms(surface, row));
+}
+
 void
 surface_find_idle(struct surface_analysis *surface)
 {
@@ -197,14 +217,17 @@ surface_find_idle(struct surface_analysis *surface)
 			      idle_in_frame_ms(surface, row) > 0;
 
 	for (size_t row = 0; row < rows; row++) {
-		double idle_ms = 0;
+		double idle_ms = unprompted_ms(surface, row);
 		double pause_ms;
 
-		if (frame_elapsed_ms(surface, row) < SHORT_IDLE_MS ||
+		if ((idle_ms <= 0 &&
+		     frame_elapsed_ms(surface, row) < SHORT_IDLE_MS) ||
 		    surface->model->system->sampled)
 			continue;
-		if (sleep_before_gl_ms(surface, row) >= IDLE_MS ||
-		    is_short_idle(surface, row, long_idles == ON_DEMAND_IDLES))
+		if (idle_ms <= 0 &&
+		    (sleep_before_gl_ms(surface, row) >= IDLE_MS ||
+		     is_short_idle(surface, row,
+				   long_idles == ON_DEMAND_IDLES)))
 			idle_ms = idle_in_frame_ms(surface, row);
 		pause_ms = pause_in_frame_ms(surface, row);
 		if (idle_ms + pause_ms <= 0)

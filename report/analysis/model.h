@@ -65,6 +65,9 @@ struct surface_model {
 	/* For each row, where it was observed. */
 	struct vpd_column pans, pan_waits, vsync_waits, callback_leads;
 	struct vpd_column gpu_done, gpu_busy;
+	/* Of a compositor: when its clients committed, in order. */
+	int64_t *commits_ns;
+	size_t commit_count;
 	bool shown_on_vsync; /* the compositor says that it keeps to vblanks */
 
 	double claimed_hz; /* by the mode or the compositor, or NAN */
@@ -81,8 +84,10 @@ struct surface_model {
 
 	char *recurrence; /* a sentence on stalls that come at a fixed period */
 	bool beats; /* own_hz is so far above display_hz that frames drop */
-	double lost_share; /* of the active time, to whatever the verdict names
-			    */
+	/* To all causes; more than any other where the surface ended stuck. */
+	double lost_ms;
+	/* The rows of the verdict's phase, or of its worst stall. */
+	size_t worst_first_row, worst_end_row;
 	/* The phase that the verdict is about, or NULL if it is about stalls.
 	 */
 	const struct phase *worst_phase;

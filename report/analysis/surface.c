@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/analysis/model.h"
+#include "report/analysis/compositor.h"
 #include "vpd/alloc.h"
 
 #define MAX_SWAP_INTERVAL 1000
@@ -207,6 +207,7 @@ surface_analysis_init(struct surface_analysis *surface,
 	model_init(surface->model, surface, system);
 
 	surface_join_tables(surface);
+	compositor_find_commits(surface);
 	surface_find_idle(surface);
 	surface_find_refresh(surface);
 	surface->target_fps =
@@ -243,6 +244,7 @@ surface_analysis_finish(struct surface_analysis *surface)
 	}
 	notes_free(surface->notes, surface->note_count);
 	free(model->recurrence);
+	free(model->commits_ns);
 	free(model->vblanks);
 	free(model->usual);
 	free(model);

@@ -2,7 +2,7 @@
 /* A surface's verdict: what is wrong, the evidence, and what to try first. */
 #include <math.h>
 
-#include "report/analysis/model.h"
+#include "report/analysis/compositor.h"
 
 #define SAME_RATE 0.95
 #define OTHER_CAUSES 3U
@@ -296,10 +296,8 @@ judge(struct surface_analysis *surface, struct words *words)
 	enum cause cause;
 
 	add_up_losses(surface, &losses);
-	model->lost_share =
-		losses.total_ms / fmax(surface->active.frame_time.mean_ms *
-					       (double)surface->active.frames,
-				       losses.total_ms + 1);
+	model->lost_ms = losses.total_ms;
+	model->worst_end_row = surface->frames->row_count;
 	cause = costliest(surface, &losses, none);
 	if (model->beats &&
 	    (cause == CAUSE_NONE || (double)surface->discarded_frames >
@@ -319,10 +317,15 @@ judge(struct surface_analysis *surface, struct words *words)
 	else
 		model->worst_phase = overloaded_phase(
 			surface, cause, losses.in_stalls_ms[cause]);
-	if (model->worst_phase)
+	if (model->worst_phase) {
+		model->worst_first_row = model->worst_phase->first_row;
+		model->worst_end_row = model->worst_phase->end_row;
 		say_phase(surface, model->worst_phase, words);
-	else
+	} else {
+		model->worst_first_row = losses.worst_stall[cause]->row;
+		model->worst_end_row = losses.worst_stall[cause]->late_row + 1;
 		say_stalls(surface, &losses, cause, words);
+	}
 	if (model->recurrence)
 		words_add(words, " %s", model->recurrence);
 	surface_advise(surface, cause, words);
@@ -343,13 +346,15 @@ surface_give_verdict(struct surface_analysis *surface)
 	} else {
 		words_add(&words, " Until then: ");
 		judge(surface, &words);
-		surface->model->lost_share = 1;
+		surface->model->lost_ms = ms_from_ns(VPD_MAX_TIME_NS);
 		surface->model->worst_phase = NULL;
 	}
 	verdict->text = words_copy(&words);
 	verdict->pid = VPD_NONE;
 	if (verdict->cause != CAUSE_NONE && verdict->cause != CAUSE_UNKNOWN &&
-	    verdict->cause != CAUSE_COMPOSITOR &&
+	    verdict->cause != CAUSE_PREEMPTED &&
+	    (verdict->cause != CAUSE_COMPOSITOR ||
+	     surface_is_compositor(surface)) &&
 	    verdict->cause != CAUSE_GPU_CONTENTION) {
 		verdict->process = printable_copy(surface->process);
 		verdict->pid = surface->pid;
