@@ -225,6 +225,20 @@ is_own_work(enum cause cause)
 	       cause != CAUSE_CPU_CLOCK && cause != CAUSE_GPU_WAKEUP;
 }
 
+static bool
+held_up_clients(const struct chain *chain)
+{
+	for (size_t i = 0; i < chain->analysis->surface_count; i++) {
+		const struct surface_analysis *client =
+			&chain->analysis->surfaces[i];
+
+		if (client->verdict.cause == CAUSE_COMPOSITOR &&
+		    surface_serves(chain->surface, client->stream))
+			return true;
+	}
+	return chain->surface->model->worst_phase != NULL;
+}
+
 static void
 follow_surface(struct chain *chain, const struct surface_analysis *surface)
 {
@@ -243,7 +257,7 @@ follow_surface(struct chain *chain, const struct surface_analysis *surface)
 	else if (verdict->cause == CAUSE_PREEMPTED)
 		charge_cpu_rival(chain);
 	else if (composes && is_own_fault(surface) &&
-		 is_own_work(verdict->cause))
+		 is_own_work(verdict->cause) && held_up_clients(chain))
 		blame(chain, CAUSE_COMPOSITOR, surface->process, surface->pid);
 	else if (verdict->cause == CAUSE_COMPOSITOR)
 		charge_compositor(chain);

@@ -103,6 +103,7 @@ compositor_unprompted_ms(const struct surface_analysis *surface, size_t row)
 	repaint_ns = frame_first_gl_ns(surface, row - 1);
 	commit_ns = first_commit_after(surface->model, repaint_ns);
 	if (commit_ns > frame_first_gl_ns(surface, row) ||
+	    commit_ns < vpd_column_get(&surface->shown, row - 1) ||
 	    ms_from_ns(commit_ns - repaint_ns) <
 		    NEXT_REPAINT_PERIODS * period_ms)
 		return 0;

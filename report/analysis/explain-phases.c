@@ -11,7 +11,7 @@
 #define CHANGED_MS 1.0
 #define CHANGED_SHARE 0.2
 #define COMPARED_ROWS 300U
-#define NEWCOMER_NS (2 * NS_PER_S)
+#define NEWCOMER_NS (800 * NS_PER_MS)
 
 /* A compositor's wait for its own repaint deadline is no pace that it chose. */
 static struct finding

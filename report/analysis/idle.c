@@ -182,6 +182,10 @@ is_short_idle(const struct surface_analysis *surface, size_t row,
 	    length_ms(surface->model->columns.display_wait, row) >
 		    sleep_ms - SHORT_IDLE_MS / 2)
 		return false;
+	if (row > 0 && vpd_column_get(&surface->shown, row - 1) >
+			       frame_first_gl_ns(surface, row) -
+				       llround(SHORT_IDLE_MS / 2 * NS_PER_MS))
+		return false;
 	return (on_demand || is_ticking(surface, row)) &&
 	       !gpu_was_working(surface, frame_start_ns(surface, row),
 				frame_first_gl_ns(surface, row));

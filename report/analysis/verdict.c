@@ -6,6 +6,7 @@
 
 #define SAME_RATE 0.95
 #define OTHER_CAUSES 3U
+#define STARTUP_NS NS_PER_S
 
 /* The time that each cause cost, in stalls and in slow phases. */
 struct losses {
@@ -124,9 +125,12 @@ say_phase(const struct surface_analysis *surface, const struct phase *phase,
 				  surface->model->system,
 				  frame_start_ns(surface, phase->first_row)));
 	words_add(words, "%s runs at %.1f fps", surface->process, phase->fps);
-	if (phase->pacing == PACING_DIVIDED)
-		words_add(words, " instead of %.0f, a frame every %u vblanks",
-			  target_fps, phase->divisor);
+	if (phase->pacing != PACING_UNLOCKED)
+		words_add(words, " instead of %.0f", target_fps);
+	if (phase->pacing == PACING_DIVIDED &&
+	    fabs(phase->fps * phase->divisor / surface->refresh_hz - 1) <
+		    1 - SAME_RATE)
+		words_add(words, ", a frame every %u vblanks", phase->divisor);
 	words_add(words, ": %s.",
 		  phase->evidence ? phase->evidence
 				  : causes[phase->cause].meaning);
@@ -167,6 +171,23 @@ say_stalls(const struct surface_analysis *surface, const struct losses *losses,
 		  system_seconds(surface->model->system,
 				 frame_end_ns(surface, worst->row)),
 		  evidence);
+}
+
+static void
+say_if_only_at_start(const struct surface_analysis *surface,
+		     struct words *words)
+{
+	const int64_t last_ns = frame_end_ns(
+		surface, surface->stalls[surface->stall_count - 1].late_row);
+	const int64_t first_ns = frame_end_ns(surface, 0);
+
+	if (last_ns - first_ns < STARTUP_NS &&
+	    frame_end_ns(surface, surface->frames->row_count - 1) - first_ns >
+		    2 * STARTUP_NS)
+		words_add(
+			words,
+			" No frame stalled after its first second; --from %.0f leaves out the start.",
+			ceil(system_seconds(surface->model->system, last_ns)));
 }
 
 static void
@@ -325,6 +346,7 @@ judge(struct surface_analysis *surface, struct words *words)
 		model->worst_first_row = losses.worst_stall[cause]->row;
 		model->worst_end_row = losses.worst_stall[cause]->late_row + 1;
 		say_stalls(surface, &losses, cause, words);
+		say_if_only_at_start(surface, words);
 	}
 	if (model->recurrence)
 		words_add(words, " %s", model->recurrence);
