@@ -60,6 +60,22 @@ difference_decimals(const struct difference *difference)
 	return larger >= 1000 ? 0 : larger >= 10 ? 1 : 2;
 }
 
+const struct difference *
+difference_find(const struct difference_list *list, const char *key)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (strcmp(list->items[i].key, key) == 0)
+			return &list->items[i];
+	}
+	return NULL;
+}
+
+bool
+difference_is_paired(const struct difference *difference)
+{
+	return difference->paired_ratio.value > 0;
+}
+
 double
 difference_percent(const struct difference *difference)
 {

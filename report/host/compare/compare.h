@@ -28,6 +28,8 @@ struct difference {
 	const char *title; /* for people */
 	const char *unit;
 	struct estimate runs[RUN_COUNT];
+	/* After over before; 0 or NAN unless the runs follow one script. */
+	struct estimate paired_ratio;
 	enum finding finding;
 };
 
@@ -39,7 +41,6 @@ struct difference_list {
 struct surface_pair {
 	const struct surface_analysis *runs[RUN_COUNT];
 	struct difference_list figures;
-	size_t misses_at; /* the index of missed vblanks among them */
 	struct difference_list causes; /* missed vblanks a minute */
 };
 
@@ -77,6 +78,10 @@ void comparison_init(struct comparison *comparison,
 		     const char *const names[RUN_COUNT]);
 void comparison_finish(struct comparison *comparison);
 
+/** NULL if the list has none with this key. */
+const struct difference *difference_find(const struct difference_list *list,
+					 const char *key);
+
 /** "within-noise" and "regression", as in the JSON. */
 const char *finding_name(enum finding finding);
 const char *outcome_name(enum outcome outcome);
@@ -86,6 +91,9 @@ const char *finding_words(enum finding finding);
 
 /** As many decimals as suit both of its values. */
 int difference_decimals(const struct difference *difference);
+
+/** Whether its `paired_ratio` is known. */
+bool difference_is_paired(const struct difference *difference);
 
 /** From before to after. NAN if either is missing, or before is 0. */
 double difference_percent(const struct difference *difference);

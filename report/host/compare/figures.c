@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/host/compare/compare.h"
+#include "report/host/page/view.h"
 #include "report/metric.h"
 #include "vpd/alloc.h"
 
@@ -29,8 +31,14 @@ judge(const struct difference *difference, enum direction direction,
 	const double margin =
 		fmax(least_margin, MARGIN_SHARE * fmin(fabs(before->value),
 						       fabs(after->value)));
-	const bool rose = after->low - before->high > margin;
-	const bool fell = before->low - after->high > margin;
+	const struct estimate *ratio = &difference->paired_ratio;
+	const bool paired = difference_is_paired(difference);
+	const bool rose = after->low - before->high > margin ||
+			  (paired && ratio->low > 1 + MARGIN_SHARE &&
+			   after->value - before->value > margin);
+	const bool fell = before->low - after->high > margin ||
+			  (paired && 1 / ratio->high > 1 + MARGIN_SHARE &&
+			   before->value - after->value > margin);
 
 	if (isnan(before->value) || isnan(after->value))
 		return FINDING_NOT_MEASURED;
@@ -48,6 +56,16 @@ static void
 add(struct difference_list *list, struct difference difference,
     enum direction direction, double least_margin)
 {
+	const double most = strcmp(difference.unit, "%") == 0 ? 100 : INFINITY;
+
+	for (size_t run = 0; run < RUN_COUNT; run++) {
+		struct estimate *estimate = &difference.runs[run];
+
+		if (estimate->low < 0 && estimate->value >= 0)
+			estimate->low = 0;
+		if (estimate->high > most)
+			estimate->high = most;
+	}
 	difference.finding = judge(&difference, direction, least_margin);
 	ARRAY_APPEND(list->items, list->count) = difference;
 }
@@ -97,6 +115,44 @@ rate_of(struct estimate mean_ms)
 						   : 1e3 / mean_ms.low };
 }
 
+/** Frames a second in equal stretches of time. NAN for too few frames. */
+static void
+rates_by_time(const double *times_ms, size_t count, double rates[NOISE_BATCHES])
+{
+	double batch_ms = 0;
+	double clock_ms = 0;
+
+	for (size_t i = 0; i < count; i++)
+		batch_ms += fmax(times_ms[i], 0) / NOISE_BATCHES;
+	for (size_t i = 0; i < NOISE_BATCHES; i++)
+		rates[i] = count < NOISE_LEAST_FRAMES ? NAN : 0;
+	for (size_t i = 0; i < count && batch_ms > 0; i++) {
+		rates[(size_t)fmin(clock_ms / batch_ms, NOISE_BATCHES - 1)] +=
+			1e3 / batch_ms;
+		clock_ms += fmax(times_ms[i], 0);
+	}
+}
+
+struct rate_batches {
+	double rates_by_time[NOISE_BATCHES];
+	double ms_by_frames[NOISE_BATCHES];
+};
+
+/* A script's scenes last either so many seconds or so many frames. */
+static struct estimate
+paired_rate(const struct rate_batches *before, const struct rate_batches *after)
+{
+	const struct estimate by_time = noise_of_paired_ratio(
+		before->rates_by_time, after->rates_by_time);
+	const struct estimate by_frames = noise_of_paired_ratio(
+		after->ms_by_frames, before->ms_by_frames);
+
+	return isnan(by_time.value) || by_frames.high / by_frames.low <
+					       by_time.high / by_time.low
+		       ? by_frames
+		       : by_time;
+}
+
 /* In step with a display, jitter under half a period changes nothing shown. */
 static double
 jitter_margin_ms(const struct surface_pair *pair)
@@ -129,6 +185,7 @@ compare_frame_times(struct surface_pair *pair)
 	struct difference longest = { .key = "max_ms",
 				      .title = "Longest frame",
 				      .unit = "ms" };
+	struct rate_batches batches[RUN_COUNT];
 	bool on_demand = false;
 
 	for (size_t run = 0; run < RUN_COUNT; run++) {
@@ -137,6 +194,8 @@ compare_frame_times(struct surface_pair *pair)
 		double *times_ms = active_frame_times_ms(surface, &count);
 
 		rate.runs[run] = rate_of(noise_of_mean(times_ms, count));
+		rates_by_time(times_ms, count, batches[run].rates_by_time);
+		noise_batch_means(times_ms, count, batches[run].ms_by_frames);
 		for (size_t i = 0; i < ARRAY_LENGTH(shares); i++)
 			quantiles[i].runs[run] =
 				noise_of_quantile(times_ms, count, shares[i]);
@@ -146,6 +205,8 @@ compare_frame_times(struct surface_pair *pair)
 		on_demand |= surface->pacing == PACING_ON_DEMAND;
 		free(times_ms);
 	}
+	rate.paired_ratio =
+		paired_rate(&batches[RUN_BEFORE], &batches[RUN_AFTER]);
 	add(&pair->figures, rate,
 	    on_demand ? NEITHER_IS_BETTER : HIGHER_IS_BETTER, 0);
 	for (size_t i = 0; i < ARRAY_LENGTH(shares); i++)
@@ -233,7 +294,6 @@ difference_in_misses(const struct surface_pair *pair, enum cause cause)
 static void
 compare_misses(struct surface_pair *pair)
 {
-	pair->misses_at = pair->figures.count;
 	add(&pair->figures, difference_in_misses(pair, CAUSE_COUNT),
 	    LOWER_IS_BETTER, 0);
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
@@ -266,8 +326,8 @@ static const struct {
 static bool
 is_in_either_run(const struct difference *difference)
 {
-	return !isnan(difference->runs[RUN_BEFORE].value) ||
-	       !isnan(difference->runs[RUN_AFTER].value);
+	return fabs(difference->runs[RUN_BEFORE].value) > 0 ||
+	       fabs(difference->runs[RUN_AFTER].value) > 0;
 }
 
 void
@@ -280,6 +340,7 @@ compare_frames(struct surface_pair *pair,
 		struct difference mean = { .key = means[i].key,
 					   .title = means[i].title,
 					   .unit = means[i].unit };
+		double batches[RUN_COUNT][NOISE_BATCHES];
 
 		for (size_t run = 0; run < RUN_COUNT; run++) {
 			size_t count;
@@ -288,20 +349,23 @@ compare_frames(struct surface_pair *pair,
 					      means[i].metric, &count);
 
 			mean.runs[run] = noise_of_mean(values, count);
+			noise_batch_means(values, count, batches[run]);
 			free(values);
 		}
+		mean.paired_ratio = noise_of_paired_ratio(batches[RUN_BEFORE],
+							  batches[RUN_AFTER]);
 		if (is_in_either_run(&mean))
 			add(&pair->figures, mean, NEITHER_IS_BETTER, 0);
 	}
 }
 
 static struct estimate
-gpu_estimate(const struct analysis *analysis, uint32_t id)
+gpu_estimate(const struct analysis *analysis, uint32_t id,
+	     double batches[NOISE_BATCHES])
 {
 	const struct gpu_analysis *gpu = &analysis->gpu;
-	const int64_t batch_ns =
-		(analysis->end_ns - analysis->start_ns) / NOISE_BATCHES;
-	double batches[NOISE_BATCHES];
+	const int64_t first_ns = first_time_ns(analysis);
+	const int64_t batch_ns = (analysis->end_ns - first_ns) / NOISE_BATCHES;
 	double value = NAN;
 
 	for (size_t i = 0; i < gpu->figure_count; i++) {
@@ -309,7 +373,7 @@ gpu_estimate(const struct analysis *analysis, uint32_t id)
 			value = gpu->figures[i].value;
 	}
 	for (int64_t i = 0; i < NOISE_BATCHES; i++) {
-		const int64_t start_ns = analysis->start_ns + i * batch_ns;
+		const int64_t start_ns = first_ns + i * batch_ns;
 
 		batches[i] = gpu_figure_between(gpu, id, start_ns,
 						start_ns + batch_ns);
@@ -326,14 +390,17 @@ compare_gpu(struct comparison *comparison)
 		struct difference figure = { .key = counter->name,
 					     .title = counter->name,
 					     .unit = metric.unit };
+		double batches[RUN_COUNT][NOISE_BATCHES];
 
 		if (metric.kind != METRIC_GPU_FIGURE)
 			continue;
 		for (size_t run = 0; run < RUN_COUNT; run++)
 			figure.runs[run] =
 				scaled(gpu_estimate(comparison->runs[run],
-						    counter->id),
+						    counter->id, batches[run]),
 				       metric.scale);
+		figure.paired_ratio = noise_of_paired_ratio(batches[RUN_BEFORE],
+							    batches[RUN_AFTER]);
 		if (is_in_either_run(&figure))
 			add(&comparison->gpu, figure, NEITHER_IS_BETTER,
 			    counter->unit == VPD_UNIT_PERCENT

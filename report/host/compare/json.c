@@ -23,6 +23,17 @@ json_interval(const struct estimate *estimate)
 }
 
 static json_t *
+json_paired_change(const struct difference *difference)
+{
+	const struct estimate *ratio = &difference->paired_ratio;
+
+	if (!difference_is_paired(difference))
+		return json_null();
+	return json_pack("[oo]", json_figure(100 * (ratio->low - 1)),
+			 json_figure(100 * (ratio->high - 1)));
+}
+
+static json_t *
 json_differences(const struct difference_list *list)
 {
 	json_t *object = json_object();
@@ -34,13 +45,16 @@ json_differences(const struct difference_list *list)
 
 		json_object_set_new(
 			object, item->key,
-			json_pack("{ss so so so so so ss}", "unit", item->unit,
-				  "before", json_figure(before->value), "after",
+			json_pack("{ss so so so so so so ss}", "unit",
+				  item->unit, "before",
+				  json_figure(before->value), "after",
 				  json_figure(after->value), "before_interval",
 				  json_interval(before), "after_interval",
 				  json_interval(after), "change_percent",
 				  json_figure(difference_percent(item)),
-				  "result", finding_name(item->finding)));
+				  "paired_change_interval",
+				  json_paired_change(item), "result",
+				  finding_name(item->finding)));
 	}
 	return object;
 }

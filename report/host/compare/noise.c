@@ -12,6 +12,9 @@
 #define T_OF_BATCHES 2.262
 #define T_OF_WINDOWS 2.093
 #define MAX_CORRELATION 0.8
+#define LEAST_PAIRED_CORRELATION 0.9
+/* Of the logarithms. Runs that vary less than this have no scenes to pair. */
+#define LEAST_PAIRED_DEVIATION 0.05
 
 static double
 mean_of(const double *values, size_t count)
@@ -69,18 +72,61 @@ batch_start(size_t count, size_t batch)
 	return (size_t)((uint64_t)count * batch / NOISE_BATCHES);
 }
 
+void
+noise_batch_means(const double *values, size_t count,
+		  double batches[NOISE_BATCHES])
+{
+	for (size_t i = 0; i < NOISE_BATCHES; i++) {
+		const size_t first = batch_start(count, i);
+
+		batches[i] =
+			count < NOISE_LEAST_FRAMES
+				? NAN
+				: mean_of(values + first,
+					  batch_start(count, i + 1) - first);
+	}
+}
+
 struct estimate
 noise_of_mean(const double *values, size_t count)
 {
 	double batches[NOISE_BATCHES];
 
-	if (count < NOISE_LEAST_FRAMES)
-		return (struct estimate){ mean_of(values, count), NAN, NAN };
-	for (size_t i = 0; i < NOISE_BATCHES; i++)
-		batches[i] = mean_of(values + batch_start(count, i),
-				     batch_start(count, i + 1) -
-					     batch_start(count, i));
+	noise_batch_means(values, count, batches);
 	return noise_of_batches(mean_of(values, count), batches);
+}
+
+struct estimate
+noise_of_paired_ratio(const double before[NOISE_BATCHES],
+		      const double after[NOISE_BATCHES])
+{
+	const double least_squares = LEAST_PAIRED_DEVIATION *
+				     LEAST_PAIRED_DEVIATION *
+				     (NOISE_BATCHES - 1);
+	double logs_before[NOISE_BATCHES];
+	double logs_after[NOISE_BATCHES];
+	double steps[NOISE_BATCHES];
+	double squares_before;
+	double squares_after;
+	double correlation;
+	struct estimate step;
+
+	for (size_t i = 0; i < NOISE_BATCHES; i++) {
+		logs_before[i] = log(before[i]);
+		logs_after[i] = log(after[i]);
+		steps[i] = logs_after[i] - logs_before[i];
+	}
+	squares_before = co_moment(logs_before, NOISE_BATCHES, 0);
+	squares_after = co_moment(logs_after, NOISE_BATCHES, 0);
+	correlation = (squares_before + squares_after -
+		       co_moment(steps, NOISE_BATCHES, 0)) /
+		      (2 * sqrt(squares_before * squares_after));
+	if (!(correlation >= LEAST_PAIRED_CORRELATION) ||
+	    fmin(squares_before, squares_after) < least_squares)
+		return (struct estimate){ NAN, NAN, NAN };
+	step = noise_of_batches(mean_of(steps, NOISE_BATCHES), steps);
+	return (struct estimate){ exp(step.value), exp(step.low),
+				  exp(step.high) };
 }
 
 static double

@@ -24,6 +24,18 @@ struct estimate {
 struct estimate noise_of_batches(double value,
 				 const double batches[NOISE_BATCHES]);
 
+/** The means of equal runs of `values`. All NAN if there are too few. */
+void noise_batch_means(const double *values, size_t count,
+		       double batches[NOISE_BATCHES]);
+
+/**
+ * For two runs of one script, whose scenes differ far more than the runs do:
+ * after over before, from their batches in pairs. All NAN unless those rise
+ * and fall together.
+ */
+struct estimate noise_of_paired_ratio(const double before[NOISE_BATCHES],
+				      const double after[NOISE_BATCHES]);
+
 /** `values` are in order of time, here and below. */
 struct estimate noise_of_mean(const double *values, size_t count);
 struct estimate noise_of_quantile(const double *values, size_t count,

@@ -12,6 +12,8 @@
 #define HEADROOM 1.15
 #define TAIL_REACH 2.5 /* of the histogram, in 99th percentiles */
 
+static const char *const chart_kinds[] = { "compare-histogram",
+					   "compare-frame-time" };
 static const char *const run_titles[RUN_COUNT] = { "before", "after" };
 static const char *const run_colours[RUN_COUNT] = { COLOUR_BLUE,
 						    COLOUR_ORANGE };
@@ -106,9 +108,11 @@ add_charts(struct chart_set *set, const struct surface_pair *pair, size_t index)
 		add_histogram(histogram, pair->runs[run], run);
 		add_timeline(timeline, pair->runs[run], run);
 	}
-	timeline->y =
-		(struct axis){ .label = "ms",
-			       .high = HEADROOM * chart_highest(timeline) };
+	/* Before is the thicker, so that it shows from under after. */
+	timeline->series[RUN_BEFORE]->line_width = 3;
+	chart_fit_frame_times(timeline,
+			      fmin(usual_frame_ms(pair->runs[RUN_BEFORE]),
+				   usual_frame_ms(after)));
 	chart_refresh_multiples(histogram, ANNOTATION_MOMENT, &histogram->x,
 				after->refresh_hz);
 	chart_refresh_multiples(timeline, ANNOTATION_LEVEL, &timeline->y,
@@ -126,8 +130,22 @@ write_estimate(struct html *html, const struct difference *difference,
 	html_open(html, "td", "number noise");
 	if (isfinite(estimate->low) && isfinite(estimate->high))
 		html_element(html, "small", NULL, "%s to %s",
-			     number_text(fmax(estimate->low, 0), decimals).text,
+			     number_text(estimate->low, decimals).text,
 			     number_text(estimate->high, decimals).text);
+	html_close(html);
+}
+
+static void
+write_result(struct html *html, const struct difference *difference)
+{
+	const struct estimate *ratio = &difference->paired_ratio;
+
+	html_open(html, "td", finding_name(difference->finding));
+	html_text(html, "%s", finding_words(difference->finding));
+	if (difference_is_paired(difference))
+		html_element(html, "small", NULL,
+			     " scene by scene, %+.0f to %+.0f%%",
+			     100 * (ratio->low - 1), 100 * (ratio->high - 1));
 	html_close(html);
 }
 
@@ -149,8 +167,7 @@ write_differences(struct html *html, const struct difference_list *list)
 			html_element(html, "td", NULL, "%s", "");
 		else
 			html_element(html, "td", "number", "%+.1f%%", percent);
-		html_element(html, "td", finding_name(difference->finding),
-			     "%s", finding_words(difference->finding));
+		write_result(html, difference);
 		html_close(html);
 	}
 	html_table_end(html);
@@ -217,6 +234,64 @@ write_changes(struct html *html, const struct comparison *comparison)
 	html_close(html);
 }
 
+/** Does nothing for NULL. */
+static void
+write_tile(struct html *html, const char *title,
+	   const struct difference *difference)
+{
+	int decimals;
+
+	if (!difference)
+		return;
+	decimals = MIN(difference_decimals(difference), 1);
+	html_open(html, "div", "tile");
+	html_element(html, "dt", NULL, "%s", title);
+	html_open(html, "dd", "value");
+	html_text(
+		html, "%s → %s",
+		number_text(difference->runs[RUN_BEFORE].value, decimals).text,
+		number_text(difference->runs[RUN_AFTER].value, decimals).text);
+	html_element(html, "small", NULL, " %s", difference->unit);
+	html_close(html);
+	html_element(html, "dd", finding_name(difference->finding), "%s",
+		     finding_words(difference->finding));
+	html_close(html);
+}
+
+/** The first surface that got worse, or else the first. */
+static const struct surface_pair *
+leading_pair(const struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->pair_count; i++) {
+		const struct difference_list *figures =
+			&comparison->pairs[i].figures;
+
+		for (size_t at = 0; at < figures->count; at++) {
+			if (figures->items[at].finding == FINDING_WORSE)
+				return &comparison->pairs[i];
+		}
+	}
+	return &comparison->pairs[0];
+}
+
+static void
+write_tiles(struct html *html, const struct comparison *comparison)
+{
+	const struct surface_pair *pair = leading_pair(comparison);
+	const struct difference_list *figures = &pair->figures;
+
+	if (comparison->pair_count > 1)
+		html_element(html, "p", "surface-name", "%.80s",
+			     pair->runs[RUN_AFTER]->process);
+	html_open(html, "dl", "tiles pairs");
+	write_tile(html, "Frame rate", difference_find(figures, "fps"));
+	write_tile(html, "Missed vblanks",
+		   difference_find(figures, "missed_vblanks_per_minute"));
+	write_tile(html, "99th percentile", difference_find(figures, "p99_ms"));
+	write_tile(html, "GPU busy", difference_find(&comparison->gpu, "busy"));
+	html_close(html);
+}
+
 static void
 write_outcome(struct html *html, const struct comparison *comparison)
 {
@@ -231,6 +306,8 @@ write_outcome(struct html *html, const struct comparison *comparison)
 	html_attribute(html, "id", "verdict");
 	html_verdict(html, colours[comparison->outcome], CAUSE_NONE,
 		     comparison->verdict);
+	if (comparison->pair_count > 0)
+		write_tiles(html, comparison);
 	html_list(html, comparison->notes, comparison->note_count);
 	html_close(html);
 }
@@ -259,7 +336,7 @@ write_page(const struct comparison *comparison, const struct chart_set *charts,
 	html_close(&html);
 	html_element(
 		&html, "footer", NULL,
-		"A figure is within noise unless its two intervals lie clearly apart. They come from how stretches of each run differ, since frames are not independent. Made by vivscope %s.",
+		"A figure is within noise unless its two intervals lie clearly apart, or it clearly differs scene by scene. The intervals come from how stretches of each run differ, since frames are not independent. Made by vivscope %s.",
 		VIVSCOPE_VERSION);
 	return html_save(&html, directory, error);
 }
@@ -279,6 +356,9 @@ comparison_write_page(const struct comparison *comparison,
 	written = chart_set_start(&charts, error) &&
 		  chart_set_wait(&charts, directory, error) &&
 		  write_page(comparison, &charts, directory, error);
+	if (written)
+		remove_stale_charts(&charts, directory, chart_kinds,
+				    ARRAY_LENGTH(chart_kinds));
 	chart_set_finish(&charts);
 	return written;
 }

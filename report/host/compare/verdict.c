@@ -10,6 +10,7 @@
 /* A change in misses that a reader would ask about, though it may be chance. */
 #define NOTABLE_MISSES 10
 #define NOTABLE_MISS_RATIO 3
+#define NOTABLE_RATE_PERCENT 10
 
 static const struct difference *
 find_first(const struct difference_list *list, enum finding finding)
@@ -82,10 +83,20 @@ describe_doubts(struct words *words, const struct surface_pair *pair)
 {
 	const int64_t before = pair->runs[RUN_BEFORE]->missed_vblanks;
 	const int64_t after = pair->runs[RUN_AFTER]->missed_vblanks;
-	const struct difference *misses = &pair->figures.items[pair->misses_at];
+	const struct difference *misses =
+		difference_find(&pair->figures, "missed_vblanks_per_minute");
+	const struct difference *rate = difference_find(&pair->figures, "fps");
 	const double ratio =
 		misses->runs[RUN_AFTER].value / misses->runs[RUN_BEFORE].value;
 
+	if (rate->finding == FINDING_WITHIN_NOISE &&
+	    fabs(difference_percent(rate)) >= NOTABLE_RATE_PERCENT)
+		words_add(
+			words,
+			" The frame rate of %.80s went from %.1f to %.1f fps, but varies too much within a run to rule out chance: compare one scene with --from and --to, or record for longer.",
+			pair->runs[RUN_AFTER]->process,
+			rate->runs[RUN_BEFORE].value,
+			rate->runs[RUN_AFTER].value);
 	if (misses->finding == FINDING_WITHIN_NOISE &&
 	    llabs(after - before) >= NOTABLE_MISSES &&
 	    fmax(ratio, 1 / ratio) >= NOTABLE_MISS_RATIO)
@@ -112,7 +123,7 @@ compare_reach_verdict(struct comparison *comparison)
 		comparison->outcome = OUTCOME_SAME;
 		words_add(
 			&words,
-			"No regression. The differences in frame times and missed vblanks are within noise.");
+			"No regression. The frames of the two runs differ by no more than noise.");
 	} else {
 		words_add(
 			&words,
@@ -122,7 +133,10 @@ compare_reach_verdict(struct comparison *comparison)
 	describe_pairs(&words, comparison, FINDING_WORSE);
 	describe_pairs(&words, comparison, FINDING_BETTER);
 	for (size_t i = 0; i < MIN(comparison->pair_count, MAX_NAMED_SURFACES);
-	     i++)
-		describe_doubts(&words, &comparison->pairs[i]);
+	     i++) {
+		if (!find_first(&comparison->pairs[i].figures, FINDING_WORSE) &&
+		    !find_first(&comparison->pairs[i].figures, FINDING_BETTER))
+			describe_doubts(&words, &comparison->pairs[i]);
+	}
 	comparison->verdict = words_copy(&words);
 }

@@ -19,5 +19,6 @@ STRING(page_script,
        FILE_BYTES("frame-panel.js")
        FILE_BYTES("finder.js")
        FILE_BYTES("explorer.js")
+       FILE_BYTES("timeline.js")
        FILE_BYTES("main.js"));
 /* clang-format on */

@@ -118,8 +118,7 @@ write_frame(const struct chart *chart, FILE *script)
 		left, 1 - 18 / height);
 }
 
-/* gnuplot's own marks on a logarithmic axis are too few over a decade or two.
- */
+/* gnuplot's own marks on a logarithmic axis are too few. */
 static void
 write_log_tics(const struct axis *axis, char name, FILE *script)
 {
@@ -203,7 +202,7 @@ write_annotation(const struct annotation *note, FILE *script)
 			note->from, note->from, note->to);
 		break;
 	case ANNOTATION_LANE:
-		fprintf(script, "graph 0, first %e offset 0,1.1\n", note->from);
+		fprintf(script, "graph 0, first %e offset 0.2,0\n", note->from);
 		break;
 	}
 }
@@ -214,7 +213,9 @@ write_style(const struct series *series, FILE *script)
 	switch (series->style) {
 	case SERIES_LINE:
 		fprintf(script, "using 1:2 with lines linewidth %.1f",
-			series->point_count > CHART_COLUMNS ? 1.2 : 2.0);
+			series->line_width > 0 ? series->line_width
+			: series->point_count > CHART_COLUMNS ? 1.5
+							      : 2.0);
 		break;
 	case SERIES_STEPS:
 		fputs("using 1:2 with steps linewidth 2", script);
@@ -230,7 +231,7 @@ write_style(const struct series *series, FILE *script)
 			markers[series->mark.marker].size);
 		break;
 	case SERIES_SPANS:
-		fputs("using 1:2:3:1:($2-0.16):($2+0.16) with boxxyerror fillstyle solid border rgb '#ffffff'",
+		fputs("using 1:2:3:1:($2-0.09):($2+0.09) with boxxyerror fillstyle solid border rgb '#ffffff'",
 		      script);
 		break;
 	}

@@ -33,6 +33,7 @@ struct series {
 	enum series_style style;
 	char *title; /* NULL to leave it out of the key */
 	struct mark mark;
+	double line_width; /* 0 for the usual */
 	struct point *points;
 	size_t point_count;
 };
@@ -41,7 +42,7 @@ enum annotation_kind {
 	ANNOTATION_LEVEL,  /* a line across at y = `from` */
 	ANNOTATION_MOMENT, /* an upright line at x = `from` */
 	ANNOTATION_BAND,   /* shading from x = `from` to `to` */
-	ANNOTATION_LANE,   /* a caption above y = `from`, in place of an axis */
+	ANNOTATION_LANE,   /* a caption at y = `from`, in place of an axis */
 };
 
 struct annotation {

@@ -52,11 +52,9 @@ chart_refresh_multiples(struct chart *chart, enum annotation_kind kind,
 	}
 }
 
-/** A usual frame's time, by which the axes are scaled. */
-static double
-usual_ms(const struct view *view)
+double
+usual_frame_ms(const struct surface_analysis *surface)
 {
-	const struct surface_analysis *surface = view->surface;
 	const double median_ms =
 		fmax(surface->active.frame_time.p50_ms, LEAST_FRAME_MS);
 
@@ -66,14 +64,12 @@ usual_ms(const struct view *view)
 }
 
 static struct axis
-frame_time_axis(const struct view *view, double highest_ms)
+frame_time_axis(double usual, double highest_ms)
 {
-	const double usual = usual_ms(view);
-
 	if (highest_ms <= LINEAR_RANGE * usual)
 		return (struct axis){
 			.label = "ms",
-			.high = HEADROOM * fmax(highest_ms, 2 * usual),
+			.high = HEADROOM * fmax(highest_ms, 1.5 * usual),
 		};
 	return (struct axis){
 		.label = "ms (log scale)",
@@ -124,7 +120,7 @@ add_stalls(struct chart *chart, const struct view *view)
 {
 	const struct surface_analysis *surface = view->surface;
 	struct thinner near = add_markers(
-		chart, "near miss", (struct mark){ COLOUR_SLATE, MARKER_RING });
+		chart, "near miss", (struct mark){ COLOUR_GREY, MARKER_RING });
 	struct thinner by_cause[CAUSE_COUNT];
 
 	for (size_t i = 0; i < surface->near_miss_count; i++) {
@@ -140,10 +136,10 @@ add_stalls(struct chart *chart, const struct view *view)
 					      cause_marks[cause]);
 	for (size_t i = 0; i < surface->stall_count; i++) {
 		const struct stall *stall = &surface->stalls[i];
+		const size_t row = view_spike_row(view, stall);
 
-		thinner_add(&by_cause[stall->cause],
-			    view_time_s(view, stall->row),
-			    view_active_ms(view, stall->row));
+		thinner_add(&by_cause[stall->cause], view_time_s(view, row),
+			    view_active_ms(view, row));
 	}
 	for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
 		thinner_flush(&by_cause[cause]);
@@ -175,9 +171,10 @@ shade_divided_phases(struct chart *chart, const struct view *view)
 }
 
 /* A point below a logarithmic axis is drawn on it, so that it is not lost. */
-static void
-raise_to_axis(struct chart *chart)
+void
+chart_fit_frame_times(struct chart *chart, double usual_ms)
 {
+	chart->y = frame_time_axis(usual_ms, chart_highest(chart));
 	for (size_t i = 0; i < chart->series_count; i++) {
 		struct series *series = chart->series[i];
 
@@ -199,13 +196,23 @@ chart_frame_times(struct chart_set *set, const struct view *view)
 	chart->x = time_axis(view->analysis);
 	add_frames(chart, view);
 	add_stalls(chart, view);
-	chart->y = frame_time_axis(view, chart_highest(chart));
-	raise_to_axis(chart);
+	chart_fit_frame_times(chart, usual_frame_ms(view->surface));
 	shade_divided_phases(chart, view);
 	chart_refresh_multiples(chart, ANNOTATION_LEVEL, &chart->y,
 				view->surface->refresh_hz);
 }
 
+static double
+sum_below(const struct slice *slice, size_t part)
+{
+	double sum_ms = 0;
+
+	for (size_t below = 0; below < part; below++)
+		sum_ms += slice->parts_ms[below];
+	return sum_ms;
+}
+
+/* A spike is shrunk to fit, since cutting it would hide its upper parts. */
 static void
 add_part(struct chart *chart, const struct view *view, size_t part)
 {
@@ -219,39 +226,42 @@ add_part(struct chart *chart, const struct view *view, size_t part)
 		const double next_s = i + 1 < view->slice_count
 					      ? slice[1].start_s
 					      : chart->x.high;
-		double base_ms = 0;
+		const double scale =
+			fmin(chart->y.high / sum_below(slice, PART_COUNT), 1);
 
-		for (size_t below = 0; below < part; below++)
-			base_ms += slice->parts_ms[below];
 		series_add_bar(
 			series, slice->start_s,
 			fmin(fmax(slice->end_s, slice->start_s + least_width_s),
 			     next_s),
-			base_ms + slice->parts_ms[part], base_ms);
+			scale * sum_below(slice, part + 1),
+			scale * sum_below(slice, part));
 	}
 }
 
 void
 chart_frame_parts(struct chart_set *set, const struct view *view)
 {
-	const double limit_ms = LINEAR_RANGE * usual_ms(view);
+	const double limit_ms = LINEAR_RANGE * usual_frame_ms(view->surface);
+	double highest_ms = 0;
 	struct chart *chart;
 
-	if (view->slice_count == 0)
+	if (!view_has_split(view))
 		return;
+	for (size_t i = 0; i < view->slice_count; i++)
+		highest_ms = fmax(highest_ms,
+				  sum_below(&view->slices[i], PART_COUNT));
 	chart = chart_add(set, chart_name("time-split", view->index).text,
 			  "Where the frames of %s spent their time",
 			  view->label);
 	chart->plot_height = 290;
 	chart->x = time_axis(view->analysis);
-	for (size_t part = 0; part < PART_COUNT; part++) {
-		if (view->usual_split.parts_ms[part] > 0 ||
-		    view->late_split.parts_ms[part] > 0)
+	chart->y.high = HEADROOM * fmin(highest_ms, limit_ms);
+	chart->y.label =
+		highest_ms > chart->y.high ? "ms (spikes shrunk to fit)" : "ms";
+	for (enum frame_part part = 0; part < PART_COUNT; part++) {
+		if (view_has_part(view, part))
 			add_part(chart, view, part);
 	}
-	chart->y.label =
-		chart_highest(chart) > limit_ms ? "ms (spikes are cut)" : "ms";
-	chart->y.high = HEADROOM * fmin(chart_highest(chart), limit_ms);
 	chart_refresh_multiples(chart, ANNOTATION_LEVEL, &chart->y,
 				view->surface->refresh_hz);
 }
@@ -261,8 +271,10 @@ chart_histogram(struct chart_set *set, const struct view *view)
 {
 	const struct distribution *times = &view->surface->active.frame_time;
 	const double top_ms =
-		frame_time_axis(view, fmin(times->max_ms,
-					   LINEAR_RANGE * usual_ms(view)))
+		frame_time_axis(
+			usual_frame_ms(view->surface),
+			fmin(times->max_ms,
+			     LINEAR_RANGE * usual_frame_ms(view->surface)))
 			.high;
 	const double bin_ms =
 		fmax(top_ms, times->p99_ms * HEADROOM) / HISTOGRAM_BINS;

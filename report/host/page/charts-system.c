@@ -8,6 +8,8 @@
 #define MAX_STRETCHES 360
 #define MAX_CHARTED_PROCESSES 6U
 #define SHORT_PLOT_HEIGHT 170
+#define UNIT_LANE_HEIGHT 72
+#define UNIT_LANE_PERCENT 170 /* the load, and room for its name */
 #define HEADROOM 1.12
 #define FULL_CLOCK_64THS 64
 
@@ -31,7 +33,7 @@ stretches_of(const struct analysis *analysis)
 
 static void
 add_stretch(struct series *series, const struct stretches *stretches,
-	    int64_t index, double value)
+	    int64_t index, double value, double base)
 {
 	const int64_t start_ns = stretches->first_ns -
 				 stretches->analysis->start_ns +
@@ -40,12 +42,12 @@ add_stretch(struct series *series, const struct stretches *stretches,
 	if (isfinite(value))
 		series_add_bar(series, s_from_ns(start_ns),
 			       s_from_ns(start_ns + stretches->length_ns),
-			       value, 0);
+			       value, base);
 }
 
 static void
 add_figure(struct series *series, const struct stretches *stretches,
-	   uint32_t id)
+	   uint32_t id, double base)
 {
 	const struct analysis *analysis = stretches->analysis;
 	const double scale = metric_from_counter(id).scale;
@@ -54,21 +56,24 @@ add_figure(struct series *series, const struct stretches *stretches,
 		const int64_t start_ns =
 			stretches->first_ns + i * stretches->length_ns;
 
-		add_stretch(series, stretches, i,
-			    scale * gpu_figure_between(
-					    &analysis->gpu, id, start_ns,
-					    start_ns + stretches->length_ns));
+		add_stretch(
+			series, stretches, i,
+			base + scale * gpu_figure_between(
+					       &analysis->gpu, id, start_ns,
+					       start_ns + stretches->length_ns),
+			base);
 	}
 }
 
-static bool
-has_figure(const struct gpu_analysis *gpu, uint32_t id)
+/** Its value over the whole run, or NAN. */
+static double
+whole_figure(const struct gpu_analysis *gpu, uint32_t id)
 {
 	for (size_t i = 0; i < gpu->figure_count; i++) {
 		if (gpu->figures[i].counter->id == id)
-			return true;
+			return gpu->figures[i].value;
 	}
-	return false;
+	return NAN;
 }
 
 static struct chart *
@@ -91,28 +96,27 @@ struct line_chart {
 	const char *name;
 	const char *title;
 	const char *unit;
-	double high; /* 0 to fit the lines */
-	struct line lines[8];
+	double high;          /* 0 to fit the lines */
+	struct line lines[3]; /* up to an id of 0 */
 };
 
-static const struct line_chart gpu_charts[] = {
-	{ "gpu-units",
-	  "Load of each unit of the GPU",
-	  "% of wall time",
-	  102,
-	  { { VPD_LOAD_SH, "shader" },
-	    { VPD_LOAD_PE, "pixel engine" },
-	    { VPD_LOAD_TX, "texture" },
-	    { VPD_LOAD_RA, "rasteriser" },
-	    { VPD_LOAD_SE, "setup" },
-	    { VPD_LOAD_PA, "assembly" },
-	    { VPD_BUSY_2D, "2D core" } } },
-	{ "gpu-bandwidth",
-	  "Memory traffic of the GPU",
-	  "MB/s",
-	  0,
-	  { { VPD_READ_BANDWIDTH, "read" },
-	    { VPD_WRITE_BANDWIDTH, "written" } } },
+/* In the order in which work passes through them. */
+static const struct line gpu_units[] = {
+	{ VPD_LOAD_PA, "primitive assembly" },
+	{ VPD_LOAD_SE, "triangle setup" },
+	{ VPD_LOAD_RA, "rasteriser" },
+	{ VPD_LOAD_SH, "shader" },
+	{ VPD_LOAD_TX, "texture unit" },
+	{ VPD_LOAD_PE, "pixel engine" },
+	{ VPD_BUSY_2D, "2D core" },
+};
+
+static const struct line_chart gpu_traffic_chart = {
+	"gpu-bandwidth",
+	"Memory traffic of the GPU",
+	"MB/s",
+	0,
+	{ { VPD_READ_BANDWIDTH, "read" }, { VPD_WRITE_BANDWIDTH, "written" } },
 };
 
 static const struct line_chart system_charts[] = {
@@ -175,7 +179,7 @@ add_line_chart(struct chart_set *set, const struct analysis *analysis,
 static bool
 has_gpu_line(const struct analysis *analysis, uint32_t id)
 {
-	return has_figure(&analysis->gpu, id);
+	return !isnan(whole_figure(&analysis->gpu, id));
 }
 
 static void
@@ -185,27 +189,30 @@ add_gpu_line(struct chart *chart, struct series *series,
 	const struct stretches stretches = stretches_of(analysis);
 
 	(void)chart;
-	add_figure(series, &stretches, id);
+	add_figure(series, &stretches, id, 0);
 }
 
+/* It lies on top of the processes before it, whose sum is in `stacked`. */
 static void
 add_process_share(struct series *series, const struct stretches *stretches,
-		  int64_t pid)
+		  int64_t pid, double stacked[MAX_STRETCHES])
 {
 	const struct analysis *analysis = stretches->analysis;
 
 	for (int64_t i = 0; i < stretches->count; i++) {
 		const int64_t start_ns =
 			stretches->first_ns + i * stretches->length_ns;
+		const double base = stacked[i];
 		struct gpu_work work;
 
-		if (gpu_work_between(&analysis->gpu, start_ns,
-				     start_ns + stretches->length_ns, pid,
-				     &work) &&
-		    work.own_ns != VPD_NONE)
-			add_stretch(series, stretches, i,
-				    100.0 * (double)work.own_ns /
-					    (double)stretches->length_ns);
+		if (!gpu_work_between(&analysis->gpu, start_ns,
+				      start_ns + stretches->length_ns, pid,
+				      &work) ||
+		    work.own_ns == VPD_NONE)
+			continue;
+		stacked[i] += 100.0 * (double)work.own_ns /
+			      (double)stretches->length_ns;
+		add_stretch(series, stretches, i, stacked[i], base);
 	}
 }
 
@@ -221,19 +228,53 @@ chart_gpu_busy(struct chart_set *set, const struct analysis *analysis)
 	struct chart *chart =
 		add_time_chart(set, analysis, "gpu-busy",
 			       "How busy the 3D core was", "% of wall time");
+	double stacked[MAX_STRETCHES] = { 0 };
 
 	chart->y.high = 102;
 	add_figure(chart_add_series(chart, SERIES_AREA,
-				    processes ? "all work" : NULL,
+				    processes ? "other work" : NULL,
 				    processes ? COLOUR_MIST : COLOUR_SKY),
-		   &stretches, VPD_BUSY);
+		   &stretches, VPD_BUSY, 0);
 	for (size_t i = 0; i < processes; i++)
-		add_process_share(chart_add_series(chart, SERIES_LINE,
+		add_process_share(chart_add_series(chart, SERIES_AREA,
 						   gpu->processes[i].name,
 						   series_colour(i)),
-				  &stretches, gpu->processes[i].pid);
+				  &stretches, gpu->processes[i].pid, stacked);
 	chart_annotate(chart, ANNOTATION_LEVEL, gpu->busy_percent, 0,
 		       "mean %.0f%%", gpu->busy_percent);
+}
+
+/* A row each, since their loads are often so alike that lines would hide. */
+static void
+chart_gpu_units(struct chart_set *set, const struct analysis *analysis)
+{
+	const struct stretches stretches = stretches_of(analysis);
+	struct chart *chart = NULL;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(gpu_units); i++) {
+		const double load =
+			whole_figure(&analysis->gpu, gpu_units[i].id);
+		double base;
+
+		if (!(load > 0))
+			continue;
+		if (!chart) {
+			chart = add_time_chart(set, analysis, "gpu-units",
+					       "Load of each unit of the GPU",
+					       NULL);
+			chart->plot_height = 0;
+		}
+		chart->plot_height += UNIT_LANE_HEIGHT;
+		base = chart->y.low -= UNIT_LANE_PERCENT;
+		series_add_bar(chart_add_series(chart, SERIES_AREA, NULL,
+						COLOUR_PAPER),
+			       chart->x.low, chart->x.high, base + 100, base);
+		add_figure(
+			chart_add_series(chart, SERIES_AREA, NULL, COLOUR_SKY),
+			&stretches, gpu_units[i].id, base);
+		chart_annotate(chart, ANNOTATION_LANE, base + 128, 0,
+			       "%s: mean %.0f%%", gpu_units[i].title, load);
+	}
 }
 
 void
@@ -245,8 +286,8 @@ chart_gpu(struct chart_set *set, const struct analysis *analysis)
 		return;
 	if (!isnan(analysis->gpu.busy_percent))
 		chart_gpu_busy(set, analysis);
-	for (size_t i = 0; i < ARRAY_LENGTH(gpu_charts); i++)
-		add_line_chart(set, analysis, &gpu_charts[i], &source);
+	chart_gpu_units(set, analysis);
+	add_line_chart(set, analysis, &gpu_traffic_chart, &source);
 }
 
 static const struct vpd_column *
@@ -258,9 +299,25 @@ system_column(const struct analysis *analysis, uint32_t id)
 		id);
 }
 
+bool
+gpu_kept_full_clock(const struct analysis *analysis)
+{
+	const struct vpd_column *scales =
+		system_column(analysis, VPD_GPU_CLOCK_64THS);
+
+	for (size_t row = 0; scales && row < scales->count; row++) {
+		if (vpd_column_get_or(scales, row, FULL_CLOCK_64THS) !=
+		    FULL_CLOCK_64THS)
+			return false;
+	}
+	return scales != NULL;
+}
+
 static bool
 has_reading(const struct analysis *analysis, uint32_t id)
 {
+	if (id == VPD_GPU_CLOCK_64THS && gpu_kept_full_clock(analysis))
+		return false;
 	return system_column(analysis, id) != NULL;
 }
 

@@ -15,6 +15,7 @@
 
 #define LARGEST_CELL 0x1p50 /* so that a script's doubles stay exact */
 #define EVIDENCE_PER_PAGE 2000U
+#define CALL_ROWS_PER_PAGE 40000U
 #define TEXTS_PER_METRIC 500U
 
 struct packer {
@@ -64,9 +65,8 @@ json_figure(double value)
 }
 
 static void
-remember_text(json_t *texts, const struct metric_reader *reader, double value)
+remember_text(json_t *texts, const char *text, double value)
 {
-	const char *text = metric_text(reader, value);
 	char key[32];
 	char *shown;
 
@@ -106,7 +106,8 @@ pack_metric(FILE *bytes, const struct view *view, size_t index)
 
 		pack(&packer, value);
 		if (texts)
-			remember_text(texts, &reader, value);
+			remember_text(texts, metric_text(&reader, value),
+				      value);
 	}
 	if (summary->lows) {
 		pack_all(bytes, packer.divisor, summary->lows,
@@ -145,6 +146,19 @@ pack_parts(FILE *bytes, const struct view *view)
 	return usual;
 }
 
+struct row_key {
+	char text[24];
+};
+
+static struct row_key
+row_key(size_t row)
+{
+	struct row_key key;
+
+	snprintf(key.text, sizeof(key.text), "%zu", row);
+	return key;
+}
+
 static void
 add_evidence(json_t *evidence, const struct view *view,
 	     const struct stall *stalls, const struct ranking *worst,
@@ -153,19 +167,99 @@ add_evidence(json_t *evidence, const struct view *view,
 	for (size_t i = 0; i < MIN(worst->count, most); i++) {
 		const struct stall *stall = &stalls[worst->entries[i].index];
 		char text[EVIDENCE_BYTES];
-		char key[16];
 
 		stall_evidence(view->surface, stall, text);
-		snprintf(key, sizeof(key), "%u", stall->row);
-		json_object_set_new(evidence, key,
+		json_object_set_new(evidence, row_key(stall->row).text,
 				    json_string(vpd_printable(text, false)));
 	}
 }
 
+/** For each frame that a stall before it made long, the row of that stall. */
 static json_t *
-pack_surface(FILE *bytes, const struct view *view, size_t most_evidence)
+describe_spikes(const struct view *view)
+{
+	json_t *spikes = json_object();
+
+	for (size_t i = 0; i < view->worst_stalls.count; i++) {
+		const struct stall *stall =
+			&view->surface
+				 ->stalls[view->worst_stalls.entries[i].index];
+		const size_t row = view_spike_row(view, stall);
+
+		if (row != stall->row)
+			json_object_set_new(spikes, row_key(row).text,
+					    json_integer(stall->row));
+	}
+	return spikes;
+}
+
+struct frame_calls {
+	json_t *by_row; /* each an array of [name, count, microseconds] */
+	json_t *names;
+	size_t room;
+};
+
+static void
+add_calls(struct frame_calls *listed, const struct view *view, size_t row)
+{
+	const struct vpd_table *calls =
+		vpd_stream_table(view->surface->stream, VPD_TABLE_CALLS);
+	const struct vpd_column *times = vpd_table_column(calls, VPD_TIME);
+	const int64_t end_ns = vpd_column_get(view->ends, row);
+	json_t *list;
+
+	if (!times || listed->room == 0 ||
+	    json_object_get(listed->by_row, row_key(row).text))
+		return;
+	list = json_array();
+	for (size_t at = vpd_column_search(times, end_ns);
+	     vpd_column_get(times, at) == end_ns &&
+	     json_array_size(list) < CALL_ROWS_PER_PAGE;
+	     at++) {
+		const int64_t name = vpd_table_get(calls, VPD_NAME, at);
+
+		remember_text(
+			listed->names,
+			vpd_recording_text(view->analysis->recording, name),
+			(double)name);
+		json_array_append_new(
+			list,
+			json_pack("[Ioo]", (json_int_t)name,
+				  json_figure(measured(
+					  vpd_table_get(calls, VPD_COUNT, at))),
+				  json_figure(rint(
+					  measured(vpd_table_get(
+						  calls, VPD_ELAPSED, at)) /
+					  1e3))));
+	}
+	listed->room -= MIN(json_array_size(list) + 1, listed->room);
+	json_object_set_new(listed->by_row, row_key(row).text, list);
+}
+
+/* The slowest frames come first, in case there is no room for all. */
+static json_t *
+describe_calls(const struct view *view, size_t room)
+{
+	struct frame_calls listed = { json_object(), json_object(), room };
+
+	for (size_t i = 0; i < view->slowest.count; i++)
+		add_calls(&listed, view, view->slowest.entries[i].index);
+	for (size_t i = 0; i < view->worst_stalls.count; i++)
+		add_calls(&listed, view,
+			  view->surface
+				  ->stalls[view->worst_stalls.entries[i].index]
+				  .row);
+	for (size_t i = 0; i < view->kept_count; i++)
+		add_calls(&listed, view, view->kept_rows[i]);
+	return json_pack("{so so}", "byRow", listed.by_row, "names",
+			 listed.names);
+}
+
+static json_t *
+pack_surface(FILE *bytes, const struct view *view, size_t view_count)
 {
 	const struct surface_analysis *surface = view->surface;
+	const size_t most_evidence = EVIDENCE_PER_PAGE / view_count;
 	struct packer rows = start_column(bytes, 1);
 	json_t *metrics = json_array();
 	json_t *evidence = json_object();
@@ -181,13 +275,70 @@ pack_surface(FILE *bytes, const struct view *view, size_t most_evidence)
 	add_evidence(evidence, view, surface->stalls, &view->worst_stalls,
 		     most_evidence);
 
-	return json_pack("{ss sI sI sI so so so so}", "label",
+	return json_pack("{ss sI sI sI so so so so so so}", "label",
 			 vpd_printable(view->label, false), "frameCount",
 			 (json_int_t)surface->frames->row_count, "keptCount",
 			 (json_int_t)view->kept_count, "bucketCount",
 			 (json_int_t)view->bucket_count, "refreshHz",
 			 json_figure(surface->refresh_hz), "metrics", metrics,
-			 "usualParts", usual_parts, "evidence", evidence);
+			 "usualParts", usual_parts, "evidence", evidence,
+			 "spikes", describe_spikes(view), "calls",
+			 describe_calls(view, CALL_ROWS_PER_PAGE / view_count));
+}
+
+static json_t *
+describe_event_kinds(void)
+{
+	json_t *kinds = json_array();
+
+	for (size_t i = 0; i < EVENT_KIND_COUNT; i++) {
+		const struct event_style *style = &event_styles[i];
+		const char *shape = style->style == SERIES_LINE    ? "line"
+				    : style->style == SERIES_SPANS ? "span"
+								   : "mark";
+
+		json_array_append_new(
+			kinds,
+			json_pack("{ss ss ss ss sf}", "name", style->title,
+				  "shape", shape, "colour", style->mark.colour,
+				  "glyph", marker_glyphs[style->mark.marker],
+				  "rise", style->rise));
+	}
+	return kinds;
+}
+
+static json_t *
+pack_timeline(FILE *bytes, const struct timeline *timeline)
+{
+	struct packer kinds = start_column(bytes, 1);
+	struct packer lanes = start_column(bytes, 1);
+	struct packer ends = start_column(bytes, 1e6);
+	struct packer lengths = start_column(bytes, 1e6);
+	int64_t origin_ns;
+	json_t *labels;
+
+	if (timeline->lane_count == 0)
+		return json_null();
+	origin_ns = timeline->analysis->start_ns;
+	labels = json_array();
+	for (size_t i = 0; i < timeline->lane_count; i++)
+		json_array_append_new(
+			labels, json_string(vpd_printable(
+					timeline->lanes[i].label, false)));
+	for (size_t i = 0; i < timeline->event_count; i++) {
+		const struct event *event = &timeline->events[i];
+
+		pack(&kinds, event->kind);
+		pack(&lanes, event->lane);
+		pack(&ends, s_from_ns(event->end_ns - origin_ns));
+		pack(&lengths, s_from_ns(event->end_ns - event->start_ns));
+	}
+	return json_pack("{so so sI sf sf sf}", "kinds", describe_event_kinds(),
+			 "lanes", labels, "eventCount",
+			 (json_int_t)timeline->event_count, "firstS",
+			 s_from_ns(timeline->start_ns - origin_ns), "lastS",
+			 s_from_ns(timeline->end_ns - origin_ns), "closeUpS",
+			 s_from_ns(timeline_close_up_ns(timeline) - origin_ns));
 }
 
 static json_t *
@@ -212,10 +363,10 @@ describe_page(FILE *bytes, const struct page *page)
 	for (size_t i = 0; i < page->view_count; i++)
 		json_array_append_new(
 			surfaces,
-			pack_surface(bytes, &page->views[i],
-				     EVIDENCE_PER_PAGE / page->view_count));
-	return json_pack("{so so so}", "causes", cause_list, "parts", parts,
-			 "surfaces", surfaces);
+			pack_surface(bytes, &page->views[i], page->view_count));
+	return json_pack("{so so so so}", "causes", cause_list, "parts", parts,
+			 "surfaces", surfaces, "timeline",
+			 pack_timeline(bytes, &page->timeline));
 }
 
 static void

@@ -57,9 +57,13 @@ static void
 keep_stalls(const struct view *view, bool *kept, const struct stall *stalls,
 	    const struct ranking *ranking, size_t most)
 {
-	for (size_t i = 0; i < MIN(ranking->count, most); i++)
-		keep_around(view, kept, stalls[ranking->entries[i].index].row,
+	for (size_t i = 0; i < MIN(ranking->count, most); i++) {
+		const struct stall *stall = &stalls[ranking->entries[i].index];
+
+		keep_around(view, kept, stall->row,
 			    i < most / 4 ? NEIGHBOURS : 0);
+		kept[view_spike_row(view, stall)] = true;
+	}
 }
 
 /* The quickest and the slowest frame of each bucket draw the envelope. */

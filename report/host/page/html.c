@@ -11,6 +11,7 @@
 #include "vpd/printable.h"
 
 #define XML(text) ((const xmlChar *)(text))
+#define MAX_PROSE_BYTES 4000
 #define LARGEST_PLAIN_NUMBER 1e18
 
 /* The page fetches nothing, whatever a recording holds. */
@@ -98,6 +99,45 @@ html_element(struct html *html, const char *tag, const char *class,
 	html_close(html);
 }
 
+/** The opening quote of the next command in `text`, or NULL. */
+static const char *
+find_command(const char *text)
+{
+	static const char *const openings[] = { "'vivscope ", "'record ",
+						"'report ", "'--" };
+
+	for (const char *quote = strchr(text, '\''); quote;
+	     quote = strchr(quote + 1, '\'')) {
+		for (size_t i = 0; i < ARRAY_LENGTH(openings); i++) {
+			if (strncmp(quote, openings[i], strlen(openings[i])) ==
+			    0)
+				return strchr(quote + 1, '\'') ? quote : NULL;
+		}
+	}
+	return NULL;
+}
+
+void
+html_prose(struct html *html, const char *tag, const char *class,
+	   const char *text)
+{
+	char *shortened = xasprintf("%.*s", MAX_PROSE_BYTES, text);
+	const char *rest = shortened;
+
+	html_open(html, tag, class);
+	for (const char *quote; (quote = find_command(rest));) {
+		const size_t length = strcspn(quote + 1, "'");
+
+		html_text(html, "%.*s", (int)(quote - rest), rest);
+		html_element(html, "code", "command", "%.*s", (int)length,
+			     quote + 1);
+		rest = quote + length + 2;
+	}
+	html_text(html, "%s", rest);
+	html_close(html);
+	free(shortened);
+}
+
 /* HTML reads no entities in a style or a script, so these go in as they are. */
 static void
 write_asset(struct html *html, const char *tag, const char *asset)
@@ -170,14 +210,29 @@ html_save(struct html *html, const char *directory, struct vpd_error *error)
 	return saved;
 }
 
+/* Folders would crowd out the names. The System section has them. */
+static void
+write_short_command(struct html *html, const char *command)
+{
+	char *words = xasprintf("%.1000s", command);
+	char *rest = words;
+
+	html_open(html, "code", NULL);
+	for (const char *word; (word = strsep(&rest, " "));)
+		html_text(html, "%s%s", word == words ? "" : " ",
+			  word[0] == '/' ? basename(word) : word);
+	html_close(html);
+	free(words);
+}
+
 void
-html_masthead(struct html *html, const char *title, const char *detail)
+html_masthead(struct html *html, const char *title, const char *command)
 {
 	html_open(html, "header", NULL);
 	html_element(html, "span", "brand", "vivscope");
 	html_element(html, "h1", NULL, "%s", title);
-	if (detail)
-		html_element(html, "code", NULL, "%.300s", detail);
+	if (command)
+		write_short_command(html, command);
 	html_close(html);
 }
 
@@ -260,7 +315,7 @@ html_list(struct html *html, char *const *items, size_t count)
 		return;
 	html_open(html, "ul", "notes");
 	for (size_t i = 0; i < count; i++)
-		html_element(html, "li", NULL, "%s", items[i]);
+		html_prose(html, "li", NULL, items[i]);
 	html_close(html);
 }
 

@@ -36,11 +36,15 @@ void html_close_void(struct html *html);
 void html_element(struct html *html, const char *tag, const char *class,
 		  const char *format, ...) PRINTF_LIKE(4, 5);
 
+/** The same for sentences, in which a 'vivscope command' is set as code. */
+void html_prose(struct html *html, const char *tag, const char *class,
+		const char *text);
+
 /** The interactive views. They come last, after the data that they read. */
 void html_scripts(struct html *html);
 
-/** The bar at the top. `detail` may be NULL. */
-void html_masthead(struct html *html, const char *title, const char *detail);
+/** The bar at the top. `command` may be NULL. */
+void html_masthead(struct html *html, const char *title, const char *command);
 
 /** Opens a section. html_close() ends it. `lead` may be NULL. */
 void html_section(struct html *html, const char *id, const char *title,

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/page.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "report/host/page/charts.h"
 #include "report/host/page/folder.h"
@@ -23,27 +21,9 @@ static void (*const sections[])(struct page *) = {
 
 static const char *const chart_kinds[] = {
 	"frame-time", "time-split",    "histogram",   "gpu-busy",
-	"gpu-units",  "gpu-bandwidth", "frame-rates", "close-up",
+	"gpu-units",  "gpu-bandwidth", "frame-rates", "timeline",
 	"clocks",     "throttling",    "temperature", "bandwidth",
 };
-
-/* Those of an earlier report would pass for this one's. */
-static void
-remove_stale_charts(const struct page *page, const char *directory)
-{
-	for (size_t kind = 0; kind < ARRAY_LENGTH(chart_kinds); kind++) {
-		for (size_t i = 0; i < PAGE_DETAILED_SURFACES; i++) {
-			const struct chart_name name =
-				chart_name(chart_kinds[kind], i);
-			char *path =
-				xasprintf("%s/%s.png", directory, name.text);
-
-			if (!chart_find(&page->charts, name.text))
-				unlink(path);
-			free(path);
-		}
-	}
-}
 
 /** The index of the surface that the recording's verdict is about, or 0. */
 static size_t
@@ -82,8 +62,9 @@ plan_charts(struct page *page)
 	}
 	chart_gpu(&page->charts, page->analysis);
 	chart_system(&page->charts, page->analysis);
-	if (page->view_count > 0)
-		chart_processes(&page->charts, page->views, page->view_count);
+	timeline_init(&page->timeline, page->analysis, page->views,
+		      page->view_count);
+	chart_processes(&page->charts, &page->timeline);
 }
 
 static void
@@ -117,7 +98,8 @@ write_files(struct page *page, const char *source_name, const char *directory,
 			    PAGE_CELLS / page->view_count);
 	if (!chart_set_wait(&page->charts, directory, error))
 		return false;
-	remove_stale_charts(page, directory);
+	remove_stale_charts(&page->charts, directory, chart_kinds,
+			    ARRAY_LENGTH(chart_kinds));
 
 	html_begin(&page->html, basename(source_name));
 	write_body(page, basename(source_name));
@@ -142,6 +124,7 @@ report_write_page(const struct analysis *analysis, const char *source_name,
 	plan_charts(&page);
 	written = write_files(&page, source_name, directory, error);
 	chart_set_finish(&page.charts);
+	timeline_finish(&page.timeline);
 	for (size_t i = 0; i < page.view_count; i++)
 		view_finish(&page.views[i]);
 	return written;

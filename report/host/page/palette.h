@@ -20,6 +20,7 @@
 #define COLOUR_SLATE "#52667a"
 #define COLOUR_GREY "#98a4b0"
 #define COLOUR_MIST "#dbe2e9"
+#define COLOUR_PAPER "#f3f5f7"
 
 enum marker {
 	MARKER_CIRCLE,

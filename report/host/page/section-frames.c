@@ -49,8 +49,10 @@ write_split(struct page *page, const struct view *view)
 	struct html *html = &page->html;
 	char headings[100];
 
-	if (view->slice_count == 0) {
-		html_element(html, "p", "empty", "No frame has a frame time.");
+	if (!view_has_split(view)) {
+		html_element(
+			html, "p", "empty",
+			"The file does not say where the time of these frames went.");
 		return;
 	}
 	page_chart(
@@ -60,9 +62,8 @@ write_split(struct page *page, const struct view *view)
 		 view->usual_split.frames ? "#Mean frame|#Share|" : "",
 		 view->late_split.frames ? "#Mean stall|#Share|" : "");
 	html_table(html, "parts", headings);
-	for (size_t part = 0; part < PART_COUNT; part++) {
-		if (view->usual_split.parts_ms[part] > 0 ||
-		    view->late_split.parts_ms[part] > 0)
+	for (enum frame_part part = 0; part < PART_COUNT; part++) {
+		if (view_has_part(view, part))
 			write_part(html, view, part);
 	}
 	html_table_end(html);
@@ -146,9 +147,9 @@ write_phase(struct html *html, const struct view *view,
 	html_number_cell(html, phase->fps, 1, "fps");
 	html_cause_cell(html, phase->cause);
 	html_open(html, "td", "prose");
-	html_element(html, "div", "sentence", "%s",
-		     phase->evidence ? phase->evidence
-				     : pacing_meanings[phase->pacing]);
+	html_prose(html, "div", "sentence",
+		   phase->evidence ? phase->evidence
+				   : pacing_meanings[phase->pacing]);
 	if (phase->change)
 		html_element(html, "div", NULL, "What changed: %s",
 			     phase->change);

@@ -11,13 +11,32 @@ write_gpu_identity(struct html *html, const struct gpu_analysis *gpu)
 		  gpu->model ? gpu->model : "Unknown model",
 		  gpu->driver ? gpu->driver : "unknown");
 	if (gpu->method)
-		html_text(html, " Busy time is measured by the method %s.",
+		html_text(html, " Busy time is read by the %s method.",
 			  gpu->method);
-	if (gpu->limiting_stage)
-		html_element(html, "strong", NULL,
-			     " The %s stage limits the GPU.",
-			     gpu->limiting_stage);
 	html_close(html);
+}
+
+static void
+write_headline_figure(struct html *html, const struct gpu_figure *figure)
+{
+	static const struct {
+		uint32_t id;
+		const char *title;
+	} headlines[] = {
+		{ VPD_READ_BANDWIDTH, "Read" },
+		{ VPD_WRITE_BANDWIDTH, "Written" },
+		{ VPD_OVERDRAW, "Overdraw" },
+		{ VPD_TEXTURE_HIT_RATE, "Texture cache" },
+	};
+	const struct metric metric = metric_from_counter(figure->counter->id);
+	const double value = figure->value * metric.scale;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(headlines); i++) {
+		if (headlines[i].id == metric.id)
+			html_tile(html, headlines[i].title, value,
+				  fitting_decimals(value), metric.unit, "%s",
+				  metric.meaning);
+	}
 }
 
 static void
@@ -32,9 +51,12 @@ write_gpu_tiles(struct html *html, const struct gpu_analysis *gpu)
 	html_tile(html, "Busy", gpu->busy_percent, 1, unit,
 		  "Share of wall time in which the 3D core worked");
 	if (!isnan(gpu->vendor_busy_percent))
-		html_tile(html, "As vAnalyzer shows it",
-			  gpu->vendor_busy_percent, 1, "%",
-			  "The vendor's figure; the notes say why it differs");
+		html_tile(
+			html, "Vendor's figure", gpu->vendor_busy_percent, 1,
+			"%",
+			"By the vendor's formula, which is wrong here: see below");
+	for (size_t i = 0; i < gpu->figure_count; i++)
+		write_headline_figure(html, &gpu->figures[i]);
 	html_close(html);
 }
 
@@ -83,15 +105,14 @@ section_gpu(struct page *page)
 		return;
 	html_section(html, "gpu", "GPU", NULL);
 	write_gpu_identity(html, gpu);
-	if (!isnan(gpu->vendor_busy_percent) || gpu->busy_error_percent >= 0.05)
-		write_gpu_tiles(html, gpu);
+	write_gpu_tiles(html, gpu);
 	html_list(html, gpu->notes, gpu->note_count);
 	page_chart(
 		page, "gpu-busy", 0,
 		"Each step is the mean of 100 ms or more, over all processes. A gap has no reading.");
 	page_chart(
 		page, "gpu-units", 0,
-		"The share of polls that found each unit working. Units overlap, so these do not add up.");
+		"The share of polls that found each unit working, from 0 to 100% in each row. Units work at the same time.");
 	page_chart(page, "gpu-bandwidth", 0,
 		   "What the GPU's own counters say that it read and wrote.");
 	html_gpu_figures(html, gpu->figures, gpu->figure_count);

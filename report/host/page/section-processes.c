@@ -5,7 +5,7 @@
 #include "report/host/page/sections.h"
 
 #define BYTES_PER_MB 1e6
-#define LISTED_CPU_TAKERS 10U
+#define LISTED_CPU_TAKERS 6U
 
 static void
 write_pid_cell(struct html *html, int64_t pid)
@@ -162,17 +162,22 @@ write_cpu_takers(struct page *page, const struct vpd_table *processes)
 	double *totals_ns = sum_by_name(recording, processes, VPD_CPU);
 	struct html *html = &page->html;
 	struct ranking ranking;
+	double total_ns = 0;
 
+	for (size_t i = 0; i < recording->text_count; i++)
+		total_ns += fmax(totals_ns[i], 0);
 	rank_names(&ranking, recording, totals_ns, LISTED_CPU_TAKERS);
 	html_element(html, "h3", NULL,
 		     "On the CPU while a recorded thread waited for it");
-	html_table(html, "cpu-takers", "Process|#CPU time");
+	html_table(html, "cpu-takers", "Process|#CPU time|#Share");
 	for (size_t i = 0; i < ranking.count; i++) {
 		html_open(html, "tr", NULL);
 		html_element(html, "td", "name", "%.80s",
 			     recording->texts[ranking.entries[i].index]);
 		html_number_cell(html, ranking.entries[i].score / NS_PER_MS, 1,
 				 "ms");
+		html_bar_cell(html, 100 * ranking.entries[i].score / total_ns,
+			      COLOUR_WINE);
 		html_close(html);
 	}
 	html_table_end(html);
@@ -190,7 +195,7 @@ section_processes(struct page *page)
 	struct html *html = &page->html;
 
 	if (gpu->process_count == 0 && !has_cpu_takers &&
-	    !chart_find(&page->charts, "frame-rates"))
+	    page->timeline.lane_count == 0)
 		return;
 	html_section(
 		html, "processes", "Processes",
@@ -198,8 +203,8 @@ section_processes(struct page *page)
 	page_chart(page, "frame-rates", 0,
 		   "Swaps or commits a second, over half a second or more.");
 	page_chart(
-		page, "close-up", 0,
-		"200 ms around the first fall in rate, or else the worst stall.");
+		page, "timeline", 0,
+		"Around the first fall in rate, or else the worst stall. Drawing runs from the first GL call to the swap.");
 	if (gpu->process_count > 0)
 		write_gpu_processes(html, gpu);
 	write_clients(html, page->analysis->recording);

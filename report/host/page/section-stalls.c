@@ -32,8 +32,8 @@ write_causes(struct html *html, const struct surface_analysis *surface)
 			      cause_marks[cause].colour);
 		html_element(html, "td", "sentence", "%s",
 			     causes[cause].meaning);
-		html_element(html, "td", "sentence", "%s",
-			     causes[cause].advice ? causes[cause].advice : "");
+		html_prose(html, "td", "sentence",
+			   causes[cause].advice ? causes[cause].advice : "");
 		html_close(html);
 	}
 	html_table_end(html);
@@ -44,6 +44,7 @@ static void
 write_stall(struct html *html, const struct view *view,
 	    const struct stall *stall)
 {
+	const size_t spike_row = view_spike_row(view, stall);
 	char evidence[EVIDENCE_BYTES];
 
 	stall_evidence(view->surface, stall, evidence);
@@ -58,7 +59,13 @@ write_stall(struct html *html, const struct view *view,
 			 0, "");
 	html_cause_cell(html, stall->cause);
 	html_open(html, "td", "prose");
-	html_text(html, "%s", evidence);
+	html_prose(html, "span", NULL, evidence);
+	if (spike_row != stall->row)
+		html_element(html, "span", "badge",
+			     "frame %lld then took %.1f ms",
+			     (long long)surface_frame_number(view->surface,
+							     spike_row),
+			     view_active_ms(view, spike_row));
 	if (stall->intruded)
 		html_element(html, "span", "badge",
 			     "overlaps a GPU sample by vivscope");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/host/page/sections.h"
+#include "vpd/alloc.h"
 
 /* The first sentence is the finding, and the rest its evidence and advice. */
 void
@@ -12,6 +13,7 @@ html_verdict(struct html *html, const char *colour, enum cause cause,
 {
 	const char *stop = strstr(text, ". ");
 	const size_t length = stop ? (size_t)(stop - text) + 1 : strlen(text);
+	char *finding = xasprintf("%.*s", (int)length, text);
 
 	html_open(html, "div", "finding");
 	html_attribute(html, "style", "border-color:%s", colour);
@@ -19,17 +21,50 @@ html_verdict(struct html *html, const char *colour, enum cause cause,
 	if (cause != CAUSE_NONE)
 		html_cause(html, cause);
 	html_open(html, "p", "verdict");
-	html_element(html, "strong", NULL, "%.*s", (int)length, text);
-	html_text(html, "%s", text + length);
+	html_prose(html, "strong", NULL, finding);
+	html_prose(html, "span", NULL, text + length);
 	html_close(html);
 	html_close(html);
+	free(finding);
 }
 
 static void
 write_gpu_tile(struct html *html, const struct gpu_analysis *gpu)
 {
-	html_tile(html, "GPU busy", gpu->busy_percent, 0, "%",
-		  "Share of wall time in which the 3D core worked");
+	if (isnan(gpu->vendor_busy_percent))
+		html_tile(html, "GPU busy", gpu->busy_percent, 0, "%",
+			  "Share of wall time in which the 3D core worked");
+	else
+		html_tile(html, "GPU busy", gpu->busy_percent, 0, "%",
+			  "Of wall time. The vendor's formula gives %.0f%%",
+			  gpu->vendor_busy_percent);
+}
+
+/* They change what was measured, so the first screen names them. */
+static void
+write_modes(struct html *html, const struct vpd_stream *system)
+{
+	const size_t prefix = strlen(VPD_KEY_MODE_PREFIX);
+	size_t count = 0;
+
+	for (size_t i = 0; i < system->property_count; i++) {
+		const char *key = system->properties[i].key;
+
+		if (strncmp(key, VPD_KEY_MODE_PREFIX, prefix) != 0)
+			continue;
+		if (count++ == 0)
+			html_open(html, "p", "warning modes");
+		html_text(
+			html, "%s%.40s",
+			count == 1
+				? "Recorded in a mode that changes frame times: "
+				: ", ",
+			key + prefix);
+	}
+	if (count == 0)
+		return;
+	html_text(html, ". The notes say how.");
+	html_close(html);
 }
 
 static void
@@ -62,7 +97,7 @@ write_surface(struct page *page, const struct view *view)
 	const struct verdict *own = &view->surface->verdict;
 
 	if (!strstr(page->analysis->verdict.text, own->text))
-		html_element(&page->html, "p", "own-verdict", "%s", own->text);
+		html_prose(&page->html, "p", "own-verdict", own->text);
 	write_tiles(page, view->surface);
 	page_chart(
 		page, "frame-time", view->index,
@@ -86,6 +121,7 @@ section_summary(struct page *page)
 		html_element(
 			html, "p", "warning",
 			"The file is cut or damaged. This report covers what could be read; the notes say where.");
+	write_modes(html, vpd_recording_system(analysis->recording));
 
 	page_each_surface(page, write_surface);
 	if (page->view_count == 0 && !isnan(analysis->gpu.busy_percent)) {
@@ -116,7 +152,7 @@ write_surface_row(struct page *page, size_t index)
 	html_number_cell(html, surface->active.fps, 1, "fps");
 	html_number_cell(html, measured(surface->missed_vblanks), 0, "");
 	html_cause_cell(html, surface->verdict.cause);
-	html_element(html, "td", "prose", "%s", surface->verdict.text);
+	html_prose(html, "td", "prose", surface->verdict.text);
 	html_close(html);
 	free(label);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <stdlib.h>
 
+#include "report/host/page/charts.h"
 #include "report/host/page/sections.h"
 
 #define LISTED_STREAMS 32U
@@ -21,14 +22,19 @@ static const struct {
 void
 section_machine(struct page *page)
 {
-	bool measured_any = false;
+	const bool full_clock = gpu_kept_full_clock(page->analysis);
+	bool measured_any = full_clock;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(machine_charts); i++)
 		measured_any |= chart_find(&page->charts,
 					   machine_charts[i].kind) != NULL;
 	if (!measured_any)
 		return;
-	html_section(&page->html, "machine", "Clocks, heat and memory", NULL);
+	html_section(
+		&page->html, "machine", "Clocks, heat and memory",
+		full_clock
+			? "The driver never scaled the GPU's clock down for heat."
+			: NULL);
 	for (size_t i = 0; i < ARRAY_LENGTH(machine_charts); i++)
 		page_chart(page, machine_charts[i].kind, 0,
 			   machine_charts[i].caption);
@@ -52,9 +58,9 @@ section_not_measured(struct page *page)
 		const struct not_measured *gap = &analysis->not_measured[i];
 
 		html_open(html, "tr", NULL);
-		html_element(html, "td", "term", "%.1000s", gap->what);
-		html_element(html, "td", NULL, "%.1000s", gap->why);
-		html_element(html, "td", NULL, "%.1000s", gap->fix);
+		html_prose(html, "td", "term sentence", gap->what);
+		html_prose(html, "td", NULL, gap->why);
+		html_prose(html, "td", NULL, gap->fix);
 		html_close(html);
 	}
 	html_table_end(html);

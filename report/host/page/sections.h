@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/host/page/view.h"
+#include "report/host/page/timeline.h"
 
 /* More surfaces than this are listed, and get no charts of their own. */
 #define PAGE_DETAILED_SURFACES 8U
@@ -13,6 +13,7 @@ struct page {
 	const struct where *where;
 	struct view views[PAGE_DETAILED_SURFACES];
 	size_t view_count;
+	struct timeline timeline;
 	struct chart_set charts;
 };
 
@@ -43,6 +44,10 @@ void page_each_surface(struct page *page,
 /** The chart of this kind for a surface; index 0 for the recording's own. */
 void page_chart(struct page *page, const char *kind, size_t index,
 		const char *caption);
+
+/** Those of an earlier report would pass for this one's. */
+void remove_stale_charts(const struct chart_set *drawn, const char *directory,
+			 const char *const *kinds, size_t kind_count);
 
 /** A table of the system stream, or NULL. */
 const struct vpd_table *page_system_table(const struct page *page,

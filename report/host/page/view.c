@@ -8,6 +8,9 @@
 #include "vpd/alloc.h"
 
 #define SLICES 480
+#define MAX_SPIKE_DELAY 2U /* frames */
+#define SPIKE_RATIO 1.4
+#define LEAST_PART_MS 0.005
 #define RANKED_STALLS 2000U
 /* A stall that missed more is worse, however long the other's frame. */
 #define MISS_WEIGHT_MS 1e6
@@ -50,6 +53,42 @@ view_active_ms(const struct view *view, size_t row)
 		return ms_from_ns(elapsed_ns);
 	surface_frame_parts(view->surface, row, parts_ns);
 	return ms_from_ns(elapsed_ns - parts_ns[PART_IDLE]);
+}
+
+size_t
+view_spike_row(const struct view *view, const struct stall *stall)
+{
+	const size_t last = MIN((size_t)stall->row + MAX_SPIKE_DELAY,
+				view->surface->frames->row_count - 1);
+	const double usual_ms = view->surface->active.frame_time.p50_ms;
+
+	if (!(view_active_ms(view, stall->row) < SPIKE_RATIO * usual_ms))
+		return stall->row;
+	for (size_t row = stall->row + 1; row <= last; row++) {
+		if (view->surface->flags[row] &
+		    (FRAME_STALL | FRAME_IDLE | FRAME_PAUSE))
+			break;
+		if (view_active_ms(view, row) >= SPIKE_RATIO * usual_ms)
+			return row;
+	}
+	return stall->row;
+}
+
+bool
+view_has_part(const struct view *view, enum frame_part part)
+{
+	return view->usual_split.parts_ms[part] >= LEAST_PART_MS ||
+	       view->late_split.parts_ms[part] >= LEAST_PART_MS;
+}
+
+bool
+view_has_split(const struct view *view)
+{
+	for (enum frame_part part = 0; part < PART_COUNT; part++) {
+		if (part != PART_UNMEASURED && view_has_part(view, part))
+			return true;
+	}
+	return false;
 }
 
 char *

@@ -80,6 +80,18 @@ double view_time_s(const struct view *view, size_t row);
 /** The frame time less any idle time and pause. NAN if it has none. */
 double view_active_ms(const struct view *view, size_t row);
 
+/**
+ * The frame in which a stall shows. With queued buffers, that can be a frame
+ * or two after the one at fault.
+ */
+size_t view_spike_row(const struct view *view, const struct stall *stall);
+
+/** Whether a part of the frame time is large enough to be worth showing. */
+bool view_has_part(const struct view *view, enum frame_part part);
+
+/** False if the recording gives frame times and nothing of their parts. */
+bool view_has_split(const struct view *view);
+
 /** "dashboard", with as much more as tells it from the other surfaces. */
 char *surface_label(const struct analysis *analysis,
 		    const struct surface_analysis *surface);

@@ -76,3 +76,35 @@ function sortTable(heading) {
 function makeClickable(cell, onclick, className = "link") {
   cell.replaceChildren(button(cell.textContent, onclick, className));
 }
+
+/** Shows a long table's first rows, and a button for the rest. */
+function foldTable(box) {
+  const shown = 12; // as in explorer.css
+  const count = box.querySelector("tbody").rows.length;
+  box.classList.add("whole");
+  if (count <= shown + 3 || box.querySelector(".gpu-figures")) return;
+  const toggle = button("", () => {
+    toggle.textContent = box.classList.toggle("folded") ? `Show all ${count} rows` : `Show the first ${shown}`;
+  }, "link unfold");
+  box.after(toggle);
+  toggle.click();
+}
+
+/** Runs the action of a key, unless it is part of one of the browser's shortcuts. */
+function runKey(event, actions) {
+  const action = actions[event.key.toLowerCase()];
+  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  action();
+}
+
+/** Clears a canvas, and fits it to its size on the screen. */
+function freshPen(canvas) {
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = canvas.clientHeight * devicePixelRatio;
+  const pen = canvas.getContext("2d");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
+  pen.textBaseline = "middle";
+  return pen;
+}

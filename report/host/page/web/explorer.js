@@ -140,7 +140,7 @@ class Explorer {
 
   handleKey(event) {
     const step = event.shiftKey ? 10 : 1;
-    const action = {
+    runKey(event, {
       arrowleft: () => this.pick(this.picked - step),
       arrowright: () => this.pick(this.picked + step),
       home: () => this.pick(0),
@@ -151,10 +151,7 @@ class Explorer {
       "=": () => this.zoom(0.5),
       "-": () => this.zoom(2),
       0: () => this.showAll(),
-    }[event.key.toLowerCase()];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    action();
+    });
   }
 
   saveCsv() {

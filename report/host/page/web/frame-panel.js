@@ -32,6 +32,7 @@ class FramePanel {
       ["surface", surface.label, null, ""],
       ...surface.metrics.map((metric) =>
         [metric.name, surface.value(metric, picked), metric.typical, metric.unit]),
+      ...surface.callsOf(picked).flatMap(({ name, count, ms }) => [[name, count, null, "calls"], [name, ms, null, "ms"]]),
     ]);
   }
 
@@ -41,6 +42,11 @@ class FramePanel {
     const evidence = surface.evidence[surface.rows[index]] ?? "";
     const start = `At ${surface.times[index].toFixed(3)} s. `;
     if (cause) return [start, causeLabel(cause), evidence && `: ${evidence}`];
+    const stall = surface.heldUpBy(index);
+    if (stall !== null) {
+      return [start, "It follows the stall of ",
+        button(`frame ${surface.numbers[stall]}`, () => this.explorer.pick(stall), "link"), ", ", causeLabel(surface.cause(stall))];
+    }
     if (surface.nearMisses[index]) return [start, "A near miss", evidence && `: ${evidence}`];
     return [start, surface.metric("discarded")?.values[index] ? "Never shown." : "Not a stall."];
   }
@@ -58,7 +64,7 @@ class FramePanel {
         coloured("", part, `${(100 * partsMs[i]) / widestMs}%`, `${part.name}: ${formatNumber(partsMs[i])} ms`))),
       element("span", { className: "number" }, `${formatNumber(sum(partsMs), 1)} ms`),
     ];
-    const legend = parts.flatMap((part, i) => (own[i] > 0 || usualParts[i] > 0
+    const legend = parts.flatMap((part, i) => (Math.max(own[i], usualParts[i]) >= 0.05
       ? [element("span", {}, coloured("swatch", part, "11px"), `${part.name} ${formatNumber(own[i], 1)}`)] : []));
     return [
       element("div", { className: "split" }, ...bar("This frame", own), ...bar("Mean frame", usualParts)),
@@ -73,12 +79,19 @@ class FramePanel {
       return element("tr", {}, name, element("td", { className: "number" }, value ?? "–"), element("td", { colSpan: 2 }));
     }
     const difference = value === null || metric.typical === null ? null : value - metric.typical;
-    const change = numberCell(difference, metric.unit);
+    const change = numberCell(difference);
     const standsOut = difference > Math.max(metric.typical / 2, metric.unit === "ms" ? 1 : 0);
     if (difference > 0) change.prepend("+");
     makeClickable(name, () => this.explorer.chartMetric(metric.name));
     return element("tr", { className: standsOut ? "stands-out" : "" },
-      name, numberCell(value, metric.unit), numberCell(metric.typical, metric.unit), change);
+      name, numberCell(value, metric.unit), numberCell(metric.typical), change);
+  }
+
+  callTable(index) {
+    const calls = this.surface.callsOf(index);
+    if (calls.length === 0) return "";
+    return table("frame-calls", ["GL function", "#Calls in this frame", "#Time"], calls.map(({ name, count, ms }) =>
+      element("tr", {}, element("td", { className: "code" }, name), numberCell(count), numberCell(ms, "ms", 3))));
   }
 
   show(index) {
@@ -90,8 +103,8 @@ class FramePanel {
     this.body.replaceChildren(
       element("p", { className: "evidence" }, ...this.describe(index)),
       ...this.splitBars(index),
-      table("frame-figures", ["Figure", "#This frame", "#Median frame", "#Difference"],
-        rows));
+      table("frame-figures", ["Figure", "#This frame", "#Median frame", "#Difference"], rows),
+      this.callTable(index));
     this.body.querySelector(".scroll").scrollTop = scrollTop;
   }
 }

@@ -35,6 +35,20 @@ function addSurfaceChoice(navigation, surfaces) {
   show(0);
 }
 
+function clickedTime(image, event) {
+  const perPixelS = (image.dataset.right - image.dataset.left) / image.clientWidth;
+  return { timeS: Number(image.dataset.left) + event.offsetX * perPixelS, perPixelS };
+}
+
+function addTimeline(description) {
+  const timeline = new Timeline(description, document.querySelector('[data-chart="timeline"]').closest("figure"));
+  const rates = document.querySelector('[data-chart="frame-rates"]');
+  if (!rates) return;
+  rates.className = "leads-to-frame";
+  rates.title = "Click a moment to see it on the timeline";
+  rates.onclick = (event) => timeline.centreOn(clickedTime(rates, event).timeS);
+}
+
 /** Makes a surface's frame numbers, counter names and charts lead to its explorer. */
 function linkToExplorer(explorer, index) {
   const { surface } = explorer;
@@ -46,9 +60,8 @@ function linkToExplorer(explorer, index) {
   };
 
   for (const cell of each("[data-row]")) {
-    const row = Number(cell.dataset.row);
-    const kept = surface.indexAtOrAfter(surface.rows, row);
-    if (surface.rows[kept] === row) makeClickable(cell, thenShow(() => explorer.pick(kept)));
+    const kept = surface.indexOfRow(Number(cell.dataset.row));
+    if (kept !== null) makeClickable(cell, thenShow(() => explorer.pick(kept)));
   }
   for (const cell of each("[data-metric]")) {
     makeClickable(cell, thenShow(() => explorer.chartMetric(cell.dataset.metric)));
@@ -57,8 +70,7 @@ function linkToExplorer(explorer, index) {
     image.className = "leads-to-frame";
     image.title = "Click a frame to see its figures";
     image.onclick = thenShow((event) => {
-      const perPixelS = (image.dataset.right - image.dataset.left) / image.clientWidth;
-      const timeS = Number(image.dataset.left) + event.offsetX * perPixelS;
+      const { timeS, perPixelS } = clickedTime(image, event);
       explorer.pick(surface.frameNear(timeS, CLICK_REACH_PX * perPixelS, surface.activeMs));
     });
   }
@@ -66,11 +78,13 @@ function linkToExplorer(explorer, index) {
 
 function start() {
   const navigation = addNavigation();
-  const surfaces = readSurfaces();
+  const { surfaces, timeline } = readPage();
   surfaces.forEach((surface, index) => {
     const block = document.querySelector(`#explore [data-surface="${index}"]`);
     linkToExplorer(new Explorer(surface, block), index);
   });
+  if (timeline) addTimeline(timeline);
+  for (const box of document.querySelectorAll(":is(section, .surface) > .scroll")) foldTable(box);
   if (surfaces.length > 1) addSurfaceChoice(navigation, surfaces);
   for (const heading of document.querySelectorAll(".sortable th")) {
     makeClickable(heading, () => sortTable(heading), "");

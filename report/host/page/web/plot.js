@@ -57,6 +57,7 @@ class Plot {
   }
 
   moveDrag(event) {
+    this.canvas.title = this.describe(this.frameAt(event.offsetX));
     if (!this.drag) return;
     this.drag.to = event.offsetX;
     this.draw();
@@ -71,8 +72,18 @@ class Plot {
       this.explorer.setRange(timeS, this.timeAt(right));
       return;
     }
-    const reachS = this.timeAt(left + CLICK_REACH_PX) - timeS;
-    this.explorer.pick(this.surface.frameNear(timeS, reachS, this.series.values));
+    this.explorer.pick(this.frameAt(left));
+  }
+
+  frameAt(x) {
+    const timeS = this.timeAt(x);
+    return this.surface.frameNear(timeS, this.timeAt(x + CLICK_REACH_PX) - timeS, this.series.values);
+  }
+
+  describe(index) {
+    const { surface, series } = this;
+    const cause = surface.cause(index);
+    return `Frame ${surface.numbers[index]}: ${formatNumber(series.values[index])} ${series.unit}${cause ? `, ${cause.name}` : ""}`;
   }
 
   // The plain wheel is left to scroll the page.
@@ -176,10 +187,11 @@ class Plot {
 
   drawStalls(pen, indices) {
     const taken = new Set();
+    const markedLater = new Set(Object.values(this.surface.spikes));
     for (const index of indices) {
-      const nearMiss = this.surface.nearMisses[index] ? { glyph: "○", colour: COLOURS.slate } : null;
-      const mark = this.surface.cause(index) ?? nearMiss;
-      if (!mark) continue;
+      const nearMiss = this.surface.nearMisses[index] ? { glyph: "○", colour: COLOURS.grey } : null;
+      const mark = this.surface.cause(this.surface.heldUpBy(index) ?? index) ?? nearMiss;
+      if (!mark || markedLater.has(this.surface.rows[index])) continue;
       const x = this.x(this.surface.times[index]);
       const y = this.y(this.series.values[index]);
       const place = `${mark.name} ${x >> 2} ${y >> 2}`;
@@ -202,13 +214,7 @@ class Plot {
     if (!this.series || this.width <= 0) return;
     const indices = this.surface.indicesIn(this.explorer.range);
     const buckets = this.envelope();
-    canvas.width = canvas.clientWidth * devicePixelRatio;
-    canvas.height = canvas.clientHeight * devicePixelRatio;
-
-    const pen = canvas.getContext("2d");
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
-    pen.textBaseline = "middle";
+    const pen = freshPen(canvas);
     this.fitScales(indices, buckets);
     this.drawAxes(pen);
     this.drawEnvelope(pen, buckets);

@@ -92,6 +92,25 @@ class Surface {
     return this.causeIndices[index] ? this.causes[this.causeIndices[index]] : null;
   }
 
+  /** The index of the earlier stall that made this frame long, or null. */
+  heldUpBy(index) {
+    const row = this.spikes[this.rows[index]];
+    return row === undefined ? null : this.indexOfRow(row);
+  }
+
+  /** Null if the page does not hold that frame. */
+  indexOfRow(row) {
+    const index = this.indexAtOrAfter(this.rows, row);
+    return this.rows[index] === row ? index : null;
+  }
+
+  /** The GL functions that a frame called, longest first; none if not on the page. */
+  callsOf(index) {
+    return (this.calls.byRow[this.rows[index]] ?? [])
+      .map(([name, count, us]) => ({ name: this.calls.names[name] ?? "", count, ms: us === null ? null : us / 1000 }))
+      .sort((a, b) => b.ms - a.ms || b.count - a.count);
+  }
+
   indexAtOrAfter(values, value) {
     return Math.min(lowerBound(values, value), this.keptCount - 1);
   }
@@ -124,9 +143,17 @@ class Surface {
   }
 }
 
-function readSurfaces() {
+function readTimeline(description, unpacker) {
+  if (!description) return null;
+  const [kindIndices, laneIndices, ends, lengths] = unpacker.columns(4, description.eventCount, 1);
+  const seconds = (microseconds) => microseconds.map((us) => us / 1e6);
+  return { ...description, kindIndices, laneIndices, ends: seconds(ends), lengths: seconds(lengths) };
+}
+
+function readPage() {
   const text = (id) => document.getElementById(id).content.textContent;
   const page = JSON.parse(text("description"));
   const unpacker = new Unpacker(text("columns"));
-  return page.surfaces.map((description) => new Surface(description, page, unpacker));
+  const surfaces = page.surfaces.map((description) => new Surface(description, page, unpacker));
+  return { surfaces, timeline: readTimeline(page.timeline, unpacker) };
 }
