@@ -233,11 +233,11 @@ add_vblank(struct card *card, const struct abi_drm_vblank_event *event)
 		crtc->running = false;
 		return;
 	}
-	vpd_table_set(vpd_stream_add_row(crtc->stream, VPD_TABLE_VBLANKS,
-					 event->seconds * NS_PER_S +
-						 event->microseconds *
-							 NS_PER_US),
-		      VPD_SEQUENCE, event->sequence);
+	vpd_table_set(
+		vpd_stream_add_row(crtc->stream, VPD_TABLE_VBLANKS,
+				   event->seconds * NS_PER_S +
+					   event->microseconds * NS_PER_US),
+		VPD_SEQUENCE, event->sequence);
 }
 
 static void

@@ -123,7 +123,8 @@ struct etnaviv_query_signal {
 	char name[ETNAVIV_NAME_BYTES];
 };
 
-#define ETNAVIV_GET_PARAMETER _IOWR(DRM_TYPE, 0x40, struct etnaviv_get_parameter)
+#define ETNAVIV_GET_PARAMETER                                                  \
+	_IOWR(DRM_TYPE, 0x40, struct etnaviv_get_parameter)
 #define ETNAVIV_NEW_BUFFER _IOWR(DRM_TYPE, 0x42, struct etnaviv_new_buffer)
 #define ETNAVIV_BUFFER_INFO _IOWR(DRM_TYPE, 0x43, struct etnaviv_buffer_info)
 #define ETNAVIV_PREPARE _IOW(DRM_TYPE, 0x44, struct etnaviv_prepare)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-/* Reading etnaviv's signals. Inline, since the hook links only its own files. */
+/* Reading etnaviv's signals. Inline, since the hook links only its own files.
+ */
 
 #include <errno.h>
 #include <string.h>

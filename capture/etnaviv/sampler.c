@@ -37,7 +37,8 @@ etnaviv_sampler_init(struct etnaviv_sampler *sampler, int fd, uint32_t core,
 	    !sampler->signals[SAMPLED_IDLE].found)
 		return vpd_fail(error, "this etnaviv has no cycle counters");
 	if (!perfmon_buffer_init(device_ioctl, fd, &sampler->buffer))
-		return vpd_fail(error, "etnaviv gave no memory for counters: %s",
+		return vpd_fail(error,
+				"etnaviv gave no memory for counters: %s",
 				strerror(errno));
 	return true;
 }

@@ -237,7 +237,8 @@ is_in_use(const struct etnaviv *gpu, const struct source_context *context,
 	    now_ns - context->last_frame_ns < FRAME_NEWS_NS)
 		return true;
 	/* One more, to learn the clock's rate. */
-	if (meter->last.time_ns != 0 && meter->covered_ns < meter->last.time_ns &&
+	if (meter->last.time_ns != 0 &&
+	    meter->covered_ns < meter->last.time_ns &&
 	    meter->cycles_per_ns <= 0)
 		return true;
 	return context->system_wide &&

@@ -121,7 +121,8 @@ etnaviv_counters_destroy(struct etnaviv_counters *counters)
 {
 	struct drm_driver driver;
 
-	if (counters && drm_read_driver(hook_real_ioctl, counters->fd, &driver) &&
+	if (counters &&
+	    drm_read_driver(hook_real_ioctl, counters->fd, &driver) &&
 	    strcmp(driver.name, ETNAVIV_DRIVER) == 0 &&
 	    etnaviv_counters_suit(counters, counters->fd, counters->core))
 		hook_real_ioctl(counters->fd, ABI_DRM_GEM_CLOSE,
@@ -140,7 +141,8 @@ static void
 copy_list(void *to, uint64_t from, size_t bytes)
 {
 	if (bytes > 0)
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's ABI */
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's ABI
+		 */
 		memcpy(to, (const void *)(uintptr_t)from, bytes);
 }
 
@@ -175,7 +177,8 @@ uint32_t
 etnaviv_counters_attach(struct etnaviv_counters *counters,
 			struct etnaviv_submit *submit)
 {
-	struct etnaviv_request common = { .buffer_index = submit->buffer_count };
+	struct etnaviv_request common = { .buffer_index =
+						  submit->buffer_count };
 	uint32_t count = submit->request_count;
 
 	if (count > ETNAVIV_MAX_REQUESTS - 2 * counters->signal_count ||

@@ -84,8 +84,8 @@ finish_submit(struct etnaviv_jobs *jobs, const struct etnaviv_job *job)
 	if (state == FENCE_PENDING)
 		return false;
 	if (state == FENCE_DONE && job->sequence != 0 && jobs->counters) {
-		counted = etnaviv_counters_collect(jobs->counters,
-						   job->sequence);
+		counted =
+			etnaviv_counters_collect(jobs->counters, job->sequence);
 		if (!counted && clock_now_ns() - done_ns < LANDING_NS)
 			return false;
 	}

@@ -137,8 +137,8 @@ attach_counters(struct submitter *submitter, const struct hook_ioctl *call)
 	struct etnaviv_jobs *jobs = &submitter->jobs;
 	const uint32_t core = submitter->copy.core;
 
-	if (!(hook_modes() & HOOK_MODE_COUNTERS) || submitter->counters_failed ||
-	    call->request != ETNAVIV_SUBMIT)
+	if (!(hook_modes() & HOOK_MODE_COUNTERS) ||
+	    submitter->counters_failed || call->request != ETNAVIV_SUBMIT)
 		return 0;
 	if (jobs->counters &&
 	    !etnaviv_counters_suit(jobs->counters, call->fd, core)) {

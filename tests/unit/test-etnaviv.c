@@ -211,7 +211,8 @@ requests_are_the_kernels(void **state)
 		assert_int_equal(pairs[i][0], pairs[i][1]);
 }
 
-#define METER_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+#define METER_TEST(test)                                                       \
+	cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int
 main(void)

@@ -15,7 +15,7 @@ static EGLSurface surface;
 static EGLConfig
 choose_config(EGLenum platform, EGLint surface_type)
 {
-	const EGLint wanted[] = { EGL_SURFACE_TYPE,    surface_type,
+	const EGLint wanted[] = { EGL_SURFACE_TYPE, surface_type,
 				  EGL_RENDERABLE_TYPE, EGL_OPENGL_ES2_BIT,
 				  EGL_NONE };
 	EGLConfig configs[MAX_CONFIGS];

@@ -34,11 +34,8 @@ enum setting {
 };
 
 static int settings[LOG] = {
-	[FRAMES] = 120,
-	[TRIANGLES] = 100,
-	[SLOW_FROM] = INT_MAX,
-	[PAUSE_AT] = INT_MAX,
-	[PERIOD_US] = 16667,
+	[FRAMES] = 120,       [TRIANGLES] = 100,   [SLOW_FROM] = INT_MAX,
+	[PAUSE_AT] = INT_MAX, [PERIOD_US] = 16667,
 };
 static FILE *log_file;
 

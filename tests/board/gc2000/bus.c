@@ -100,7 +100,8 @@ ring_changing(struct kprobe *probe, struct pt_regs *call)
 
 static struct kprobe ring_probes[] = {
 	{ .symbol_name = "etnaviv_buffer_queue", .pre_handler = ring_changing },
-	{ .symbol_name = "etnaviv_sync_point_queue", .pre_handler = ring_changing },
+	{ .symbol_name = "etnaviv_sync_point_queue",
+	  .pre_handler = ring_changing },
 	{ .symbol_name = "etnaviv_buffer_end", .pre_handler = ring_changing },
 };
 

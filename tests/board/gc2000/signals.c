@@ -23,16 +23,11 @@ static const struct port {
 	u32 select_offset; /* 0 if the register always shows one signal */
 	u32 select_shift;
 } ports[] = {
-	[PORT_READS] = { 0x040 },
-	[PORT_WRITES] = { 0x044 },
-	[PORT_HI] = { 0x46c, 0x478, 8 },
-	[PORT_PE] = { 0x454, 0x470, 16 },
-	[PORT_SH] = { 0x45c, 0x470, 24 },
-	[PORT_PA] = { 0x460, 0x474, 0 },
-	[PORT_SE] = { 0x464, 0x474, 8 },
-	[PORT_RA] = { 0x448, 0x474, 16 },
-	[PORT_TX] = { 0x44c, 0x474, 24 },
-	[PORT_MC] = { 0x468, 0x478, 0 },
+	[PORT_READS] = { 0x040 },         [PORT_WRITES] = { 0x044 },
+	[PORT_HI] = { 0x46c, 0x478, 8 },  [PORT_PE] = { 0x454, 0x470, 16 },
+	[PORT_SH] = { 0x45c, 0x470, 24 }, [PORT_PA] = { 0x460, 0x474, 0 },
+	[PORT_SE] = { 0x464, 0x474, 8 },  [PORT_RA] = { 0x448, 0x474, 16 },
+	[PORT_TX] = { 0x44c, 0x474, 24 }, [PORT_MC] = { 0x468, 0x478, 0 },
 };
 
 static const struct signal {

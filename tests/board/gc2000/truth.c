@@ -19,7 +19,7 @@ static struct entry {
 	u64 end_ns;
 	bool is_draw;
 	struct work_done work;
-} *entries;
+} * entries;
 static size_t entry_count;
 
 static void
