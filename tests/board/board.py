@@ -11,6 +11,7 @@ import sys
 import tarfile
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -104,9 +105,11 @@ def boot(scratch, release, console):
                           text=True, errors="replace") as qemu:
         watchdog = threading.Timer(TIMEOUT_S, qemu.kill)
         watchdog.start()
+        started_s = time.monotonic()
         try:
             for line in qemu.stdout:
-                print(line, end="", file=console, flush=True)
+                print(f"{time.monotonic() - started_s:6.1f} {line}", end="", file=console,
+                      flush=True)
                 if FINISHED in line or any(crash in line for crash in CRASHES):
                     return FINISHED in line
             return False

@@ -15,6 +15,7 @@ export DISPLAY_CARD=/dev/dri/card1
 record() {
 	name=$1
 	shift
+	echo "recording $name"
 	: >/proc/gc2000
 	vivscope record -o "$name.vpdx" "$@" >"$name.log" 2>&1
 	echo "exit status $?" >>"$name.log"
