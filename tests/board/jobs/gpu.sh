@@ -59,7 +59,9 @@ ls /sys/kernel/tracing/instances >instances-after-kill.txt
 (sleep 1 && client offscreen --frames 120 --triangles 6647) &
 record system --system --duration 5
 
-client offscreen --frames 300 --triangles 6647 &
+client offscreen --frames 480 --triangles 6647 &
 sleep 1
 timeout 3 vivscope top >top.log 2>&1
+# A job's own input and output are the serial console.
+TERM=vt100 timeout 3 vivscope top
 wait
