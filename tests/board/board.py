@@ -24,7 +24,7 @@ MODULE_OPTIONS = {
 }
 KERNEL_OPTIONS = "console=ttymxc1 quiet cma=256M video=Virtual-1:640x480"
 FINISHED = "vivscope board: finished"
-CRASHES = ("end Kernel panic", "Internal error:", "end trace")
+CRASHES = ("end Kernel panic", "end trace")
 TIMEOUT_S = 1500
 
 

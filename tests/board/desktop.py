@@ -12,7 +12,7 @@ class DesktopChecks:
     def client_fps(self, run, client):
         """Before the fault and after it, by the client's own log."""
         frames = logged_times(run.file(client), "frame")
-        return typical_fps(frames[40:100]), typical_fps(frames[-50:])
+        return typical_fps(frames[20:70]), typical_fps(frames[-50:])
 
     def check_fault(self, name, slowed_client, process, cause):
         run = self.recording(name)

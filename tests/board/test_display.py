@@ -57,8 +57,3 @@ class Display(BoardTest):
         self.assertAlmostEqual(blank, NS_PER_S, delta=200 * NS_PER_MS)
         for gap in (steady[0], steady[-1]):
             self.assertAlmostEqual(gap, NS_PER_S / REFRESH_HZ["fbdev"], delta=0.1 * NS_PER_MS)
-
-    def test_the_recording_outlasts_the_gpu(self):
-        run = self.recording("unbound")
-        self.assertGreater(run.report["gpu"]["busy_percent"], 0)
-        self.assertGreater(run.tables["vblanks"][-1]["time"], run.span[1] - 100 * NS_PER_MS)

@@ -41,6 +41,7 @@ enum gc_opcode {
 
 #define CLOCK_64THS(control) ((control) >> 2 & 0x7f)
 #define CLOCK_DEBUG_DISABLED BIT(11)
+#define CLOCK_SOFT_RESET BIT(12)
 #define CLOCK_IDLE_2D_3D (BIT(16) | BIT(17))
 #define ALL_IDLE 0x7fffffffU
 #define UNIT_FRONT_END BIT(0)
@@ -243,6 +244,16 @@ power_on(void)
 	core.stop_ns = 0;
 }
 
+/* How the driver ends a job that takes too long. */
+static void
+soft_reset(void)
+{
+	hrtimer_try_to_cancel(&core.timer);
+	if (core.drawing)
+		finish_draw();
+	core.running = false;
+}
+
 u32
 core_read(u32 offset)
 {
@@ -275,6 +286,8 @@ core_write(u32 offset, u32 value)
 	if (offset == CLOCK_CONTROL)
 		count_cycles();
 	REGISTER(offset) = value;
+	if (offset == CLOCK_CONTROL && (value & CLOCK_SOFT_RESET))
+		soft_reset();
 	if (offset == INTERRUPT_ENABLE)
 		power_on();
 	if (offset == COMMAND_CONTROL && (value & COMMAND_ENABLE))

@@ -25,9 +25,8 @@ static size_t entry_count;
 static void
 add(struct entry entry)
 {
-	if (entry_count == MAX_ENTRIES)
-		panic("gc2000: the log is full");
-	entries[entry_count++] = entry;
+	if (entry_count < MAX_ENTRIES)
+		entries[entry_count++] = entry;
 }
 
 void
@@ -45,6 +44,8 @@ truth_add_stop(u64 start_ns, u64 end_ns)
 static int
 show(struct seq_file *file, void *unused)
 {
+	if (entry_count == MAX_ENTRIES)
+		panic("gc2000: the log is full");
 	signals_show(file);
 	for (size_t i = 0; i < entry_count; i++) {
 		const struct entry *entry = &entries[i];

@@ -3,7 +3,7 @@
 # A compositor with an EGL and a wl_shm client, which falls from 60 to 30 fps.
 # usage: desktop.sh NAME weston|qt none|egl-cpu|egl-gpu|shm-cpu|compositor
 name=$1 compositor=$2 fault=$3
-slow_from=120 slow_us=20000 slow_gpu_us=33000
+slow_from=90 slow_us=20000 slow_gpu_us=33000
 
 start_weston() {
 	exec weston --backend=drm-backend.so --drm-device="${DISPLAY_CARD##*/}" \
@@ -34,12 +34,12 @@ case $fault in
 egl-cpu) egl_fault="--slow-cpu-us=$slow_us" ;;
 egl-gpu) egl_fault="--slow-triangles=$slow_gpu_us" ;;
 shm-cpu) shm_fault="--slow-cpu-us=$slow_us" ;;
-compositor) (sleep 2 && touch /tmp/slow) & ;;
+compositor) (sleep 1.6 && touch /tmp/slow) & ;;
 esac
 shm-client shm --frames 9999 --slow-from $slow_from --log "$name.shm" ${shm_fault:+"$shm_fault"} &
 shm=$!
 egl-client wayland --frames 9999 --slow-from $slow_from --log "$name.egl" ${egl_fault:+"$egl_fault"} &
 egl=$!
-sleep 5
+sleep 4
 kill $shm $egl $server
 wait

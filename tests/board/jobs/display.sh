@@ -22,7 +22,6 @@ wait
 record blank --system --duration 3
 wait
 
-# Last, since the GPU does not come back.
-client offscreen --frames 30 --triangles 5000 &
-(sleep 2 && echo 130000.gpu >/sys/bus/platform/drivers/etnaviv-gpu/unbind) &
-record unbound --system --duration 3
+# One draw never ends, until the driver resets the GPU.
+(sleep 1 && set_draw_us 60000000 && sleep 0.2 && set_draw_us 20) &
+record hang -- client kms --frames 150 --triangles 5000 --log hang.frames

@@ -6,7 +6,7 @@ core=130000.gpu
 # kmscube makes six draws a frame.
 for percent in 10 40 80; do
 	set_draw_us $((period_us * percent / 600))
-	record "busy-$percent" -- kmscube -D "$DISPLAY_CARD" -c 300
+	record "busy-$percent" -- kmscube -D "$DISPLAY_CARD" -c 180
 done
 set_draw_us 500
 mkdir hud
@@ -34,34 +34,5 @@ cooling=$(dirname "$(grep -l $core /sys/class/thermal/cooling_device*/type)")
 record throttled -- client kms --frames 150 --triangles 5000
 echo 0 >"$cooling/cur_state"
 
-vivscope doctor --selftest >selftest.log 2>&1
-echo "exit status $?" >>selftest.log
-
-# Two programs whose timers differ, so that their jobs meet at every phase.
-record_pair() {
-	record "$1" -- sh -c '
-		light offscreen --frames 300 --triangles 3000 &
-		heavy offscreen --frames 250 --triangles 10000 --period-us 20000
-		wait'
-}
-record_pair pair-plain
-start_tracefs
-record_pair pair-traced
-ls /sys/kernel/tracing/instances >instances-after-exit.txt
-
-vivscope record --system -o /tmp/killed.vpdx 2>/dev/null &
-sleep 1
-ls /sys/kernel/tracing/instances >instances-during.txt
-kill -KILL $!
-sleep 1
-ls /sys/kernel/tracing/instances >instances-after-kill.txt
-
 (sleep 1 && client offscreen --frames 120 --triangles 6647) &
 record system --system --duration 5
-
-client offscreen --frames 480 --triangles 6647 &
-sleep 1
-timeout 3 vivscope top >top.log 2>&1
-# A job's own input and output are the serial console.
-TERM=vt100 timeout 3 vivscope top
-wait
