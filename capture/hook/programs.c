@@ -198,9 +198,10 @@ type_prefix(GLenum type)
 	}
 }
 
+typedef __typeof__(driver.glGetActiveUniform) variable_getter;
+
 static char *
-list_variables(GLuint program, GLenum which,
-	       __typeof__(driver.glGetActiveUniform) get_active)
+list_variables(GLuint program, GLenum which, variable_getter get_active)
 {
 	char name[128];
 	const size_t line_bytes_max = sizeof(name) + 48;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "capture/recorder/child.h"
@@ -34,14 +35,22 @@ message(const char *format, ...)
 	free(text);
 }
 
+/* A serial console may have no job control, and so no foreground. */
+static bool
+owns_terminal(void)
+{
+	const pid_t foreground = tcgetpgrp(STDERR_FILENO);
+
+	return foreground < 0 ? isatty(STDERR_FILENO) : foreground == getpgrp();
+}
+
 void
 message_status(int64_t elapsed_ns, uint64_t frames, double fps, uint64_t bytes)
 {
 	char line[80];
 	int width;
 
-	/* Fails for a file or a pipe, and differs for a background job. */
-	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
+	if (!owns_terminal())
 		return;
 	width = snprintf(line, sizeof(line),
 			 "recording: %" PRId64 " s, %" PRIu64
@@ -54,7 +63,9 @@ message_status(int64_t elapsed_ns, uint64_t frames, double fps, uint64_t bytes)
 void
 message_opening(const struct recorder_options *options, const char *hook)
 {
+	const char *extension = strrchr(options->store.path, '.');
 	char modes[32] = "";
+	char ring[32] = "";
 
 	for (const struct disturbing_mode *mode = disturbing_modes; mode->flag;
 	     mode++) {
@@ -64,10 +75,16 @@ message_opening(const struct recorder_options *options, const char *hook)
 	if (options->modes)
 		snprintf(modes, sizeof(modes), " " RING_ENV_MODES "=%u",
 			 options->modes);
+	if (options->ring_kib)
+		snprintf(ring, sizeof(ring), " " RING_ENV_KIB "=%u",
+			 options->ring_kib);
+	if (extension && strcasecmp(extension, ".vpd") == 0)
+		message("%s will be in vivscope's own format; for vAnalyzer, convert it with 'vivscope export --format vpd'",
+			options->store.path);
 	if (options->listen && hook)
 		message("a program joins if it starts with LD_PRELOAD=%s " RING_ENV_RECORDER
-			"=%s%s",
-			hook, options->listen, modes);
+			"=%s%s%s",
+			hook, options->listen, modes, ring);
 }
 
 static char *

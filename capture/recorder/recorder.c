@@ -5,11 +5,13 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "capture/clock.h"
 #include "capture/recorder/describe.h"
 #include "capture/recorder/flight.h"
 #include "capture/recorder/messages.h"
+#include "capture/recorder/notify.h"
 #include "capture/recorder/sampler.h"
 #include "capture/recorder/source-thread.h"
 #include "capture/recorder/supervisor.h"
@@ -44,6 +46,16 @@ struct recorder {
 	bool loss_announced;
 };
 
+/* A program that joins has not been told of --process. */
+static bool
+is_wanted(const struct recorder *recorder, const struct ring_greeting *greeting)
+{
+	const char *name = recorder->options->process;
+
+	return !name || strncmp(name, greeting->process,
+				sizeof(greeting->process) - 1) == 0;
+}
+
 static void
 admit_arrivals(struct recorder *recorder, int64_t now_ns)
 {
@@ -52,6 +64,11 @@ admit_arrivals(struct recorder *recorder, int64_t now_ns)
 	for (int i = 0; i < MAX_ARRIVALS_AT_ONCE &&
 			listener_next(&recorder->listener, &arrival);
 	     i++) {
+		if (!is_wanted(recorder, &arrival.greeting)) {
+			if (arrival.ring_fd >= 0)
+				close(arrival.ring_fd);
+			continue;
+		}
 		if (arrival.ring_fd >= 0)
 			recorder->drain_interval_ns = SHORTEST_DRAIN_NS;
 		collector_admit(&recorder->collector, &arrival, now_ns);
@@ -259,8 +276,12 @@ report_totals(struct recorder *recorder, int64_t now_ns)
 		message("%" PRIu64
 			" records were lost in a full ring; --ring-size gives more room",
 			collector->records_dropped);
-	if (collector->frames_kept > 0 || !recorder->options->command)
+	if (collector->frames_kept > 0)
 		return;
+	if (!recorder->options->command) {
+		message("no program that draws joined, so there are no frames");
+		return;
+	}
 	why = explain_no_frames(recorder->options, collector,
 				&recorder->listener,
 				recorder->supervisor.wait_status);
@@ -319,6 +340,8 @@ record(struct recorder *recorder, struct recorder_result *result)
 	describe_system(system, options->command);
 	batch_add_event(recorder->batch, VPD_EVENT_START, recorder->start_ns);
 	flush(recorder, recorder->start_ns);
+	if (!options->command)
+		notify_ready();
 
 	end_command = record_until_the_end(recorder);
 	for (size_t i = 0; end_command && i < recorder->collector.process_count;

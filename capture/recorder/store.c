@@ -143,19 +143,49 @@ append_to_file(struct store *store, struct vpd_recording *batch,
 }
 
 static void
+forget(struct store *store, struct held_blocks **link)
+{
+	struct held_blocks *held = *link;
+
+	*link = held->next;
+	store->bytes -= held->size;
+	store->forgotten_ns = MAX(store->forgotten_ns, held->end_ns);
+	free(held);
+}
+
+static void
 forget_oldest(struct store *store)
 {
-	struct held_blocks *oldest = store->oldest;
+	forget(store, &store->oldest);
+}
 
-	store->oldest = oldest->next;
-	store->bytes -= oldest->size;
-	free(oldest);
+static bool
+holds_frames(const struct vpd_recording *batch)
+{
+	for (size_t i = 0; i < batch->stream_count; i++) {
+		if (vpd_table_rows(vpd_stream_table(batch->streams[i],
+						    VPD_TABLE_FRAMES)) > 0)
+			return true;
+	}
+	return false;
+}
+
+/* A freeze may outlast the history, so the frames before it are kept too. */
+static bool
+is_recent(const struct store *store, const struct held_blocks *held,
+	  int64_t now_ns)
+{
+	const int64_t until_ns =
+		held->end_ns <= store->drawn_ns ? store->drawn_ns : now_ns;
+
+	return held->end_ns > until_ns - store->options.last_ns;
 }
 
 static void
 add_to_history(struct store *store, struct vpd_recording *batch, int64_t now_ns)
 {
 	const uint64_t limit = store->options.max_bytes;
+	struct held_blocks **link = &store->oldest;
 	size_t size;
 	const uint8_t *blocks = vpdx_encode(store->encoder, batch, 0, &size);
 	struct held_blocks *held = xcalloc(1, sizeof(*held) + size);
@@ -163,16 +193,32 @@ add_to_history(struct store *store, struct vpd_recording *batch, int64_t now_ns)
 	held->end_ns = now_ns;
 	held->size = size;
 	memcpy(held->bytes, blocks, size);
+	if (holds_frames(batch))
+		store->drawn_ns = now_ns;
 	vpd_recording_clear_rows(batch);
-	*(store->oldest ? &store->newest->next : &store->oldest) = held;
-	store->newest = held;
-	store->bytes += size;
 
-	while (store->oldest != held &&
-	       (store->oldest->end_ns <= now_ns - store->options.last_ns ||
-		store->bytes > MAX_HISTORY_BYTES ||
-		(limit > 0 && store->bytes > limit)))
+	while (*link) {
+		if (is_recent(store, *link, now_ns))
+			link = &(*link)->next;
+		else
+			forget(store, link);
+	}
+	*link = held;
+	store->bytes += size;
+	while (store->oldest != held && (store->bytes > MAX_HISTORY_BYTES ||
+					 (limit > 0 && store->bytes > limit)))
 		forget_oldest(store);
+}
+
+static char *
+explain_save(const struct store *store, const char *reason)
+{
+	if (!store->oldest || store->forgotten_ns <= store->oldest->end_ns)
+		return xasprintf("The flight recorder saved this because %s.",
+				 reason);
+	return xasprintf(
+		"The flight recorder saved this because %s. It kept the last frames, and left out the %.0f s that follow them.",
+		reason, s_from_ns(store->forgotten_ns - store->drawn_ns));
 }
 
 void
@@ -203,10 +249,7 @@ save_history(struct store *store, struct vpd_recording *batch,
 	for (const struct held_blocks *held = store->oldest; held;
 	     held = held->next)
 		put(&file, held->bytes, held->size);
-	put_ending(
-		&file,
-		xasprintf("The flight recorder saved this because %s.", reason),
-		now_ns);
+	put_ending(&file, explain_save(store, reason), now_ns);
 	vpdx_renumber(file.data, file.size, &sequence);
 	writer_submit(store->writer, file.data, file.size, must_queue);
 	free(file.data);
