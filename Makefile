@@ -18,7 +18,8 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 SOURCES := $(sort $(shell find vpd capture report cli -name '*.c'))
 HOOK_SOURCES := $(filter capture/hook/%,$(SOURCES)) capture/galcore/device.c
 HOST_SOURCES := $(filter-out capture/hook/%,$(SOURCES))
-BOARD_SOURCES := $(foreach file,$(HOST_SOURCES),$(if $(findstring /host/,$(file)),,$(file)))
+BOARD_SOURCES := $(foreach file,$(filter-out vpd/vendor/%,$(HOST_SOURCES)),\
+	$(if $(findstring /host/,$(file)),,$(file)))
 
 VIVSCOPE := $(BUILD)/bin/vivscope
 HOOK := $(BUILD)/lib/vivscope/libvivscope-hook.so

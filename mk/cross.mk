@@ -17,7 +17,7 @@ zlib_for = $(abspath $(CROSS))/zlib-$(if $(filter aarch64,$(1)),arm64,armhf)
 CROSS_BUILDS := $(BUNDLE_ARCHITECTURES:%=cross-%) cross-musl cross-time64
 CROSS_CLIENTS := $(CROSS_BUILDS:cross-%=client-%)
 
-.PHONY: bundle cross-tools test-packages $(BUNDLES) $(CROSS_BUILDS) $(CROSS_CLIENTS)
+.PHONY: bundle cross-tools old-glibc test-packages $(BUNDLES) $(CROSS_BUILDS) $(CROSS_CLIENTS)
 bundle: $(BUNDLES)
 
 cross-tools: deps-cross
@@ -25,8 +25,8 @@ cross-tools: deps-cross
 	@scripts/fetch-zlib armhf $(CROSS)/zlib-armhf
 	@scripts/fetch-zlib arm64 $(CROSS)/zlib-arm64
 
-# $(call cross_make,BUILD,TARGET)
-cross_make = $(MAKE) -s $(JOBS) $(2) BUILD=$(CROSS)/$(1) CC='$(cc_$(1))' FOR_SIZE=-Oz \
+# $(call cross_make,BUILD,TARGET). zig would turn a plain -Oz into -Os.
+cross_make = $(MAKE) -s $(JOBS) $(2) BUILD=$(CROSS)/$(1) CC='$(cc_$(1))' FOR_SIZE='-Xclang -Oz' \
 	CPPFLAGS='-isystem $(call zlib_for,$(1)) $(compile_$(1))' \
 	CFLAGS='-Os -fomit-frame-pointer -Werror' LDFLAGS='-s -Wl,--hash-style=gnu -L$(call zlib_for,$(1))'
 
@@ -47,6 +47,14 @@ $(BUILD)/client: tests/packaging/client.c tests/packaging/empty-egl.c
 		tests/packaging/empty-egl.c -o $(@D)/libEGL.so.1
 	$(CC) $(CFLAGS) -idirafter /usr/include $< $(@D)/libEGL.so.1 -Wl,-rpath,'$$ORIGIN' -o $@
 
-test-packages: deps bundle $(CROSS_BUILDS) $(CROSS_CLIENTS) deb
+# conda-forge keeps an old glibc for aarch64, and none for armhf.
+old-glibc:
+	@if [ ! -d $(CROSS)/glibc-2.17 ] && command -v micromamba >/dev/null; then \
+		echo "Fetching glibc 2.17 from conda-forge"; \
+		micromamba create --quiet --yes --prefix $(abspath $(CROSS))/glibc-2.17 \
+			-c conda-forge sysroot_linux-aarch64=2.17; \
+	fi
+
+test-packages: deps bundle $(CROSS_BUILDS) $(CROSS_CLIENTS) old-glibc deb
 	@$(MAKE) -s $(JOBS) all $(BUILD)/tests/packaging/client
 	@$(RUN_TESTS) --folder tests/packaging

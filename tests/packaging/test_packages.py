@@ -15,7 +15,7 @@ DIST = f"vivscope-{VERSION}"
 CROSS = BUILD / "cross"
 BOARD_FILES = ("vivscope", "libvivscope-hook.so")
 CLIENT_FRAMES = 60
-SIZE_LIMIT_BYTES = 400 * 1024
+SIZE_LIMIT_BYTES = 400_000
 OLDEST_GLIBC = (2, 18)
 C_LIBRARY = re.compile(r"(lib(c|m|dl|pthread|rt)\.so|ld-linux)")
 ARMHF = ("qemu-arm", "-cpu", "cortex-a9", "-L", "/usr/arm-linux-gnueabihf",
@@ -25,7 +25,12 @@ AARCH64 = ("qemu-aarch64", "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu",
 SDK_FLAGS = (f"CPPFLAGS=-isystem {CROSS}/zlib-armhf", f"LDFLAGS=-L{CROSS}/zlib-armhf")
 # The C library's wrappers are held to glibc 2.18, which knows no newer call.
 DIRECT_CALLS_IN_LINUX_3_10 = {"gettid", "perf_event_open", "futex", "tgkill", "getdents64",
-                              "process_vm_readv", "ioctl", "ioprio_set"}
+                              "process_vm_readv", "ioctl", "ioprio_set", "write"}
+# The hook makes its ring in a folder, and tries this only where none can be written to.
+LAST_RESORTS = {"memfd_create"}
+NEWER_FLAGS = re.compile(r"\b(O_TMPFILE|F_OFD_\w+|F_ADD_SEALS|PERF_FLAG_FD_CLOEXEC|use_clockid"
+                         r"|MADV_FREE|MADV_WIPEONFORK|MAP_FIXED_NOREPLACE)\b")
+OLD_GLIBC = CROSS / "glibc-2.17/aarch64-conda-linux-gnu/sysroot"
 
 
 class PackageTest(harness.TestCase):
@@ -66,6 +71,12 @@ class PackageTest(harness.TestCase):
         for page in ("vivscope", "vivscope-record", "vpdx"):
             self.assertIn("SEE ALSO", self.run_here("man", "-M", prefix / "share/man", page))
 
+    def check_size(self, folder):
+        for name in BOARD_FILES:
+            self.run_here("arm-linux-gnueabihf-strip", folder / name, "-o", f"stripped-{name}")
+        self.assertLess(sum(path.stat().st_size for path in self.dir.glob("stripped-*")),
+                        SIZE_LIMIT_BYTES)
+
     def check_libraries(self, path):
         needed = re.findall(r"NEEDED.*\[(.*)\]", self.run_here("readelf", "-d", path))
         others = {name for name in needed if not C_LIBRARY.match(name)}
@@ -89,17 +100,21 @@ class Bundles(PackageTest):
     def test_aarch64(self):
         self.check_bundle("aarch64", AARCH64)
 
+    def test_aarch64_on_a_real_glibc_2_17(self):
+        if not (OLD_GLIBC / "lib/libc-2.17.so").exists():
+            self.skipTest("there is no micromamba to fetch glibc 2.17 with")
+        self.check_bundle("aarch64", (*AARCH64, "-L", OLD_GLIBC))
+
     def test_the_armhf_files_are_small(self):
-        folder = self.unpack(f"{DIST}-armhf")
-        self.assertLess(sum((folder / name).stat().st_size for name in BOARD_FILES),
-                        SIZE_LIMIT_BYTES)
+        self.check_size(self.unpack(f"{DIST}-armhf"))
 
     def test_no_system_call_is_newer_than_linux_3_10(self):
         source = "".join(file.read_text() for folder in ("vpd", "capture", "report", "cli")
                          for file in (ROOT / folder).rglob("*.[ch]"))
         calls = set(re.findall(r"\bsyscall\(\s*(?:SYS_|__NR_)?(\w+)", source))
         self.assertIn("perf_event_open", calls)
-        self.assertEqual(calls - DIRECT_CALLS_IN_LINUX_3_10, set())
+        self.assertEqual(calls - DIRECT_CALLS_IN_LINUX_3_10 - LAST_RESORTS, set())
+        self.assertEqual(NEWER_FLAGS.findall(source), [])
 
     def test_the_board_build_says_what_it_leaves_out(self):
         result = subprocess.run([*ARMHF, CROSS / "armhf/board/vivscope", "check", "run.vpdx",
@@ -174,6 +189,7 @@ class Recipes(PackageTest):
             "sh", "-ec", f'oe_runmake() {{ make -C {source} "$@"; }}\n{tasks}\n'
                          "do_compile; do_install")
         vivscope = self.check_target()
+        self.check_size(source / "build/board")
         self.assertIn("Build ID: 5eed", self.run_here("readelf", "-n", vivscope))
         self.assertIn("__stack_chk_fail", self.run_here("readelf", "-W", "--dyn-syms", vivscope))
 
