@@ -173,6 +173,58 @@ pair_surfaces(struct comparison *comparison)
 	}
 }
 
+static size_t
+client_event_count(const struct vpd_stream *stream)
+{
+	return vpd_table_rows(
+		vpd_stream_table(stream, VPD_TABLE_CLIENT_EVENTS));
+}
+
+/** The busiest client of this name, or NULL if its swaps were recorded. */
+static const struct vpd_stream *
+client_without_surface(const struct analysis *analysis, const char *name)
+{
+	const struct vpd_stream *busiest = NULL;
+
+	for (size_t i = 0; i < analysis->recording->stream_count; i++) {
+		const struct vpd_stream *stream =
+			analysis->recording->streams[i];
+
+		if (strcmp(vpd_stream_get(stream, VPD_KEY_PROCESS, ""), name) !=
+		    0)
+			continue;
+		if (vpd_stream_table(stream, VPD_TABLE_FRAMES))
+			return NULL;
+		if (client_event_count(stream) > client_event_count(busiest))
+			busiest = stream;
+	}
+	return busiest;
+}
+
+static void
+pair_clients(struct comparison *comparison)
+{
+	const struct vpd_recording *before =
+		comparison->runs[RUN_BEFORE]->recording;
+
+	for (size_t i = 0; i < before->stream_count &&
+			   comparison->clients.count < MAX_COMPARED_CLIENTS;
+	     i++) {
+		const char *name =
+			vpd_stream_get(before->streams[i], VPD_KEY_PROCESS, "");
+		const struct vpd_stream *clients[RUN_COUNT];
+
+		if (client_event_count(before->streams[i]) < NOISE_LEAST_FRAMES)
+			continue;
+		for (size_t run = 0; run < RUN_COUNT; run++)
+			clients[run] = client_without_surface(
+				comparison->runs[run], name);
+		if (clients[RUN_BEFORE] == before->streams[i] &&
+		    clients[RUN_AFTER])
+			compare_commits(comparison, clients);
+	}
+}
+
 void
 comparison_init(struct comparison *comparison,
 		const struct analysis *const runs[RUN_COUNT],
@@ -189,6 +241,7 @@ comparison_init(struct comparison *comparison,
 				names[run]);
 	}
 	pair_surfaces(comparison);
+	pair_clients(comparison);
 	compare_gpu(comparison);
 	compare_systems(comparison);
 	compare_reach_verdict(comparison);
@@ -207,6 +260,9 @@ comparison_finish(struct comparison *comparison)
 		free(comparison->changes[i].runs[RUN_BEFORE]);
 		free(comparison->changes[i].runs[RUN_AFTER]);
 	}
+	for (size_t i = 0; i < comparison->clients.count; i++)
+		free(comparison->client_names[i]);
+	free(comparison->clients.items);
 	notes_free(comparison->notes, comparison->note_count);
 	free(comparison->names[RUN_BEFORE]);
 	free(comparison->names[RUN_AFTER]);

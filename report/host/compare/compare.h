@@ -30,6 +30,7 @@ struct difference {
 	struct estimate runs[RUN_COUNT];
 	/* After over before; 0 or NAN unless the runs follow one script. */
 	struct estimate paired_ratio;
+	int shift; /* see noise_shift() */
 	enum finding finding;
 };
 
@@ -58,11 +59,16 @@ enum outcome {
 	OUTCOME_REGRESSION,
 };
 
+#define MAX_COMPARED_CLIENTS 16U
+
 struct comparison {
 	const struct analysis *runs[RUN_COUNT];
 	char *names[RUN_COUNT];
 	struct surface_pair *pairs;
 	size_t pair_count;
+	/* The commit rates of clients that never swap, under their names. */
+	struct difference_list clients;
+	char *client_names[MAX_COMPARED_CLIENTS];
 	struct difference_list gpu;
 	struct system_change *changes;
 	size_t change_count;
@@ -106,6 +112,8 @@ bool comparison_write_page(const struct comparison *comparison,
 /* The steps of comparison_init(). */
 void compare_frames(struct surface_pair *pair,
 		    const struct analysis *const runs[RUN_COUNT]);
+void compare_commits(struct comparison *comparison,
+		     const struct vpd_stream *const clients[RUN_COUNT]);
 void compare_gpu(struct comparison *comparison);
 void compare_systems(struct comparison *comparison);
 void compare_reach_verdict(struct comparison *comparison);

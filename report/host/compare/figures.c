@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/analysis/words.h"
 #include "report/host/compare/compare.h"
 #include "report/host/page/view.h"
 #include "report/metric.h"
@@ -14,6 +15,7 @@
  */
 #define MARGIN_SHARE 0.05
 #define MARGIN_PERCENT_POINTS 1.0
+#define IDLE_GAP_MS 250
 #define SECONDS_PER_MINUTE 60.0
 
 enum direction {
@@ -33,12 +35,15 @@ judge(const struct difference *difference, enum direction direction,
 						       fabs(after->value)));
 	const struct estimate *ratio = &difference->paired_ratio;
 	const bool paired = difference_is_paired(difference);
+	const double change = after->value - before->value;
 	const bool rose = after->low - before->high > margin ||
-			  (paired && ratio->low > 1 + MARGIN_SHARE &&
-			   after->value - before->value > margin);
+			  (change > margin &&
+			   (difference->shift > 0 ||
+			    (paired && ratio->low > 1 + MARGIN_SHARE)));
 	const bool fell = before->low - after->high > margin ||
-			  (paired && 1 / ratio->high > 1 + MARGIN_SHARE &&
-			   before->value - after->value > margin);
+			  (-change > margin &&
+			   (difference->shift < 0 ||
+			    (paired && 1 / ratio->high > 1 + MARGIN_SHARE)));
 
 	if (isnan(before->value) || isnan(after->value))
 		return FINDING_NOT_MEASURED;
@@ -68,6 +73,14 @@ add(struct difference_list *list, struct difference difference,
 	}
 	difference.finding = judge(&difference, direction, least_margin);
 	ARRAY_APPEND(list->items, list->count) = difference;
+}
+
+static void
+weigh_batches(struct difference *difference, const double before[NOISE_BATCHES],
+	      const double after[NOISE_BATCHES])
+{
+	difference->paired_ratio = noise_of_paired_ratio(before, after);
+	difference->shift = noise_shift(before, after);
 }
 
 static struct estimate
@@ -133,24 +146,38 @@ rates_by_time(const double *times_ms, size_t count, double rates[NOISE_BATCHES])
 	}
 }
 
-struct rate_batches {
-	double rates_by_time[NOISE_BATCHES];
-	double ms_by_frames[NOISE_BATCHES];
+struct frame_times {
+	double *ms;
+	size_t count;
 };
 
-/* A script's scenes last either so many seconds or so many frames. */
-static struct estimate
-paired_rate(const struct rate_batches *before, const struct rate_batches *after)
+static struct difference
+difference_in_rate(const struct frame_times times[RUN_COUNT])
 {
-	const struct estimate by_time = noise_of_paired_ratio(
-		before->rates_by_time, after->rates_by_time);
-	const struct estimate by_frames = noise_of_paired_ratio(
-		after->ms_by_frames, before->ms_by_frames);
+	struct difference rate = { .key = "fps",
+				   .title = "Frame rate",
+				   .unit = "fps" };
+	double rates[RUN_COUNT][NOISE_BATCHES];
+	double means_ms[RUN_COUNT][NOISE_BATCHES];
+	struct estimate by_frames;
 
-	return isnan(by_time.value) || by_frames.high / by_frames.low <
-					       by_time.high / by_time.low
-		       ? by_frames
-		       : by_time;
+	for (size_t run = 0; run < RUN_COUNT; run++) {
+		rate.runs[run] =
+			rate_of(noise_of_mean(times[run].ms, times[run].count));
+		rates_by_time(times[run].ms, times[run].count, rates[run]);
+		noise_batch_means(times[run].ms, times[run].count,
+				  means_ms[run]);
+	}
+	weigh_batches(&rate, rates[RUN_BEFORE], rates[RUN_AFTER]);
+
+	/* A script's scenes last either so many seconds or so many frames. */
+	by_frames = noise_of_paired_ratio(means_ms[RUN_AFTER],
+					  means_ms[RUN_BEFORE]);
+	if (!difference_is_paired(&rate) ||
+	    by_frames.high / by_frames.low <
+		    rate.paired_ratio.high / rate.paired_ratio.low)
+		rate.paired_ratio = by_frames;
+	return rate;
 }
 
 /* In step with a display, jitter under half a period changes nothing shown. */
@@ -179,13 +206,10 @@ compare_frame_times(struct surface_pair *pair)
 		{ .key = "p95_ms", .title = "95th percentile", .unit = "ms" },
 		{ .key = "p99_ms", .title = "99th percentile", .unit = "ms" },
 	};
-	struct difference rate = { .key = "fps",
-				   .title = "Frame rate",
-				   .unit = "fps" };
 	struct difference longest = { .key = "max_ms",
 				      .title = "Longest frame",
 				      .unit = "ms" };
-	struct rate_batches batches[RUN_COUNT];
+	struct frame_times times[RUN_COUNT];
 	bool on_demand = false;
 
 	for (size_t run = 0; run < RUN_COUNT; run++) {
@@ -193,9 +217,7 @@ compare_frame_times(struct surface_pair *pair)
 		size_t count;
 		double *times_ms = active_frame_times_ms(surface, &count);
 
-		rate.runs[run] = rate_of(noise_of_mean(times_ms, count));
-		rates_by_time(times_ms, count, batches[run].rates_by_time);
-		noise_batch_means(times_ms, count, batches[run].ms_by_frames);
+		times[run] = (struct frame_times){ times_ms, count };
 		for (size_t i = 0; i < ARRAY_LENGTH(shares); i++)
 			quantiles[i].runs[run] =
 				noise_of_quantile(times_ms, count, shares[i]);
@@ -203,16 +225,61 @@ compare_frame_times(struct surface_pair *pair)
 			(struct estimate){ surface->active.frame_time.max_ms,
 					   NAN, NAN };
 		on_demand |= surface->pacing == PACING_ON_DEMAND;
-		free(times_ms);
 	}
-	rate.paired_ratio =
-		paired_rate(&batches[RUN_BEFORE], &batches[RUN_AFTER]);
-	add(&pair->figures, rate,
+	add(&pair->figures, difference_in_rate(times),
 	    on_demand ? NEITHER_IS_BETTER : HIGHER_IS_BETTER, 0);
 	for (size_t i = 0; i < ARRAY_LENGTH(shares); i++)
 		add(&pair->figures, quantiles[i], LOWER_IS_BETTER,
 		    jitter_margin_ms(pair));
 	add(&pair->figures, longest, LOWER_IS_BETTER, 0);
+	free(times[RUN_BEFORE].ms);
+	free(times[RUN_AFTER].ms);
+}
+
+/** From each commit to the next, less the gaps in which the client was idle. */
+static struct frame_times
+commit_times(const struct vpd_stream *client)
+{
+	const struct vpd_table *events =
+		vpd_stream_table(client, VPD_TABLE_CLIENT_EVENTS);
+	struct frame_times times = { 0 };
+	double previous_ms = NAN;
+
+	for (size_t row = 0; row < vpd_table_rows(events); row++) {
+		const double time_ms =
+			ms_from_ns(vpd_table_get(events, VPD_TIME, row));
+
+		if (vpd_table_get(events, VPD_KIND, row) != VPD_CLIENT_COMMIT)
+			continue;
+		if (time_ms - previous_ms < IDLE_GAP_MS)
+			ARRAY_APPEND(times.ms, times.count) =
+				time_ms - previous_ms;
+		previous_ms = time_ms;
+	}
+	return times;
+}
+
+void
+compare_commits(struct comparison *comparison,
+		const struct vpd_stream *const clients[RUN_COUNT])
+{
+	const struct frame_times times[RUN_COUNT] = {
+		commit_times(clients[RUN_BEFORE]),
+		commit_times(clients[RUN_AFTER])
+	};
+
+	if (MIN(times[RUN_BEFORE].count, times[RUN_AFTER].count) >=
+	    NOISE_LEAST_FRAMES) {
+		struct difference rate = difference_in_rate(times);
+		char *name = printable_copy(vpd_stream_get(
+			clients[RUN_AFTER], VPD_KEY_PROCESS, ""));
+
+		comparison->client_names[comparison->clients.count] = name;
+		rate.key = rate.title = name;
+		add(&comparison->clients, rate, HIGHER_IS_BETTER, 0);
+	}
+	free(times[RUN_BEFORE].ms);
+	free(times[RUN_AFTER].ms);
 }
 
 /** Where a frame lies in the run, from 0 to NOISE_WINDOWS. */
@@ -352,8 +419,7 @@ compare_frames(struct surface_pair *pair,
 			noise_batch_means(values, count, batches[run]);
 			free(values);
 		}
-		mean.paired_ratio = noise_of_paired_ratio(batches[RUN_BEFORE],
-							  batches[RUN_AFTER]);
+		weigh_batches(&mean, batches[RUN_BEFORE], batches[RUN_AFTER]);
 		if (is_in_either_run(&mean))
 			add(&pair->figures, mean, NEITHER_IS_BETTER, 0);
 	}
@@ -399,8 +465,7 @@ compare_gpu(struct comparison *comparison)
 				scaled(gpu_estimate(comparison->runs[run],
 						    counter->id, batches[run]),
 				       metric.scale);
-		figure.paired_ratio = noise_of_paired_ratio(batches[RUN_BEFORE],
-							    batches[RUN_AFTER]);
+		weigh_batches(&figure, batches[RUN_BEFORE], batches[RUN_AFTER]);
 		if (is_in_either_run(&figure))
 			add(&comparison->gpu, figure, NEITHER_IS_BETTER,
 			    counter->unit == VPD_UNIT_PERCENT

@@ -123,13 +123,14 @@ comparison_print_json(const struct comparison *comparison, FILE *out)
 
 	for (size_t i = 0; i < comparison->note_count; i++)
 		json_array_append_new(notes, json_string(comparison->notes[i]));
-	root = json_pack("{si so so sb s{ss ss} so so so so}", "schema", SCHEMA,
-			 "before", json_run(comparison, RUN_BEFORE), "after",
-			 json_run(comparison, RUN_AFTER), "regression",
+	root = json_pack("{si so so sb s{ss ss} so so so so so}", "schema",
+			 SCHEMA, "before", json_run(comparison, RUN_BEFORE),
+			 "after", json_run(comparison, RUN_AFTER), "regression",
 			 comparison->outcome == OUTCOME_REGRESSION, "verdict",
 			 "result", outcome_name(comparison->outcome), "text",
 			 comparison->verdict, "surfaces",
-			 json_pairs(comparison), "gpu",
+			 json_pairs(comparison), "clients",
+			 json_differences(&comparison->clients), "gpu",
 			 json_differences(&comparison->gpu), "system_changes",
 			 json_changes(comparison), "notes", notes);
 	if (!root)

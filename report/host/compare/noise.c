@@ -12,6 +12,9 @@
 #define T_OF_BATCHES 2.262
 #define T_OF_WINDOWS 2.093
 #define MAX_CORRELATION 0.8
+#define FAR_IN_RANGES 4
+#define FAR_SHARE 0.1
+#define LEAST_SHIFTED_BATCHES 3U
 #define LEAST_PAIRED_CORRELATION 0.9
 /* Of the logarithms. Runs that vary less than this have no scenes to pair. */
 #define LEAST_PAIRED_DEVIATION 0.05
@@ -127,6 +130,41 @@ noise_of_paired_ratio(const double before[NOISE_BATCHES],
 	step = noise_of_batches(mean_of(steps, NOISE_BATCHES), steps);
 	return (struct estimate){ exp(step.value), exp(step.low),
 				  exp(step.high) };
+}
+
+/** 1 or -1 for the one side of all `steady` batches that many others lie far
+ * on. */
+static int
+side_of_outliers(const double steady[NOISE_BATCHES],
+		 const double others[NOISE_BATCHES])
+{
+	double low = INFINITY;
+	double high = -INFINITY;
+	double far;
+	unsigned int above = 0;
+	unsigned int below = 0;
+
+	for (size_t i = 0; i < NOISE_BATCHES; i++) {
+		low = fmin(low, steady[i]);
+		high = fmax(high, steady[i]);
+	}
+	far = fmax(FAR_IN_RANGES * (high - low), FAR_SHARE * fabs(high));
+	for (size_t i = 0; i < NOISE_BATCHES; i++) {
+		above += others[i] > high + far;
+		below += others[i] < low - far;
+	}
+	if (MAX(above, below) < LEAST_SHIFTED_BATCHES || MIN(above, below) > 0)
+		return 0;
+	return above > 0 ? 1 : -1;
+}
+
+int
+noise_shift(const double before[NOISE_BATCHES],
+	    const double after[NOISE_BATCHES])
+{
+	const int side = side_of_outliers(before, after);
+
+	return side != 0 ? side : -side_of_outliers(after, before);
 }
 
 static double

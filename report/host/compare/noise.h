@@ -36,6 +36,14 @@ void noise_batch_means(const double *values, size_t count,
 struct estimate noise_of_paired_ratio(const double before[NOISE_BATCHES],
 				      const double after[NOISE_BATCHES]);
 
+/**
+ * 1 if a good part of `after` lies far above all of a steady `before`, or a
+ * good part of `before` far below a steady `after`; -1 the other way; else 0.
+ * A run that changes half-way has too wide an interval to show that.
+ */
+int noise_shift(const double before[NOISE_BATCHES],
+		const double after[NOISE_BATCHES]);
+
 /** `values` are in order of time, here and below. */
 struct estimate noise_of_mean(const double *values, size_t count);
 struct estimate noise_of_quantile(const double *values, size_t count,

@@ -144,7 +144,7 @@ write_result(struct html *html, const struct difference *difference)
 	html_text(html, "%s", finding_words(difference->finding));
 	if (difference_is_paired(difference))
 		html_element(html, "small", NULL,
-			     " scene by scene, %+.0f to %+.0f%%",
+			     " (scene by scene, %+.0f to %+.0f%%)",
 			     100 * (ratio->low - 1), 100 * (ratio->high - 1));
 	html_close(html);
 }
@@ -327,6 +327,12 @@ write_page(const struct comparison *comparison, const struct chart_set *charts,
 	write_outcome(&html, comparison);
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		write_pair(&html, charts, &comparison->pairs[i], i);
+	if (comparison->clients.count > 0) {
+		html_section(&html, "clients", "Clients that never swap",
+			     "Their commits, as the compositor saw them.");
+		write_differences(&html, &comparison->clients);
+		html_close(&html);
+	}
 	if (comparison->gpu.count > 0) {
 		html_section(&html, "gpu", "GPU", NULL);
 		write_differences(&html, &comparison->gpu);

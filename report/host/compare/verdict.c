@@ -29,7 +29,7 @@ any_pair_has(const struct comparison *comparison, enum finding finding)
 		if (find_first(&comparison->pairs[i].figures, finding))
 			return true;
 	}
-	return false;
+	return find_first(&comparison->clients, finding) != NULL;
 }
 
 static void
@@ -75,6 +75,17 @@ describe_pairs(struct words *words, const struct comparison *comparison,
 			continue;
 		words_add(words, " By cause:");
 		describe_figures(words, &pair->causes, finding);
+	}
+	for (size_t i = 0; i < comparison->clients.count; i++) {
+		const struct difference *rate = &comparison->clients.items[i];
+
+		if (rate->finding == finding && named++ < MAX_NAMED_SURFACES)
+			words_add(
+				words,
+				" %.80s is %s: its commits went from %.1f to %.1f a second.",
+				rate->title, finding_words(finding),
+				rate->runs[RUN_BEFORE].value,
+				rate->runs[RUN_AFTER].value);
 	}
 }
 

@@ -12,6 +12,7 @@
 #define KEY_ROW_HEIGHT 28
 #define KEY_ROW_CHARACTERS 120
 #define KEY_SAMPLE_CHARACTERS 5
+#define CROWDED_MARKERS 80U
 #define MAX_KEY_BYTES 34
 #define MAX_TITLE_BYTES 110
 
@@ -141,14 +142,22 @@ write_log_tics(const struct axis *axis, char name, FILE *script)
 static void
 write_linear_tics(const struct axis *axis, char name, int most, FILE *script)
 {
-	const double least_step = (axis->high - axis->low) / most;
+	const double unit = axis->tic_unit > 0 ? axis->tic_unit : 1;
+	const double least_step = (axis->high - axis->low) / unit / most;
 	const double decade = pow(10, floor(log10(least_step)));
 	const double ratio = least_step / decade;
+	const double step = decade * (ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
+	const double first = floor(axis->low / unit / step);
 
-	fprintf(script, "set %ctics %e\n", name,
-		decade * (ratio <= 2   ? 2
-			  : ratio <= 5 ? 5
-				       : 10));
+	if (unit == 1) {
+		fprintf(script, "set %ctics %e\n", name, step);
+		return;
+	}
+	fprintf(script, "set %ctics (", name);
+	for (int i = 0; i <= most + 1; i++)
+		fprintf(script, "%s'%.9g' %.9e", i == 0 ? "" : ",",
+			(first + i) * step, (first + i) * step * unit);
+	fputs(")\n", script);
 }
 
 static void
@@ -228,11 +237,9 @@ write_style(const struct series *series, FILE *script)
 		fprintf(script,
 			"using 1:2 with points linewidth 1.6 pointtype %d pointsize %.1f",
 			markers[series->mark.marker].point_type,
-			markers[series->mark.marker].size);
-		break;
-	case SERIES_SPANS:
-		fputs("using 1:2:3:1:($2-0.09):($2+0.09) with boxxyerror fillstyle solid border rgb '#ffffff'",
-		      script);
+			markers[series->mark.marker].size *
+				(series->point_count > CROWDED_MARKERS ? 0.6
+								       : 1));
 		break;
 	}
 	fprintf(script, " linecolor rgb '%s' title ", series->mark.colour);
@@ -259,7 +266,7 @@ chart_write_script(const struct chart *chart, FILE *script)
 {
 	write_frame(chart, script);
 	write_axis(chart->x, 'x', 14, script);
-	write_axis(chart->y, 'y', chart->plot_height / 36, script);
+	write_axis(chart->y, 'y', chart->plot_height / 32, script);
 	if (chart->annotation_count > 1 &&
 	    chart->annotations[chart->annotation_count - 1].kind ==
 		    ANNOTATION_LEVEL)

@@ -19,7 +19,6 @@ enum series_style {
 	SERIES_STEPS,
 	SERIES_AREA, /* between `base` and `y` */
 	SERIES_MARKERS,
-	SERIES_SPANS, /* a bar at `y`, from `base` to `x` */
 };
 
 /** A NAN `y` breaks a line. */
@@ -57,6 +56,7 @@ struct axis {
 	double low;
 	double high;
 	bool logarithmic;
+	double tic_unit; /* 60 to mark seconds as minutes; 0 for none */
 };
 
 struct chart {

@@ -8,18 +8,32 @@
 /* Past this many usual frames, a spike would flatten a linear chart. */
 #define LINEAR_RANGE 8
 #define MARKER_COLUMNS 180
-#define MAX_BANDS 100U
+#define LEAST_UNITS_OF_TIME 8
+#define MINUTE_S 60
+#define HOUR_S 3600
+#define MISS_BARS 72U
+/* Fewer are easily read from the chart of frame times. */
+#define LEAST_CHARTED_STALLS 40U
 #define HISTOGRAM_BINS 160U
 #define LEAST_FRAME_MS 0.001
 
 struct axis
 time_axis(const struct analysis *analysis)
 {
-	return (struct axis){
+	struct axis axis = {
 		.label = "seconds from the start",
 		.low = s_from_ns(first_time_ns(analysis) - analysis->start_ns),
 		.high = s_from_ns(analysis->end_ns - analysis->start_ns),
 	};
+
+	if (axis.high - axis.low > LEAST_UNITS_OF_TIME * HOUR_S) {
+		axis.label = "hours from the start";
+		axis.tic_unit = HOUR_S;
+	} else if (axis.high - axis.low > LEAST_UNITS_OF_TIME * MINUTE_S) {
+		axis.label = "minutes from the start";
+		axis.tic_unit = MINUTE_S;
+	}
+	return axis;
 }
 
 static double
@@ -149,17 +163,16 @@ static void
 shade_divided_phases(struct chart *chart, const struct view *view)
 {
 	const double labelled_s = (chart->x.high - chart->x.low) / 6;
-	size_t bands = 0;
+	const double visible_s = (chart->x.high - chart->x.low) / CHART_COLUMNS;
 
-	for (size_t i = 0; i < view->surface->phase_count && bands < MAX_BANDS;
-	     i++) {
+	for (size_t i = 0; i < view->surface->phase_count; i++) {
 		const struct phase *phase = &view->surface->phases[i];
 		const double from_s = view_time_s(view, phase->first_row);
 		const double to_s = view_time_s(view, phase->end_row - 1);
 
-		if (phase->pacing != PACING_DIVIDED)
+		if (phase->pacing != PACING_DIVIDED ||
+		    !(to_s - from_s > visible_s))
 			continue;
-		bands++;
 		if (to_s - from_s < labelled_s)
 			chart_annotate(chart, ANNOTATION_BAND, from_s, to_s,
 				       "%s", "");
@@ -200,6 +213,56 @@ chart_frame_times(struct chart_set *set, const struct view *view)
 	shade_divided_phases(chart, view);
 	chart_refresh_multiples(chart, ANNOTATION_LEVEL, &chart->y,
 				view->surface->refresh_hz);
+}
+
+static double
+bar_of(const struct axis *x, double time_s)
+{
+	return fmin(fmax(MISS_BARS * share_of_axis(x, time_s), 0),
+		    MISS_BARS - 1);
+}
+
+void
+chart_stall_counts(struct chart_set *set, const struct view *view)
+{
+	const struct surface_analysis *surface = view->surface;
+	double counts[CAUSE_COUNT][MISS_BARS] = { 0 };
+	double stacked[MISS_BARS] = { 0 };
+	struct chart *chart;
+	double bar_s;
+
+	if (surface->stall_count < LEAST_CHARTED_STALLS)
+		return;
+	chart = chart_add(set, chart_name("stalls", view->index).text,
+			  "When %s stalled", view->label);
+	chart->x = time_axis(view->analysis);
+	bar_s = (chart->x.high - chart->x.low) / MISS_BARS;
+	for (size_t i = 0; i < surface->stall_count; i++) {
+		const struct stall *stall = &surface->stalls[i];
+
+		counts[stall->cause][(size_t)bar_of(
+			&chart->x, view_time_s(view, stall->row))]++;
+	}
+	for (size_t cause = 0; cause < CAUSE_COUNT; cause++) {
+		struct series *bars =
+			chart_add_series(chart, SERIES_AREA, causes[cause].name,
+					 cause_marks[cause].colour);
+
+		for (size_t bar = 0; bar < MISS_BARS; bar++) {
+			const double left_s =
+				chart->x.low + (double)bar * bar_s;
+			const double base = stacked[bar];
+
+			stacked[bar] += counts[cause][bar];
+			if (stacked[bar] > base)
+				series_add_bar(bars, left_s + 0.08 * bar_s,
+					       left_s + 0.92 * bar_s,
+					       stacked[bar], base);
+		}
+	}
+	chart->y = (struct axis){ .label = "stalls",
+				  .high = fmax(HEADROOM * chart_highest(chart),
+					       7) };
 }
 
 static double

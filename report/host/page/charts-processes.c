@@ -5,8 +5,9 @@
 
 #define LEAST_RATE_SPAN_NS (500 * NS_PER_MS)
 #define MAX_RATE_STEPS 240
-#define MAX_CLOSE_UP_EVENTS 2000U /* of one kind */
-#define LANE_HEIGHT 92
+#define MAX_CLOSE_UP_POINTS 6000U /* of one kind */
+#define LEAST_SPAN_MS 0.3
+#define LANE_HEIGHT 100
 
 /** Swaps or commits a second, from the spacing of those in each step. */
 static void
@@ -78,19 +79,28 @@ add_event(struct chart *chart, const struct event *event, int64_t origin_ns)
 	struct series *series = chart->series[event->kind];
 	const double start_ms = ms_from_ns(event->start_ns - origin_ns);
 	const double end_ms = ms_from_ns(event->end_ns - origin_ns);
+	const double y = event_styles[event->kind].rise - event->lane;
+	const double half =
+		fmax(EVENT_THICKEST * event->percent / 100, EVENT_THINNEST) / 2;
 
 	if (end_ms < 0 || start_ms > chart->x.high ||
-	    series->point_count >= MAX_CLOSE_UP_EVENTS)
+	    series->point_count >= MAX_CLOSE_UP_POINTS)
 		return;
+	if (series->style == SERIES_MARKERS) {
+		series_add(series, end_ms, y, 0);
+		return;
+	}
 	if (event->kind == EVENT_VBLANK) {
 		series_add(series, end_ms, chart->y.low, 0);
 		series_add(series, end_ms, chart->y.high, 0);
-		series_add(series, end_ms, NAN, 0);
-		return;
+	} else {
+		series_add(series,
+			   fmax(fmin(start_ms, end_ms - LEAST_SPAN_MS), 0),
+			   y + half, y - half);
+		series_add(series, fmin(end_ms, chart->x.high), y + half,
+			   y - half);
 	}
-	series_add(series, fmin(end_ms, chart->x.high),
-		   event_styles[event->kind].rise - event->lane,
-		   fmax(start_ms, 0));
+	series_add(series, end_ms, NAN, 0);
 }
 
 static void

@@ -7,7 +7,7 @@
 #define LEAST_STRETCH_NS (100 * NS_PER_MS)
 #define MAX_STRETCHES 360
 #define MAX_CHARTED_PROCESSES 6U
-#define SHORT_PLOT_HEIGHT 170
+#define SHORT_PLOT_HEIGHT 200
 #define UNIT_LANE_HEIGHT 72
 #define UNIT_LANE_PERCENT 170 /* the load, and room for its name */
 #define HEADROOM 1.12
@@ -232,7 +232,7 @@ chart_gpu_busy(struct chart_set *set, const struct analysis *analysis)
 
 	chart->y.high = 102;
 	add_figure(chart_add_series(chart, SERIES_AREA,
-				    processes ? "other work" : NULL,
+				    processes ? "no known process" : NULL,
 				    processes ? COLOUR_MIST : COLOUR_SKY),
 		   &stretches, VPD_BUSY, 0);
 	for (size_t i = 0; i < processes; i++)
@@ -368,6 +368,8 @@ add_readings(struct chart *chart, struct series *series,
 				    (double)vpd_column_get_or(below, row, 0)) /
 					   1e6 / s_from_ns(span_ns)
 				 : (double)cell * scale;
+		chart->y.low =
+			fmin(chart->y.low, HEADROOM * last.y); /* frost */
 		thinner_add(&line, last.x, last.y);
 	}
 	thinner_flush(&line);

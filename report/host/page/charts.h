@@ -6,6 +6,7 @@
 /* Each adds its charts, or none if the recording has nothing for them. */
 
 void chart_frame_times(struct chart_set *set, const struct view *view);
+void chart_stall_counts(struct chart_set *set, const struct view *view);
 void chart_frame_parts(struct chart_set *set, const struct view *view);
 void chart_histogram(struct chart_set *set, const struct view *view);
 void chart_gpu(struct chart_set *set, const struct analysis *analysis);

@@ -293,9 +293,9 @@ describe_event_kinds(void)
 
 	for (size_t i = 0; i < EVENT_KIND_COUNT; i++) {
 		const struct event_style *style = &event_styles[i];
-		const char *shape = style->style == SERIES_LINE    ? "line"
-				    : style->style == SERIES_SPANS ? "span"
-								   : "mark";
+		const char *shape = style->style == SERIES_LINE   ? "line"
+				    : style->style == SERIES_AREA ? "span"
+								  : "mark";
 
 		json_array_append_new(
 			kinds,
@@ -312,6 +312,7 @@ pack_timeline(FILE *bytes, const struct timeline *timeline)
 {
 	struct packer kinds = start_column(bytes, 1);
 	struct packer lanes = start_column(bytes, 1);
+	struct packer percents = start_column(bytes, 1);
 	struct packer ends = start_column(bytes, 1e6);
 	struct packer lengths = start_column(bytes, 1e6);
 	int64_t origin_ns;
@@ -330,6 +331,7 @@ pack_timeline(FILE *bytes, const struct timeline *timeline)
 
 		pack(&kinds, event->kind);
 		pack(&lanes, event->lane);
+		pack(&percents, event->percent);
 		pack(&ends, s_from_ns(event->end_ns - origin_ns));
 		pack(&lengths, s_from_ns(event->end_ns - event->start_ns));
 	}

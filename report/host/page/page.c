@@ -20,9 +20,9 @@ static void (*const sections[])(struct page *) = {
 };
 
 static const char *const chart_kinds[] = {
-	"frame-time", "time-split",    "histogram",   "gpu-busy",
-	"gpu-units",  "gpu-bandwidth", "frame-rates", "timeline",
-	"clocks",     "throttling",    "temperature", "bandwidth",
+	"frame-time",    "time-split",  "histogram", "gpu-busy", "gpu-units",
+	"gpu-bandwidth", "frame-rates", "timeline",  "clocks",   "throttling",
+	"temperature",   "bandwidth",   "stalls",
 };
 
 /** The index of the surface that the recording's verdict is about, or 0. */
@@ -57,6 +57,7 @@ plan_charts(struct page *page)
 		view_init(&page->views[i], page->analysis,
 			  &page->analysis->surfaces[surface], i);
 		chart_frame_times(&page->charts, &page->views[i]);
+		chart_stall_counts(&page->charts, &page->views[i]);
 		chart_frame_parts(&page->charts, &page->views[i]);
 		chart_histogram(&page->charts, &page->views[i]);
 	}

@@ -82,7 +82,7 @@ section_time(struct page *page)
 }
 
 static const char *const pacing_meanings[] = {
-	[PACING_FULL_RATE] = "in step with the display, at its target rate",
+	[PACING_FULL_RATE] = "in step with the display, apart from any stalls",
 	[PACING_DIVIDED] = "steady, but only at every n-th vblank",
 	[PACING_ON_DEMAND] = "draws only when something changes",
 	[PACING_UNLOCKED] = "its swaps are not in step with a display",

@@ -66,9 +66,6 @@ write_stall(struct html *html, const struct view *view,
 			     (long long)surface_frame_number(view->surface,
 							     spike_row),
 			     view_active_ms(view, spike_row));
-	if (stall->intruded)
-		html_element(html, "span", "badge",
-			     "overlaps a GPU sample by vivscope");
 	html_close(html);
 	html_close(html);
 }
@@ -110,6 +107,9 @@ write_surface(struct page *page, const struct view *view)
 		html_element(
 			html, "p", "aside",
 			"They belong to a steady lower rate, not to single frames: see the phases under Pacing.");
+	page_chart(
+		page, "stalls", view->index,
+		"How many stalls of each cause came in each stretch of time.");
 	if (surface->stall_count > 0) {
 		html_element(html, "h3", NULL, "Each stall, worst first");
 		write_list(html, view, "stalls sortable", surface->stalls,

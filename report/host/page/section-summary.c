@@ -104,6 +104,21 @@ write_surface(struct page *page, const struct view *view)
 		"A mark is a stall, with its cause. Where frames share a column, the quickest and the slowest are drawn, so no spike is lost.");
 }
 
+/** Whether the verdict names a client that has no frames of its own to chart.
+ */
+static bool
+blames_a_client(const struct page *page)
+{
+	for (size_t i = 0; i < page->timeline.lane_count; i++) {
+		const struct lane *lane = &page->timeline.lanes[i];
+
+		if (lane->pid != VPD_NONE &&
+		    lane->pid == page->analysis->verdict.pid)
+			return !lane->view;
+	}
+	return false;
+}
+
 void
 section_summary(struct page *page)
 {
@@ -122,6 +137,10 @@ section_summary(struct page *page)
 			html, "p", "warning",
 			"The file is cut or damaged. This report covers what could be read; the notes say where.");
 	write_modes(html, vpd_recording_system(analysis->recording));
+	if (blames_a_client(page))
+		page_chart(
+			page, "frame-rates", 0,
+			"Swaps or commits a second. Processes has the timeline.");
 
 	page_each_surface(page, write_surface);
 	if (page->view_count == 0 && !isnan(analysis->gpu.busy_percent)) {

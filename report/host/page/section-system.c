@@ -11,12 +11,12 @@ static const struct {
 	const char *caption;
 } machine_charts[] = {
 	{ "clocks",
-	  "The same work takes longer at a lower clock. The GPU's may not show thermal scaling." },
+	  "The same work takes longer at a lower clock. The GPU's line may not show its scaling for heat." },
 	{ "throttling",
 	  "64 is the full clock. The driver lowers it when the SoC is too hot." },
 	{ "temperature", "The SoC's own sensor." },
 	{ "bandwidth",
-	  "Traffic at the memory controller, of the bus master that System names as ddr.master." },
+	  "Traffic at the memory controller: of the whole SoC, unless record --bus-master chose one part." },
 };
 
 void

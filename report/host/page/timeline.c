@@ -8,15 +8,21 @@
 
 #define LONGEST_NS (120 * NS_PER_S)
 #define MAX_EVENTS 120000U
+#define LASTING_COMMITS 10U
+#define FALL_RATIO 1.4
 /* Over a longer gap between two readings, the display may have been off. */
 #define MAX_FILLED_VBLANKS 240
 
 const struct event_style event_styles[EVENT_KIND_COUNT] = {
 	[EVENT_VBLANK] = { "vblank", SERIES_LINE, { COLOUR_MIST }, 0 },
-	[EVENT_DRAWING] = { "drawing", SERIES_SPANS, { COLOUR_ORANGE }, 0 },
-	[EVENT_SWAP] = { "in swap", SERIES_SPANS, { COLOUR_GREY }, 0 },
-	[EVENT_GPU_JOB] = { "GPU job", SERIES_SPANS, { COLOUR_BLUE }, -0.2 },
-	[EVENT_UPLOAD] = { "upload", SERIES_SPANS, { COLOUR_GREEN }, -0.2 },
+	[EVENT_CPU] = { "CPU", SERIES_AREA, { COLOUR_ORANGE }, 0 },
+	[EVENT_SWAP] = { "in swap", SERIES_AREA, { COLOUR_GREY }, 0 },
+	[EVENT_GPU_JOB] = { "GPU job", SERIES_AREA, { COLOUR_BLUE }, -0.22 },
+	[EVENT_GPU_ESTIMATE] = { "GPU or queue",
+				 SERIES_AREA,
+				 { COLOUR_SKY },
+				 -0.22 },
+	[EVENT_UPLOAD] = { "upload", SERIES_AREA, { COLOUR_GREEN }, -0.22 },
 	[EVENT_COMMIT] = { "commit",
 			   SERIES_MARKERS,
 			   { COLOUR_INDIGO, MARKER_TRIANGLE },
@@ -24,15 +30,15 @@ const struct event_style event_styles[EVENT_KIND_COUNT] = {
 	[EVENT_CALLBACK] = { "callback",
 			     SERIES_MARKERS,
 			     { COLOUR_PINK, MARKER_DIAMOND },
-			     0 },
+			     0.22 },
 	[EVENT_RELEASE] = { "release",
 			    SERIES_MARKERS,
 			    { COLOUR_VERMILION, MARKER_RING },
-			    0.2 },
+			    -0.22 },
 	[EVENT_SHOWN] = { "shown",
 			  SERIES_MARKERS,
 			  { COLOUR_INK, MARKER_WEDGE },
-			  0.2 },
+			  0.22 },
 };
 
 static struct lane *
@@ -113,8 +119,43 @@ add_other_gpu_users(struct timeline *timeline)
 	}
 }
 
+/** The commit from which a client is lastingly slower, or VPD_NONE. */
 static int64_t
-telling_moment_ns(const struct analysis *analysis, const struct view *views,
+client_fall_ns(const struct vpd_stream *client)
+{
+	const struct vpd_table *events =
+		vpd_stream_table(client, VPD_TABLE_CLIENT_EVENTS);
+	int64_t previous_ns = VPD_NONE;
+	int64_t fall_ns = VPD_NONE;
+	double usual_ns = 0;
+	size_t usual_count = 0;
+	size_t slow_count = 0;
+
+	for (size_t row = 0; row < vpd_table_rows(events); row++) {
+		const int64_t time_ns = vpd_table_get(events, VPD_TIME, row);
+		const double step_ns = (double)time_ns - (double)previous_ns;
+
+		if (vpd_table_get(events, VPD_KIND, row) != VPD_CLIENT_COMMIT)
+			continue;
+		if (usual_count >= LASTING_COMMITS &&
+		    step_ns > FALL_RATIO * usual_ns) {
+			if (slow_count++ == 0)
+				fall_ns = previous_ns;
+			if (slow_count == LASTING_COMMITS)
+				return fall_ns;
+		} else if (previous_ns != VPD_NONE) {
+			slow_count = 0;
+			usual_count++;
+			usual_ns += (step_ns - usual_ns) /
+				    (double)MIN(usual_count, LASTING_COMMITS);
+		}
+		previous_ns = time_ns;
+	}
+	return VPD_NONE;
+}
+
+static int64_t
+telling_moment_ns(const struct timeline *timeline, const struct view *views,
 		  size_t view_count)
 {
 	for (size_t i = 0; i < view_count; i++) {
@@ -127,6 +168,13 @@ telling_moment_ns(const struct analysis *analysis, const struct view *views,
 					surface->phases[at].first_row);
 		}
 	}
+	for (size_t i = 0; i < timeline->lane_count; i++) {
+		const int64_t fall_ns =
+			client_fall_ns(timeline->lanes[i].client);
+
+		if (fall_ns != VPD_NONE)
+			return fall_ns;
+	}
 	for (size_t i = 0; i < view_count; i++) {
 		const struct ranking *worst = &views[i].worst_stalls;
 		const struct stall *stalls = views[i].surface->stalls;
@@ -136,25 +184,32 @@ telling_moment_ns(const struct analysis *analysis, const struct view *views,
 				views[i].ends,
 				stalls[worst->entries[0].index].row);
 	}
-	return first_time_ns(analysis) / 2 + analysis->end_ns / 2;
+	return first_time_ns(timeline->analysis) / 2 +
+	       timeline->analysis->end_ns / 2;
+}
+
+static void
+add_span(struct timeline *timeline, size_t lane, enum event_kind kind,
+	 int64_t length_ns, int64_t end_ns, double worked_share)
+{
+	if (end_ns < timeline->start_ns ||
+	    end_ns - MAX(length_ns, 0) > timeline->end_ns ||
+	    timeline->event_count == MAX_EVENTS)
+		return;
+	ARRAY_APPEND(timeline->events, timeline->event_count) = (struct event){
+		.start_ns = end_ns - MAX(length_ns, 0),
+		.end_ns = end_ns,
+		.kind = (uint8_t)kind,
+		.lane = (uint8_t)lane,
+		.percent = (uint8_t)lrint(100 * fmin(fmax(worked_share, 0), 1)),
+	};
 }
 
 static void
 add_event(struct timeline *timeline, size_t lane, enum event_kind kind,
 	  int64_t length_ns, int64_t end_ns)
 {
-	const struct event event = {
-		.start_ns = end_ns == VPD_NONE ? VPD_NONE
-					       : end_ns - MAX(length_ns, 0),
-		.end_ns = end_ns,
-		.kind = (uint8_t)kind,
-		.lane = (uint8_t)lane,
-	};
-
-	if (end_ns >= timeline->start_ns &&
-	    event.start_ns <= timeline->end_ns &&
-	    timeline->event_count < MAX_EVENTS)
-		ARRAY_APPEND(timeline->events, timeline->event_count) = event;
+	add_span(timeline, lane, kind, length_ns, end_ns, 1);
 }
 
 struct rows {
@@ -180,6 +235,38 @@ rows_within(const struct timeline *timeline, const struct vpd_table *table)
 	};
 }
 
+static int64_t
+length_of(const struct vpd_table *frames, uint32_t id, size_t row)
+{
+	return MAX(vpd_table_get(frames, id, row), 0);
+}
+
+/* The recording says how much of each stretch was CPU time, and not when. */
+static void
+add_frame(struct timeline *timeline, size_t lane,
+	  const struct vpd_table *frames, size_t row)
+{
+	const int64_t end_ns = length_of(frames, VPD_TIME, row);
+	const int64_t swap_ns = length_of(frames, VPD_IN_SWAP, row);
+	const int64_t before_ns = length_of(frames, VPD_BEFORE_GL, row);
+	const int64_t drawing_ns = MAX(
+		length_of(frames, VPD_ELAPSED, row) - swap_ns - before_ns, 0);
+	const double cpu_before_ns =
+		(double)length_of(frames, VPD_CPU_BEFORE_GL, row);
+	const double cpu_drawing_ns =
+		(double)length_of(frames, VPD_CPU, row) - cpu_before_ns -
+		(double)length_of(frames, VPD_CPU_IN_SWAP, row);
+
+	if (vpd_table_get(frames, VPD_CPU, row) != VPD_NONE) {
+		add_span(timeline, lane, EVENT_CPU, before_ns,
+			 end_ns - swap_ns - drawing_ns,
+			 cpu_before_ns / (double)before_ns);
+		add_span(timeline, lane, EVENT_CPU, drawing_ns,
+			 end_ns - swap_ns, cpu_drawing_ns / (double)drawing_ns);
+	}
+	add_event(timeline, lane, EVENT_SWAP, swap_ns, end_ns);
+}
+
 static void
 add_frames(struct timeline *timeline, size_t lane, const struct view *view)
 {
@@ -187,22 +274,7 @@ add_frames(struct timeline *timeline, size_t lane, const struct view *view)
 	const struct rows rows = rows_within(timeline, surface->frames);
 
 	for (size_t row = rows.first; row < rows.end; row++) {
-		const int64_t end_ns = vpd_column_get(view->ends, row);
-		const int64_t swap_ns =
-			vpd_table_get(surface->frames, VPD_IN_SWAP, row);
-		const int64_t before_ns = MAX(
-			vpd_table_get(surface->frames, VPD_BEFORE_GL, row), 0);
-
-		/* Another tool's log says only when the frame was handed in. */
-		if (swap_ns == VPD_NONE) {
-			add_event(timeline, lane, EVENT_COMMIT, 0, end_ns);
-		} else {
-			add_event(timeline, lane, EVENT_DRAWING,
-				  vpd_column_get_or(view->elapsed, row, 0) -
-					  swap_ns - before_ns,
-				  end_ns - swap_ns);
-			add_event(timeline, lane, EVENT_SWAP, swap_ns, end_ns);
-		}
+		add_frame(timeline, lane, surface->frames, row);
 		if (!surface->misses_inferred)
 			add_event(timeline, lane, EVENT_SHOWN, 0,
 				  vpd_column_get(&surface->shown, row));
@@ -248,11 +320,14 @@ add_gpu_jobs(struct timeline *timeline)
 	for (size_t row = rows.first; row < rows.end; row++) {
 		const size_t lane =
 			lane_of(timeline, vpd_table_get(jobs, VPD_PID, row));
+		const int64_t flag_set = vpd_column_get_or(flags, row, 0);
 
 		if (lane < timeline->lane_count &&
-		    !(vpd_column_get_or(flags, row, 0) &
-		      VPD_READING_IMPOSSIBLE))
-			add_event(timeline, lane, EVENT_GPU_JOB,
+		    !(flag_set & VPD_READING_IMPOSSIBLE))
+			add_event(timeline, lane,
+				  flag_set & VPD_READING_ESTIMATE
+					  ? EVENT_GPU_ESTIMATE
+					  : EVENT_GPU_JOB,
 				  vpd_table_get(jobs, VPD_ELAPSED, row),
 				  vpd_table_get(jobs, VPD_TIME, row));
 	}
@@ -333,10 +408,7 @@ timeline_init(struct timeline *timeline, const struct analysis *analysis,
 {
 	int64_t length_ns = LONGEST_NS;
 
-	*timeline = (struct timeline){
-		.analysis = analysis,
-		.moment_ns = telling_moment_ns(analysis, views, view_count),
-	};
+	*timeline = (struct timeline){ .analysis = analysis };
 	for (size_t i = 0; i < view_count; i++)
 		add_lane(timeline, xstrdup(views[i].label),
 			 views[i].surface->pid)
@@ -347,6 +419,7 @@ timeline_init(struct timeline *timeline, const struct analysis *analysis,
 		timeline_finish(timeline);
 		return;
 	}
+	timeline->moment_ns = telling_moment_ns(timeline, views, view_count);
 	do {
 		gather_events(timeline, length_ns);
 		length_ns /= 2;

@@ -11,8 +11,9 @@
 /* In the order in which they are drawn. */
 enum event_kind {
 	EVENT_VBLANK,
-	EVENT_DRAWING,
+	EVENT_CPU,
 	EVENT_SWAP,
+	EVENT_GPU_ESTIMATE, /* from submit to done, so with its wait */
 	EVENT_GPU_JOB,
 	EVENT_UPLOAD,
 	EVENT_COMMIT,
@@ -31,12 +32,17 @@ struct event_style {
 
 extern const struct event_style event_styles[EVENT_KIND_COUNT];
 
+/** In lanes: of a span that was all work, and of one with none. */
+#define EVENT_THICKEST 0.18
+#define EVENT_THINNEST 0.016
+
 /** An instant starts and ends at the same time. */
 struct event {
 	int64_t start_ns;
 	int64_t end_ns;
 	uint8_t kind; /* enum event_kind */
 	uint8_t lane;
+	uint8_t percent; /* of the span that was work: its thickness */
 };
 
 struct lane {

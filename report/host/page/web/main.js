@@ -42,7 +42,7 @@ function clickedTime(image, event) {
 
 function addTimeline(description) {
   const timeline = new Timeline(description, document.querySelector('[data-chart="timeline"]').closest("figure"));
-  const rates = document.querySelector('[data-chart="frame-rates"]');
+  const rates = document.querySelector('#processes [data-chart="frame-rates"]');
   if (!rates) return;
   rates.className = "leads-to-frame";
   rates.title = "Click a moment to see it on the timeline";

@@ -145,9 +145,9 @@ class Surface {
 
 function readTimeline(description, unpacker) {
   if (!description) return null;
-  const [kindIndices, laneIndices, ends, lengths] = unpacker.columns(4, description.eventCount, 1);
+  const [kindIndices, laneIndices, percents, ends, lengths] = unpacker.columns(5, description.eventCount, 1);
   const seconds = (microseconds) => microseconds.map((us) => us / 1e6);
-  return { ...description, kindIndices, laneIndices, ends: seconds(ends), lengths: seconds(lengths) };
+  return { ...description, kindIndices, laneIndices, percents, ends: seconds(ends), lengths: seconds(lengths) };
 }
 
 function readPage() {

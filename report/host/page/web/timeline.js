@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 
-const LANE_PX = 58;
+const LANE_PX = 66;
+const SPAN_PX = 12;
 const CLOSE_UP_S = 0.2;
 const TIMELINE_LENGTHS_S = { shortest: 0.01, longest: 2 };
 
@@ -105,7 +106,8 @@ class Timeline {
       pen.fillRect(Math.round(right), 0, 1, this.lanes.length * LANE_PX);
     } else if (kind.shape === "span") {
       const left = x(this.ends[index] - this.lengths[index]);
-      pen.fillRect(left, y - 5, Math.max(right - left - 0.5, 0.5), 10);
+      const height = Math.max((SPAN_PX * this.percents[index]) / 100, 1);
+      pen.fillRect(left, y - height / 2, Math.max(right - left, 1.5), height);
     } else {
       pen.fillText(kind.glyph, right, y);
     }
