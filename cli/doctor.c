@@ -95,7 +95,6 @@ static void
 examine(void)
 {
 	struct source_context context = {
-		.options.passive = true,
 		.batch = vpd_recording_create(),
 		.system_wide = true,
 	};

@@ -129,6 +129,8 @@ gather_until(struct top *top, int64_t end_ns)
 			if (quit_was_typed(top->keyboard_fd))
 				return false;
 		} else if (source_runner_sample(top->runner) >= end_ns) {
+			/* The end may have come after some had their turn. */
+			source_runner_sample(top->runner);
 			return true;
 		}
 	}
@@ -143,12 +145,12 @@ mark(struct vpd_recording *batch, enum vpd_event event, int64_t time_ns)
 }
 
 static void
-show(struct top *top, double time_s)
+show(struct top *top, double time_s, int64_t length_ns)
 {
 	struct winsize size = { 0 };
 
 	vpd_recording_sort(top->context.batch);
-	live_view_update(&top->view, top->context.batch);
+	live_view_update(&top->view, top->context.batch, length_ns);
 	if (top->plain) {
 		live_print_missing(stderr, top->context.batch);
 		live_print_line(stdout, &top->view, time_s);
@@ -173,13 +175,14 @@ watch(struct top *top)
 		const int64_t end_ns =
 			((now_ns + top->delay_ns / 2) / top->delay_ns + 1) *
 			top->delay_ns;
+		const int64_t begun_ns = now_ns;
 
 		mark(top->context.batch, VPD_EVENT_START, now_ns);
 		if (!gather_until(top, end_ns))
 			return;
 		now_ns = clock_now_ns();
 		mark(top->context.batch, VPD_EVENT_STOP, now_ns);
-		show(top, s_from_ns(now_ns - start_ns));
+		show(top, s_from_ns(now_ns - start_ns), now_ns - begun_ns);
 		if (fflush(stdout) != 0)
 			return;
 	}

@@ -80,14 +80,40 @@ take_system_rows(struct live_view *view, const struct vpd_table *table)
 	view->ddr_write_bytes_per_s = ddr_s > 0 ? write_bytes / ddr_s : NAN;
 }
 
+/*
+ * The analysis spans the counter reading that straddles the interval's start,
+ * whose jobs are gone by now. So each job counts in the interval that it ends
+ * in.
+ */
+static void
+share_by_jobs(struct gpu_process *process, const struct vpd_table *jobs,
+	      int64_t length_ns)
+{
+	int64_t busy_ns = 0;
+
+	for (size_t row = 0; row < vpd_table_rows(jobs); row++) {
+		if (vpd_table_get(jobs, VPD_PID, row) == process->pid)
+			busy_ns += vpd_table_get(jobs, VPD_ELAPSED, row);
+	}
+	if (busy_ns > 0)
+		process->busy_percent =
+			fmin(100 * (double)busy_ns / (double)length_ns, 100);
+}
+
 void
-live_view_update(struct live_view *view, const struct vpd_recording *interval)
+live_view_update(struct live_view *view, const struct vpd_recording *interval,
+		 int64_t length_ns)
 {
 	const struct vpd_table *missing;
 
 	view->system = vpd_recording_system(interval);
 	gpu_analysis_finish(&view->gpu);
 	gpu_analysis_init(&view->gpu, interval);
+	for (size_t i = 0; i < view->gpu.process_count; i++)
+		share_by_jobs(
+			&view->gpu.processes[i],
+			vpd_stream_table(view->system, VPD_TABLE_GPU_JOBS),
+			length_ns);
 	take_system_rows(view,
 			 vpd_stream_table(view->system, VPD_TABLE_SYSTEM));
 	missing = vpd_stream_table(view->system, VPD_TABLE_NOT_MEASURED);

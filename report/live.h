@@ -30,7 +30,7 @@ void live_view_finish(struct live_view *view);
 
 /** Takes one interval's sorted rows, which must last while it is printed. */
 void live_view_update(struct live_view *view,
-		      const struct vpd_recording *interval);
+		      const struct vpd_recording *interval, int64_t length_ns);
 
 void live_print_heading(FILE *out);
 void live_print_line(FILE *out, const struct live_view *view, double time_s);

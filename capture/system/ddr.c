@@ -43,7 +43,7 @@ struct ddr {
 	int fds[DDR_EVENT_COUNT]; /* the first leads the group */
 	struct group_reading last;
 	bool has_last;
-	bool contended_before;
+	bool gap_was_reported;
 	long clock_mhz; /* the highest seen: the clock drops when idle */
 };
 
@@ -224,6 +224,15 @@ update_peak(struct ddr *ddr, struct source_context *context, uint64_t cycles,
 }
 
 static void
+report_gap(struct ddr *ddr, struct source_context *context, const char *why,
+	   const char *fix)
+{
+	if (!ddr->gap_was_reported)
+		vpd_recording_not_measured(context->batch, WHAT, why, fix);
+	ddr->gap_was_reported = true;
+}
+
+static void
 add_traffic(struct ddr *ddr, struct source_context *context,
 	    const struct group_reading *reading, int64_t now_ns)
 {
@@ -237,16 +246,23 @@ add_traffic(struct ddr *ddr, struct source_context *context,
 	if (elapsed_ns <= 0)
 		return;
 	if (running_ns < elapsed_ns) {
-		if (!ddr->contended_before)
-			vpd_recording_not_measured(
-				context->batch, WHAT,
-				"another program held the counters for some or all of the time",
-				"stop other users of the counters, such as perf");
-		ddr->contended_before = true;
+		report_gap(
+			ddr, context,
+			"another program held the counters for some or all of the time",
+			"stop other users of the counters, such as perf");
 		return;
 	}
 	for (int i = 0; i < DDR_EVENT_COUNT; i++)
 		growth[i] = reading->counts[i] - ddr->last.counts[i];
+	/* A working memory controller's clock never stands. */
+	if (growth[DDR_CYCLES] == 0) {
+		if (elapsed_ns >= SHORTEST_CLOCK_NS)
+			report_gap(
+				ddr, context,
+				"the memory controller counts no cycles",
+				"record on real hardware; an emulator has no such counters");
+		return;
+	}
 	/* Wraps may be lost, and a reset by another user reads as a jump. */
 	if (elapsed_ns > 2 * LONGEST_PERIOD_NS ||
 	    (double)growth[DDR_CYCLES] > MAX_CYCLES_PER_NS * (double)elapsed_ns)

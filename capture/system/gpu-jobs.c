@@ -15,7 +15,8 @@
 
 #define WHAT "Exact GPU time per process"
 #define EVENT_SYSTEM "gpu_scheduler"
-#define PERIOD_NS (100 * NS_PER_MS)
+/* It divides the intervals of `top`. */
+#define PERIOD_NS (50 * NS_PER_MS)
 #define READ_BYTES 4096
 #define READS_PER_SAMPLE 256
 #define SUBMITTER_SLOTS 64

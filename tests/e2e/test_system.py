@@ -125,6 +125,14 @@ class MemoryTraffic(SystemTest):
         self.assertNotRegex(result.stdout, r"\d{3}")
         self.assertIn("another program held the counters", result.stderr)
 
+    def test_counters_that_stand_still_are_not_an_idle_bus(self):
+        self.root.add_soc("fsl,imx6q")
+        result = self.vivscope("top", "-n", 3, "-d", 0.25,
+                               env={**self.root.env, "STAND_IN_FAULT": "silent"})
+        self.assertEqual({word for line in result.stdout.splitlines()[1:]
+                          for word in line.split()[1:]}, {"-"})
+        self.assertIn("counts no cycles", result.stderr)
+
 
 class GpuJobs(SystemTest):
     def add_board(self, events):
@@ -153,6 +161,12 @@ class GpuJobs(SystemTest):
         self.assertEqual((instance / "trace_clock").read_text(), "mono")
         self.assertEqual([file.read_text() for file in instance.glob("events/*/*/enable")],
                          ["1"] * 3)
+
+    def test_a_share_is_of_the_interval_alone(self):
+        self.add_board(OLD_EVENTS)
+        line = next(self.lines_of(self.start_top("-d", "2")))
+        percent = float(re.search(r"dashboard=(\S+)", line["processes"])[1])
+        self.assertAlmostEqual(percent / 100 * float(line["time_s"]), 0.12, delta=0.008)
 
     def test_shares_by_the_old_event_names(self):
         self.check_shares(OLD_EVENTS)

@@ -87,6 +87,8 @@ counts_per_us(const struct perf_event_attr *event)
 	const uint64_t filter = group.events[group.event_count - 1].config1;
 	const uint64_t kind = event->config;
 
+	if (has_fault("silent"))
+		return 0;
 	if (kind == 0)
 		return event->type == PMU_MMDC ? 528 : 750;
 	if (event->type == PMU_MMDC && (kind == 4 || kind == 5))
