@@ -18,6 +18,8 @@ struct vpdx_encoder {
 	uint32_t sequence;
 	struct vpd_recording *not_measured; /* to repeat */
 	struct vpdx_bytes output;
+	void (*between_steps)(void *data);
+	void *between_steps_data;
 
 	/* The block being built. */
 	const struct vpd_recording *batch;
@@ -58,6 +60,21 @@ vpdx_encoder_destroy(struct vpdx_encoder *encoder)
 	free(encoder->payload.data);
 	free(encoder->section.data);
 	free(encoder);
+}
+
+void
+vpdx_encoder_call_between_steps(struct vpdx_encoder *encoder,
+				void (*function)(void *data), void *data)
+{
+	encoder->between_steps = function;
+	encoder->between_steps_data = data;
+}
+
+static void
+end_step(const struct vpdx_encoder *encoder)
+{
+	if (encoder->between_steps)
+		encoder->between_steps(encoder->between_steps_data);
 }
 
 static void
@@ -276,6 +293,7 @@ put_rows(struct vpdx_encoder *encoder, const struct vpd_stream *stream,
 		vpdx_put_column(section, encoder->cells, count, times_ns,
 				unit_of(column) == VPD_UNIT_TEXT);
 		previous_id = column->id;
+		end_step(encoder);
 	}
 	close_section(encoder, VPDX_SECTION_TABLE);
 	encoder->cell_count += count * MAX(table->column_count, 1);

@@ -29,6 +29,10 @@ struct vpdx_encoder;
 struct vpdx_encoder *vpdx_encoder_create(bool round_to_us);
 void vpdx_encoder_destroy(struct vpdx_encoder *encoder);
 
+/** Has vpdx_encode() call `function` after each column, or with NULL, not. */
+void vpdx_encoder_call_between_steps(struct vpdx_encoder *encoder,
+				     void (*function)(void *data), void *data);
+
 /**
  * Encodes every row of `batch`, as one block unless they need more. The bytes
  * belong to the encoder until its next call. A file is vpdx_signature, then
