@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include <stdlib.h>
 #include <string.h>
 
 #include "vpd/alloc.h"
@@ -36,7 +37,7 @@ vpdx_put_varint(struct vpdx_bytes *bytes, uint64_t value)
 }
 
 struct column {
-	const int64_t *cells;
+	const int64_t *cells; /* in microseconds, if `microseconds` */
 	size_t count;
 	const int64_t *times_ns;
 	bool microseconds;
@@ -69,8 +70,7 @@ code_cells(const struct column *column, enum vpdx_predictor predictor,
 
 		if (value == VPD_NONE)
 			continue;
-		cell = (uint64_t)(column->microseconds ? value / NS_PER_US
-						       : value);
+		cell = (uint64_t)value;
 		zigzag = cell - vpdx_predict(&state, step);
 		zigzag = zigzag << 1 ^ (0 - (zigzag >> 63));
 		vpdx_learn(&state, cell);
@@ -99,22 +99,38 @@ put_presence(struct vpdx_bytes *bytes, const struct column *column)
 	bytes->size += size;
 }
 
+/* Divides once for all passes: a Cortex-A9 has no instruction for it. */
+static bool
+to_microseconds(const int64_t *cells, size_t count, int64_t *cells_us)
+{
+	for (size_t row = 0; row < count; row++) {
+		const int64_t cell = cells[row];
+
+		if (cell == VPD_NONE || cell == 0) {
+			cells_us[row] = cell;
+			continue;
+		}
+		cells_us[row] = cell / NS_PER_US;
+		if (cells_us[row] * NS_PER_US != cell)
+			return false;
+	}
+	return true;
+}
+
 void
 vpdx_put_column(struct vpdx_bytes *bytes, const int64_t *cells, size_t count,
 		const int64_t *times_ns, bool text)
 {
-	struct column column = { cells, count, times_ns, !text };
+	int64_t *cells_us = xreallocarray(NULL, count, sizeof(*cells_us));
+	const bool microseconds = !text && to_microseconds(cells, count, cells_us);
+	const struct column column = { microseconds ? cells_us : cells, count, times_ns, microseconds };
 	enum vpdx_predictor chosen = VPDX_PREDICT_ZERO;
 	struct residuals best = { SIZE_MAX, 0 };
 	bool gaps = false;
 	size_t end;
 
-	for (size_t row = 0; row < count; row++) {
-		if (cells[row] == VPD_NONE)
-			gaps = true;
-		else if (column.microseconds && cells[row] % NS_PER_US != 0)
-			column.microseconds = false;
-	}
+	for (size_t row = 0; row < count && !gaps; row++)
+		gaps = cells[row] == VPD_NONE;
 	for (enum vpdx_predictor predictor = VPDX_PREDICT_ZERO;
 	     predictor <= VPDX_PREDICT_TIME_STEP && best.bits > 16;
 	     predictor++) {
@@ -138,4 +154,5 @@ vpdx_put_column(struct vpdx_bytes *bytes, const int64_t *cells, size_t count,
 	end = bytes->size + best.bytes;
 	code_cells(&column, chosen, bytes);
 	bytes->size = end;
+	free(cells_us);
 }
