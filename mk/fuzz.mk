@@ -6,7 +6,7 @@ FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ ?= $(patsubst tests/fuzz/fuzz-%.c,%,$(wildcard tests/fuzz/fuzz-*.c))
 FUZZ_SECONDS ?= 600
-FUZZ_CI_RUNS ?= 3000
+FUZZ_CI_RUNS ?= 10000
 FUZZ_PROGRAMS = $(FUZZ:%=$(FUZZ_BUILD)/fuzz-%)
 # Not an archive: the formats register themselves, and nothing refers to them.
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/obj/%.o,$(filter-out cli/%,$(HOST_SOURCES)) tests/fuzz/support.c)
