@@ -64,7 +64,8 @@ refuse(gzFile file, struct vpd_recording *recording, struct vpd_error *error)
 	const char *why = refusal(head, (size_t)MAX(size, 0));
 
 	(void)recording;
-	return vpd_fail(error, "%s", why ? why : "it changed while it was read");
+	return vpd_fail(error, "%s",
+			why ? why : "it changed while it was read");
 }
 
 static const struct vpd_format refused = {

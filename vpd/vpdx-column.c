@@ -122,8 +122,10 @@ vpdx_put_column(struct vpdx_bytes *bytes, const int64_t *cells, size_t count,
 		const int64_t *times_ns, bool text)
 {
 	int64_t *cells_us = xreallocarray(NULL, count, sizeof(*cells_us));
-	const bool microseconds = !text && to_microseconds(cells, count, cells_us);
-	const struct column column = { microseconds ? cells_us : cells, count, times_ns, microseconds };
+	const bool microseconds =
+		!text && to_microseconds(cells, count, cells_us);
+	const struct column column = { microseconds ? cells_us : cells, count,
+				       times_ns, microseconds };
 	enum vpdx_predictor chosen = VPDX_PREDICT_ZERO;
 	struct residuals best = { SIZE_MAX, 0 };
 	bool gaps = false;

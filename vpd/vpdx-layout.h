@@ -10,7 +10,8 @@
 #define VPDX_MAX_BLOCK_BYTES (16U << 20) /* stored or inflated */
 #define VPDX_MAX_BLOCK_CELLS (4U << 20)
 #define VPDX_MAX_SECTION_ROWS 4096U
-/* Constant cells cost next to no bytes, so a file's size bounds their number. */
+/* Constant cells cost next to no bytes, so a file's size bounds their number.
+ */
 #define VPDX_FREE_ROWS (1U << 20)
 #define VPDX_MAX_ROWS_PER_BYTE 64U
 #define VPDX_MAX_CELLS_PER_BYTE 1024U

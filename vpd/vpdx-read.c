@@ -87,13 +87,18 @@ static bool
 check_totals(const struct vpdx_totals *totals, uint64_t file_bytes,
 	     struct vpd_error *error)
 {
-	if (totals->inflated_bytes <= VPD_FREE_INFLATED_BYTES + file_bytes * VPD_MAX_INFLATION &&
-	    totals->rows <= VPDX_FREE_ROWS + file_bytes * VPDX_MAX_ROWS_PER_BYTE &&
-	    totals->cells <= VPDX_MAX_BLOCK_CELLS + file_bytes * VPDX_MAX_CELLS_PER_BYTE)
+	if (totals->inflated_bytes <=
+		    VPD_FREE_INFLATED_BYTES + file_bytes * VPD_MAX_INFLATION &&
+	    totals->rows <=
+		    VPDX_FREE_ROWS + file_bytes * VPDX_MAX_ROWS_PER_BYTE &&
+	    totals->cells <=
+		    VPDX_MAX_BLOCK_CELLS + file_bytes * VPDX_MAX_CELLS_PER_BYTE)
 		return true;
-	return vpd_fail(error,
-			"past the limit of %u rows, %u cells or %d inflated bytes for each byte of the file",
-			VPDX_MAX_ROWS_PER_BYTE, VPDX_MAX_CELLS_PER_BYTE, VPD_MAX_INFLATION);
+	return vpd_fail(
+		error,
+		"past the limit of %u rows, %u cells or %d inflated bytes for each byte of the file",
+		VPDX_MAX_ROWS_PER_BYTE, VPDX_MAX_CELLS_PER_BYTE,
+		VPD_MAX_INFLATION);
 }
 
 static bool
@@ -123,8 +128,10 @@ accept_block(struct reader *reader, const struct vpdx_header *header,
 
 	if (uncompress(inflated, &size, stored, header->stored_bytes) != Z_OK ||
 	    size != header->inflated_bytes ||
-	    !vpdx_decode(inflated, header, reader->recording, &reader->totals, &cause) ||
-	    !check_totals(&reader->totals, (uint64_t)gzoffset(reader->input->file), &cause))
+	    !vpdx_decode(inflated, header, reader->recording, &reader->totals,
+			 &cause) ||
+	    !check_totals(&reader->totals,
+			  (uint64_t)gzoffset(reader->input->file), &cause))
 		return vpd_fail(error, "the block at offset %" PRIu64 ": %s",
 				reader->offset, cause.message);
 

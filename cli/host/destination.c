@@ -95,7 +95,8 @@ fail(struct destination *output, const char *why)
 }
 
 bool
-destination_open(struct destination *output, const char *name, const char *input_path)
+destination_open(struct destination *output, const char *name,
+		 const char *input_path)
 {
 	static char buffer[BUFFER_BYTES];
 	struct stat status;
@@ -114,8 +115,8 @@ destination_open(struct destination *output, const char *name, const char *input
 		/* A symbolic link stays, and leads to the new file. */
 		output->target = realpath(name, NULL);
 		if (output->target)
-			output->file = open_partial(output->target,
-						    status.st_mode & ACCESSPERMS);
+			output->file = open_partial(
+				output->target, status.st_mode & ACCESSPERMS);
 	}
 	if (!output->file)
 		return fail(output, strerror(errno));
@@ -136,7 +137,8 @@ destination_close(struct destination *output)
 		code = errno ? errno : EIO;
 	if (fclose(output->file) != 0 && !code)
 		code = errno;
-	if (!code && output->target && rename(partial_path, output->target) != 0)
+	if (!code && output->target &&
+	    rename(partial_path, output->target) != 0)
 		code = errno;
 	if (code)
 		return fail(output, strerror(code));

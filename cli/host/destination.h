@@ -17,5 +17,5 @@ struct destination {
 /* On failure these have printed why. Only one output is open at a time. */
 
 bool destination_open(struct destination *output, const char *name,
-		 const char *input_path);
+		      const char *input_path);
 bool destination_close(struct destination *output);

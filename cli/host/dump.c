@@ -41,7 +41,8 @@ print_row(const struct vpd_recording *recording, const struct vpd_table *table,
 	printf(INDENT "  %s", vpd_table_name(table->kind));
 	for (size_t i = 0; i < table->column_count; i++) {
 		const struct vpd_column *column = table->columns[i];
-		const struct vpd_counter *counter = vpd_counter_by_id(column->id);
+		const struct vpd_counter *counter =
+			vpd_counter_by_id(column->id);
 		const int64_t value = vpd_column_get(column, row);
 
 		if (value == VPD_NONE)
@@ -71,9 +72,10 @@ print_stream(const struct vpd_recording *recording, struct vpd_stream *stream)
 	if (row_count == 0 && !stream->properties_changed)
 		return;
 
-	printf(INDENT "stream %u, %s\n", stream->id, kind ? kind : "of a new kind");
-	for (size_t i = 0; stream->properties_changed && i < stream->property_count;
-	     i++) {
+	printf(INDENT "stream %u, %s\n", stream->id,
+	       kind ? kind : "of a new kind");
+	for (size_t i = 0;
+	     stream->properties_changed && i < stream->property_count; i++) {
 		fputs(INDENT "  property ", stdout);
 		print_text(stream->properties[i].key);
 		putchar('=');
@@ -96,15 +98,16 @@ print_and_clear(struct vpd_recording *recording)
 }
 
 static void
-print_block(const struct vpdx_block_info *block, struct vpd_recording *recording,
-	    void *data)
+print_block(const struct vpdx_block_info *block,
+	    struct vpd_recording *recording, void *data)
 {
 	(void)data;
 	if (block->damaged)
-		printf(OFFSET "%" PRIu64 " damaged bytes\n", block->offset, block->size);
+		printf(OFFSET "%" PRIu64 " damaged bytes\n", block->offset,
+		       block->size);
 	else
-		printf(OFFSET "block %u, %" PRIu64 " bytes%s%s\n", block->offset,
-		       block->sequence, block->size,
+		printf(OFFSET "block %u, %" PRIu64 " bytes%s%s\n",
+		       block->offset, block->sequence, block->size,
 		       block->flags & VPDX_BLOCK_FIRST ? ", first" : "",
 		       block->flags & VPDX_BLOCK_LAST ? ", last" : "");
 	print_and_clear(recording);
@@ -122,9 +125,11 @@ tag_name(const struct vendor_record *record, enum vendor_generation generation)
 		return "header";
 	if (record->kind == RECORD_FRAME)
 		return "frame";
-	if (VENDOR_GROUP(record->tag) == GROUP_ES20 && record->kind == RECORD_COUNTER)
-		counter = total < VENDOR_GL_TOTALS ? vpd_counter_by_id(VPD_GL_CALLS + total)
-						   : NULL;
+	if (VENDOR_GROUP(record->tag) == GROUP_ES20 &&
+	    record->kind == RECORD_COUNTER)
+		counter = total < VENDOR_GL_TOTALS
+				  ? vpd_counter_by_id(VPD_GL_CALLS + total)
+				  : NULL;
 	else if (!counter && alias)
 		counter = vpd_counter_by_id(alias);
 	if (counter)
@@ -217,11 +222,13 @@ print_lines(gzFile file)
 
 			if (byte != '\n' && byte != '\r')
 				line[size++] = byte ? byte : '?';
-			if (byte != '\n' && byte != '\r' && size < MAX_LINE_BYTES)
+			if (byte != '\n' && byte != '\r' &&
+			    size < MAX_LINE_BYTES)
 				continue;
 			line[size] = '\0';
 			if (size > 0)
-				printf(OFFSET "%s\n", start, vpd_printable(line, true));
+				printf(OFFSET "%s\n", start,
+				       vpd_printable(line, true));
 			start = input->offset + i + 1;
 			size = 0;
 		}
@@ -264,7 +271,8 @@ dump(const char *path)
 	if (strcmp(format->name, "vpd") == 0)
 		read = dump_vendor(file, &error);
 	else if (strcmp(format->name, "vpdx") == 0)
-		read = vpdx_read_blocks(file, recording, print_block, NULL, &error);
+		read = vpdx_read_blocks(file, recording, print_block, NULL,
+					&error);
 	else
 		read = dump_text(file, format, recording, &error);
 	print_and_clear(recording);
@@ -297,7 +305,8 @@ run(int argc, char **argv)
 
 	cli_next_option(&command, argc, argv, "", no_options);
 	if (argc - optind != 1)
-		return cli_error("dump takes one file; see 'vivscope dump --help'");
+		return cli_error(
+			"dump takes one file; see 'vivscope dump --help'");
 	return dump(argv[optind]);
 }
 

@@ -9,7 +9,13 @@
 #include "vpd/host/vendor-write.h"
 #include "vpd/host/xml.h"
 
-enum format { FORMAT_NONE, FORMAT_VPD, FORMAT_CSV, FORMAT_XML, FORMAT_PERFETTO };
+enum format {
+	FORMAT_NONE,
+	FORMAT_VPD,
+	FORMAT_CSV,
+	FORMAT_XML,
+	FORMAT_PERFETTO
+};
 
 enum export_option {
 	OPTION_FORMAT = 256,
@@ -64,13 +70,15 @@ choose_format(struct options *options, const char *name)
 					     [FORMAT_XML] = "xml",
 					     [FORMAT_PERFETTO] = "perfetto" };
 
-	for (enum format format = FORMAT_VPD; format < ARRAY_LENGTH(names); format++) {
+	for (enum format format = FORMAT_VPD; format < ARRAY_LENGTH(names);
+	     format++) {
 		if (strcasecmp(name, names[format]) == 0) {
 			options->format = format;
 			return EXIT_OK;
 		}
 	}
-	return cli_error("--format takes vpd, csv, xml or perfetto, not '%s'", name);
+	return cli_error("--format takes vpd, csv, xml or perfetto, not '%s'",
+			 name);
 }
 
 /* A full release such as 6.2.4.p1 names its generation too. */
@@ -78,7 +86,8 @@ static int
 choose_generation(struct options *options, const char *release)
 {
 	static const enum vendor_generation generations[] = {
-		VENDOR_4_6_6, VENDOR_4_6_9, VENDOR_5_0_11, VENDOR_6_2, VENDOR_6_4
+		VENDOR_4_6_6, VENDOR_4_6_9, VENDOR_5_0_11, VENDOR_6_2,
+		VENDOR_6_4
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(generations); i++) {
@@ -91,8 +100,9 @@ choose_generation(struct options *options, const char *release)
 			return EXIT_OK;
 		}
 	}
-	return cli_error("--generation takes 4.6.6, 4.6.9, 5.0.11, 6.2 or 6.4, not '%s'",
-			 release);
+	return cli_error(
+		"--generation takes 4.6.6, 4.6.9, 5.0.11, 6.2 or 6.4, not '%s'",
+		release);
 }
 
 static int
@@ -107,8 +117,8 @@ choose_table(struct options *options, const char *name)
 			options->tables |= EXPORT_TABLE(kind);
 			return EXIT_OK;
 		}
-		size += (size_t)snprintf(names + size, sizeof(names) - size, "%s, ",
-					 vpd_table_name(kind));
+		size += (size_t)snprintf(names + size, sizeof(names) - size,
+					 "%s, ", vpd_table_name(kind));
 	}
 	return cli_error("--table takes one of %snot '%s'", names, name);
 }
@@ -127,7 +137,8 @@ take_option(struct options *options, int option)
 		return choose_generation(options, optarg);
 	case OPTION_SURFACE:
 		options->vpd_option = "--surface";
-		options->surface = (size_t)cli_number("--surface", 1, VPD_MAX_STREAMS);
+		options->surface =
+			(size_t)cli_number("--surface", 1, VPD_MAX_STREAMS);
 		return EXIT_OK;
 	case OPTION_SAMPLES:
 		options->csv_option = "--samples";
@@ -157,7 +168,8 @@ parse(struct options *options, int argc, char **argv)
 	};
 	int option;
 
-	while ((option = cli_next_option(&command, argc, argv, "o:", known)) != -1) {
+	while ((option = cli_next_option(&command, argc, argv, "o:", known)) !=
+	       -1) {
 		if (take_option(options, option) != EXIT_OK)
 			return EXIT_ERROR;
 	}
@@ -197,19 +209,22 @@ check_contents(struct options *options, const struct analysis *analysis)
 		options->tables = EXPORT_SAMPLE_TABLES;
 	if (options->tables && !has_rows(analysis->recording, options->tables))
 		return cli_error("%s: it has no %s to export", path,
-				 options->csv_option ? "such rows" : "frames or samples");
+				 options->csv_option ? "such rows"
+						     : "frames or samples");
 	if (options->format != FORMAT_VPD)
 		return EXIT_OK;
 	if (count == 0)
-		return cli_error("%s: it has no frames, and a .vpd file holds nothing else",
-				 path);
+		return cli_error(
+			"%s: it has no frames, and a .vpd file holds nothing else",
+			path);
 	if (options->surface > count)
-		return cli_error("%s: --surface is %zu, and it has only %zu", path,
-				 options->surface, count);
+		return cli_error("%s: --surface is %zu, and it has only %zu",
+				 path, options->surface, count);
 	if (vpd_stream_number(vpd_recording_system(analysis->recording),
 			      VPD_KEY_SAMPLED, 0) > 0)
-		return cli_error("%s: it holds samples, which a .vpd file would pass off as frames",
-				 path);
+		return cli_error(
+			"%s: it holds samples, which a .vpd file would pass off as frames",
+			path);
 	if (!options->surface && count > 1)
 		fprintf(stderr,
 			"vivscope: a .vpd file holds one surface; this is the first of %zu, and --surface picks another\n",
@@ -222,10 +237,11 @@ write_export(const struct options *options, const struct analysis *analysis,
 	     FILE *file)
 {
 	if (options->format == FORMAT_VPD)
-		vendor_write(analysis->recording,
-			     analysis->surfaces[MAX(options->surface, 1) - 1].stream,
-			     options->generation,
-!isnan(analysis->gpu.vendor_busy_percent), file);
+		vendor_write(
+			analysis->recording,
+			analysis->surfaces[MAX(options->surface, 1) - 1].stream,
+			options->generation,
+			!isnan(analysis->gpu.vendor_busy_percent), file);
 	else if (options->format == FORMAT_XML)
 		xml_write(analysis->recording, file);
 	else if (options->format == FORMAT_PERFETTO)
@@ -242,7 +258,8 @@ export_input(struct options *options, const struct input *input)
 	struct destination output;
 
 	if (check_contents(options, input->analysis) != EXIT_OK ||
-	    !destination_open(&output, options->output_name, options->input_path))
+	    !destination_open(&output, options->output_name,
+			      options->input_path))
 		return EXIT_ERROR;
 	if (!input->recording->complete && options->format != FORMAT_XML)
 		fputs("vivscope: the input is cut or damaged; this exports what is left\n",

@@ -45,15 +45,17 @@ put_ms(const struct sheet *sheet, int64_t time_ns)
 		return;
 	parts = lldiv(llabs(time_ns), NS_PER_MS);
 	coarse = parts.rem % NS_PER_US == 0;
-	fprintf(sheet->file, "%s%lld.%0*lld", time_ns < 0 ? "-" : "", parts.quot,
-		coarse ? 3 : 6, coarse ? parts.rem / NS_PER_US : parts.rem);
+	fprintf(sheet->file, "%s%lld.%0*lld", time_ns < 0 ? "-" : "",
+		parts.quot, coarse ? 3 : 6,
+		coarse ? parts.rem / NS_PER_US : parts.rem);
 }
 
 static void
 put_time(const struct sheet *sheet, int64_t time_ns)
 {
-	put_ms(sheet, time_ns == VPD_NONE ? VPD_NONE
-					  : time_ns - sheet->analysis->start_ns);
+	put_ms(sheet, time_ns == VPD_NONE
+			      ? VPD_NONE
+			      : time_ns - sheet->analysis->start_ns);
 }
 
 static void
@@ -74,7 +76,8 @@ put_counter(const struct sheet *sheet, uint32_t id, int64_t value)
 	else if (counter && counter->unit == VPD_UNIT_NS)
 		put_ms(sheet, value);
 	else if (counter && counter->unit == VPD_UNIT_TEXT)
-		put_text(sheet, vpd_recording_text(sheet->analysis->recording, value));
+		put_text(sheet,
+			 vpd_recording_text(sheet->analysis->recording, value));
 	else
 		put_number(sheet, value);
 }
@@ -123,7 +126,8 @@ put_frames_header(const struct sheet *sheet)
 		LOG_FRAME,   LOG_TIME, LOG_FRAME_TIME,
 	};
 	static const enum log_field display[] = { LOG_SHOWN, LOG_DROPPED,
-						  LOG_SHOWN_FLAGS, LOG_REFRESH };
+						  LOG_SHOWN_FLAGS,
+						  LOG_REFRESH };
 	static const enum log_field gpu[] = { LOG_GPU_DONE, LOG_GPU_BUSY };
 
 	fputs(log_field_name(LOG_STREAM), sheet->file);
@@ -144,23 +148,27 @@ put_present(const struct sheet *sheet, const struct frame_join *join,
 {
 	const size_t row = frame_join_row(join, frame_row);
 	const int64_t flags = vpd_table_get(join->table, VPD_FLAGS, row);
-	const bool dropped = flags != VPD_NONE && (flags & VPD_PRESENT_DISCARDED);
+	const bool dropped =
+		flags != VPD_NONE && (flags & VPD_PRESENT_DISCARDED);
 
-	put_time(sheet, dropped ? VPD_NONE : vpd_table_get(join->table, VPD_TIME, row));
+	put_time(sheet, dropped ? VPD_NONE
+				: vpd_table_get(join->table, VPD_TIME, row));
 	put_number(sheet, row == JOIN_NO_ROW ? VPD_NONE : dropped);
 	put_number(sheet, flags);
 	put_ms(sheet, vpd_table_get(join->table, VPD_REFRESH, row));
 }
 
-/* The CSV has no place for flags, so a reading that cannot be true is left out. */
+/* The CSV has no place for flags, so a reading that cannot be true is left out.
+ */
 static size_t
 possible_row(const struct frame_join *join, size_t frame_row)
 {
 	const size_t row = frame_join_row(join, frame_row);
 	const int64_t flags = vpd_table_get(join->table, VPD_FLAGS, row);
 
-	return flags != VPD_NONE && (flags & VPD_READING_IMPOSSIBLE) ? JOIN_NO_ROW
-								     : row;
+	return flags != VPD_NONE && (flags & VPD_READING_IMPOSSIBLE)
+		       ? JOIN_NO_ROW
+		       : row;
 }
 
 static void
@@ -175,10 +183,10 @@ put_measurements(const struct sheet *sheet, const struct vpd_table *frames,
 	if (sheet->has_presents)
 		put_present(sheet, &joins->presents, row);
 	if (sheet->has_completions) {
-		put_time(sheet, vpd_table_get(joins->completions.table, VPD_TIME,
-					      completion));
-		put_ms(sheet, vpd_table_get(joins->completions.table, VPD_GPU_BUSY,
-					    completion));
+		put_time(sheet, vpd_table_get(joins->completions.table,
+					      VPD_TIME, completion));
+		put_ms(sheet, vpd_table_get(joins->completions.table,
+					    VPD_GPU_BUSY, completion));
 	}
 	for (size_t i = 0; i < sheet->counters->column_count; i++) {
 		const uint32_t id = sheet->counters->columns[i]->id;
@@ -187,7 +195,8 @@ put_measurements(const struct sheet *sheet, const struct vpd_table *frames,
 		put_counter(sheet, id,
 			    value != VPD_NONE
 				    ? value
-				    : vpd_table_get(joins->counters.table, id, counted));
+				    : vpd_table_get(joins->counters.table, id,
+						    counted));
 	}
 }
 
@@ -200,7 +209,8 @@ struct blame {
 static struct blame *
 blame_frames(const struct surface_analysis *surface)
 {
-	struct blame *blames = xcalloc(surface->frames->row_count, sizeof(*blames));
+	struct blame *blames =
+		xcalloc(surface->frames->row_count, sizeof(*blames));
 
 	for (size_t i = 0; i < surface->stall_count; i++) {
 		const struct stall *stall = &surface->stalls[i];
@@ -229,14 +239,17 @@ put_surface(const struct sheet *sheet, const struct surface_analysis *surface)
 		put_text(sheet, vpd_stream_get(stream, VPD_KEY_PROCESS, NULL));
 		put_text(sheet, vpd_stream_get(stream, VPD_KEY_PID, NULL));
 		put_text(sheet, vpd_stream_get(stream, VPD_KEY_SURFACE, NULL));
-		put_text(sheet, vpd_stream_get(stream, VPD_KEY_SURFACE_TYPE, NULL));
+		put_text(sheet,
+			 vpd_stream_get(stream, VPD_KEY_SURFACE_TYPE, NULL));
 		put_number(sheet, surface_frame_number(surface, row));
 		put_time(sheet, vpd_table_get(frames, VPD_TIME, row));
 		put_ms(sheet, vpd_table_get(frames, VPD_ELAPSED, row));
-		put_number(sheet, surface->missed_vblanks == VPD_NONE ? VPD_NONE
-								      : blame->missed);
-		put_text(sheet, blame->cause == CAUSE_NONE ? NULL
-							   : causes[blame->cause].name);
+		put_number(sheet, surface->missed_vblanks == VPD_NONE
+					  ? VPD_NONE
+					  : blame->missed);
+		put_text(sheet, blame->cause == CAUSE_NONE
+					? NULL
+					: causes[blame->cause].name);
 		put_measurements(sheet, frames, &joins, row);
 		fputc_unlocked('\n', sheet->file);
 	}
@@ -249,22 +262,26 @@ put_surface(const struct sheet *sheet, const struct surface_analysis *surface)
 void
 export_frames_csv(const struct analysis *analysis, FILE *file)
 {
-	static const uint32_t own[] = { VPD_TIME, VPD_FRAME,  VPD_ELAPSED, VPD_FLAGS,
-					VPD_PID,  VPD_STREAM, VPD_REFRESH, 0 };
+	static const uint32_t own[] = { VPD_TIME,    VPD_FRAME, VPD_ELAPSED,
+					VPD_FLAGS,   VPD_PID,   VPD_STREAM,
+					VPD_REFRESH, 0 };
 	struct sheet sheet = {
 		.analysis = analysis,
 		.file = file,
 		.counters = vpd_table_create(VPD_TABLE_FRAMES),
-		.sampled = vpd_stream_number(vpd_recording_system(analysis->recording),
-					     VPD_KEY_SAMPLED, 0) > 0,
+		.sampled = vpd_stream_number(
+				   vpd_recording_system(analysis->recording),
+				   VPD_KEY_SAMPLED, 0) > 0,
 	};
 
 	for (size_t i = 0; i < analysis->surface_count; i++) {
 		const struct vpd_stream *stream = analysis->surfaces[i].stream;
 
 		collect_counters(&sheet, analysis->surfaces[i].frames, own);
-		collect_counters(&sheet,
-				 vpd_stream_table(stream, VPD_TABLE_FRAME_COUNTERS), own);
+		collect_counters(
+			&sheet,
+			vpd_stream_table(stream, VPD_TABLE_FRAME_COUNTERS),
+			own);
 		if (vpd_stream_table(stream, VPD_TABLE_PRESENTS))
 			sheet.has_presents = true;
 		if (vpd_stream_table(stream, VPD_TABLE_COMPLETIONS))

@@ -36,13 +36,15 @@ start_of(const struct vpd_table *table, size_t row)
 {
 	return end_of(table, row) == VPD_NONE
 		       ? VPD_NONE
-		       : end_of(table, row) - length_of(table, VPD_ELAPSED, row);
+		       : end_of(table, row) -
+				 length_of(table, VPD_ELAPSED, row);
 }
 
 static bool
 has_flag(const struct vpd_table *table, size_t row, int64_t flag)
 {
-	return vpd_column_get_or(vpd_table_column(table, VPD_FLAGS), row, 0) & flag;
+	return vpd_column_get_or(vpd_table_column(table, VPD_FLAGS), row, 0) &
+	       flag;
 }
 
 /* Every cell of a row, named as in the CSV. */
@@ -55,7 +57,8 @@ row_args(const struct vpd_recording *recording, const struct vpd_table *table,
 	for (size_t i = 0; i < table->column_count; i++) {
 		const uint32_t id = table->columns[i]->id;
 		const struct vpd_counter *counter = vpd_counter_by_id(id);
-		const enum vpd_unit unit = counter ? counter->unit : VPD_UNIT_COUNT;
+		const enum vpd_unit unit =
+			counter ? counter->unit : VPD_UNIT_COUNT;
 		const int64_t value = vpd_column_get(table->columns[i], row);
 		const char *text = vpd_recording_text(recording, value);
 		char name[LOG_MAX_NAME_BYTES];
@@ -63,10 +66,11 @@ row_args(const struct vpd_recording *recording, const struct vpd_table *table,
 		if (value == VPD_NONE || id == VPD_TIME)
 			continue;
 		log_counter_name(id, name);
-		json_object_set_new(args, name,
-				    unit == VPD_UNIT_NS     ? json_real(ms_from_ns(value))
-				    : unit != VPD_UNIT_TEXT ? json_integer(value)
-							    : trace_text(text ? text : ""));
+		json_object_set_new(
+			args, name,
+			unit == VPD_UNIT_NS     ? json_real(ms_from_ns(value))
+			: unit != VPD_UNIT_TEXT ? json_integer(value)
+						: trace_text(text ? text : ""));
 	}
 	return args;
 }
@@ -100,14 +104,15 @@ put_stall(struct track *track, const struct surface_analysis *surface,
 	if (end_of(surface->frames, stall->row) == VPD_NONE)
 		return;
 	stall_evidence(surface, stall, evidence);
-	track_slice(track, causes[stall->cause].name,
-		    start_of(surface->frames, stall->row),
-		    end_of(surface->frames, stall->row),
-		    json_pack("{sIsIssso}", "frame",
-			      (json_int_t)surface_frame_number(surface, stall->row),
-			      "missed", (json_int_t)stall->missed, "cause",
-			      causes[stall->cause].name, "evidence",
-			      trace_text(evidence)));
+	track_slice(
+		track, causes[stall->cause].name,
+		start_of(surface->frames, stall->row),
+		end_of(surface->frames, stall->row),
+		json_pack("{sIsIssso}", "frame",
+			  (json_int_t)surface_frame_number(surface, stall->row),
+			  "missed", (json_int_t)stall->missed, "cause",
+			  causes[stall->cause].name, "evidence",
+			  trace_text(evidence)));
 }
 
 static void
@@ -117,12 +122,13 @@ put_phase(struct track *track, const struct surface_analysis *surface,
 	if (phase->end_row <= phase->first_row ||
 	    end_of(surface->frames, phase->first_row) == VPD_NONE)
 		return;
-	track_slice(track, pacing_name(phase->pacing),
-		    start_of(surface->frames, phase->first_row),
-		    end_of(surface->frames, phase->end_row - 1),
-		    json_pack("{so?ssso}", "fps", json_real(phase->fps), "cause",
-			      causes[phase->cause].name, "evidence",
-			      trace_text(phase->evidence ? phase->evidence : "")));
+	track_slice(
+		track, pacing_name(phase->pacing),
+		start_of(surface->frames, phase->first_row),
+		end_of(surface->frames, phase->end_row - 1),
+		json_pack("{so?ssso}", "fps", json_real(phase->fps), "cause",
+			  causes[phase->cause].name, "evidence",
+			  trace_text(phase->evidence ? phase->evidence : "")));
 }
 
 static const char *
@@ -136,8 +142,8 @@ name_row(const struct vpd_table *table, size_t row)
 		[VPD_TABLE_EVENTS] = { "event", "gap", "intrusion", "exit",
 				       "hung swap", "GPU off", "GPU on", "note",
 				       "start", "stop" },
-		[VPD_TABLE_CLIENT_EVENTS] = { "client event", "commit", "callback",
-					      "release", "upload" },
+		[VPD_TABLE_CLIENT_EVENTS] = { "client event", "commit",
+					      "callback", "release", "upload" },
 	};
 	const uint64_t kind = (uint64_t)vpd_table_get(table, VPD_KIND, row);
 
@@ -158,8 +164,9 @@ put_rows(struct track track, const struct vpd_recording *recording,
 
 		if (start_ns != VPD_NONE)
 			track_slice(&track, name_row(table, row), start_ns,
-				    start_ns < end_of(table, row) ? end_of(table, row)
-								  : start_ns + MOMENT_NS,
+				    start_ns < end_of(table, row)
+					    ? end_of(table, row)
+					    : start_ns + MOMENT_NS,
 				    row_args(recording, table, row));
 	}
 }
@@ -174,10 +181,12 @@ is_quantity(uint32_t id)
 			    id != VPD_ELAPSED);
 }
 
-/* A value that was counted over a stretch is drawn from that stretch's start. */
+/* A value that was counted over a stretch is drawn from that stretch's start.
+ */
 static void
 put_counters(struct trace *trace, int64_t group,
-	     const struct vpd_recording *recording, const struct vpd_table *table)
+	     const struct vpd_recording *recording,
+	     const struct vpd_table *table)
 {
 	for (size_t i = 0; table && i < table->column_count; i++) {
 		const uint32_t id = table->columns[i]->id;
@@ -188,17 +197,21 @@ put_counters(struct trace *trace, int64_t group,
 		char name[LOG_MAX_NAME_BYTES];
 
 		log_counter_name(id, name);
-		for (size_t row = 0; is_quantity(id) && row < table->row_count; row++) {
-			const int64_t value = vpd_column_get(table->columns[i], row);
-			const char *owner =
-				vpd_recording_cell_text(recording, table, VPD_NAME, row);
+		for (size_t row = 0; is_quantity(id) && row < table->row_count;
+		     row++) {
+			const int64_t value =
+				vpd_column_get(table->columns[i], row);
+			const char *owner = vpd_recording_cell_text(
+				recording, table, VPD_NAME, row);
 			char *title;
 
 			if (value == VPD_NONE ||
 			    has_flag(table, row, VPD_READING_IMPOSSIBLE))
 				continue;
-			title = owner ? xasprintf("%s of %.64s %" PRId64, name, owner,
-						  length_of(table, VPD_PID, row))
+			title = owner ? xasprintf(
+						"%s of %.64s %" PRId64, name,
+						owner,
+						length_of(table, VPD_PID, row))
 				      : xstrdup(name);
 			trace_counter(trace, group, title, start_of(table, row),
 				      (double)value / scale);
@@ -214,8 +227,8 @@ surface_track(struct trace *trace, int64_t group,
 {
 	const char *handle = vpd_stream_get(stream, VPD_KEY_SURFACE, "");
 
-	snprintf(name, TRACK_NAME_BYTES, "%s%s%.40s", what, handle[0] ? " " : "",
-		 handle);
+	snprintf(name, TRACK_NAME_BYTES, "%s%s%.40s", what,
+		 handle[0] ? " " : "", handle);
 	return trace_track(trace, group, name);
 }
 
@@ -223,14 +236,16 @@ static void
 put_surface(struct trace *trace, const struct analysis *analysis,
 	    const struct surface_analysis *surface)
 {
-	static const enum vpd_table_kind others[] = {
-		VPD_TABLE_PRESENTS, VPD_TABLE_DISPLAY_CALLS, VPD_TABLE_COMPLETIONS
-	};
+	static const enum vpd_table_kind others[] = { VPD_TABLE_PRESENTS,
+						      VPD_TABLE_DISPLAY_CALLS,
+						      VPD_TABLE_COMPLETIONS };
 	const struct vpd_stream *stream = surface->stream;
-	const int64_t group = trace_group(
-		trace, surface->pid, surface->process ? surface->process : "application");
+	const int64_t group = trace_group(trace, surface->pid,
+					  surface->process ? surface->process
+							   : "application");
 	char name[TRACK_NAME_BYTES];
-	struct track track = surface_track(trace, group, stream, "frames", name);
+	struct track track =
+		surface_track(trace, group, stream, "frames", name);
 
 	for (size_t row = 0; row < surface->frames->row_count; row++) {
 		if (end_of(surface->frames, row) != VPD_NONE)
@@ -245,7 +260,8 @@ put_surface(struct trace *trace, const struct analysis *analysis,
 	for (size_t i = 0; i < ARRAY_LENGTH(others); i++)
 		put_rows(surface_track(trace, group, stream,
 				       vpd_table_name(others[i]), name),
-			 analysis->recording, vpd_stream_table(stream, others[i]));
+			 analysis->recording,
+			 vpd_stream_table(stream, others[i]));
 	put_counters(trace, group, analysis->recording,
 		     vpd_stream_table(stream, VPD_TABLE_FRAME_COUNTERS));
 }
@@ -260,13 +276,15 @@ put_jobs(struct trace *trace, int64_t group,
 	for (size_t i = 0; i < MAX_JOB_TRACKS; i++)
 		tracks[i] = trace_track(trace, group, "GPU jobs");
 	for (size_t row = 0; row < vpd_table_rows(jobs); row++) {
-		const char *name = vpd_recording_cell_text(recording, jobs, VPD_NAME, row);
+		const char *name =
+			vpd_recording_cell_text(recording, jobs, VPD_NAME, row);
 		const int64_t start_ns = start_of(jobs, row);
 		size_t i = 0;
 
 		if (start_ns == VPD_NONE)
 			continue;
-		while (i + 1 < MAX_JOB_TRACKS && tracks[i].free_from_ns > start_ns)
+		while (i + 1 < MAX_JOB_TRACKS &&
+		       tracks[i].free_from_ns > start_ns)
 			i++;
 		track_slice(&tracks[i], name ? name : "job", start_ns,
 			    end_of(jobs, row), row_args(recording, jobs, row));
@@ -285,8 +303,8 @@ put_busy(struct trace *trace, int64_t group, const struct analysis *analysis)
 	for (int64_t at_ns = analysis->start_ns; at_ns < analysis->end_ns;
 	     at_ns += step_ns)
 		trace_counter(trace, group, "GPU busy %", at_ns,
-			      gpu_figure_between(&analysis->gpu, VPD_BUSY, at_ns,
-						 at_ns + step_ns));
+			      gpu_figure_between(&analysis->gpu, VPD_BUSY,
+						 at_ns, at_ns + step_ns));
 }
 
 static void
@@ -296,11 +314,13 @@ put_system(struct trace *trace, const struct analysis *analysis)
 	const struct vpd_stream *system = vpd_recording_system(recording);
 	const int64_t group = trace_group(trace, VPD_NONE, "System");
 
-	put_jobs(trace, group, recording, vpd_stream_table(system, VPD_TABLE_GPU_JOBS));
+	put_jobs(trace, group, recording,
+		 vpd_stream_table(system, VPD_TABLE_GPU_JOBS));
 	put_busy(trace, group, analysis);
 	put_rows(trace_track(trace, group, "events"), recording,
 		 vpd_stream_table(system, VPD_TABLE_EVENTS));
-	put_counters(trace, group, recording, vpd_stream_table(system, VPD_TABLE_SYSTEM));
+	put_counters(trace, group, recording,
+		     vpd_stream_table(system, VPD_TABLE_SYSTEM));
 	put_counters(trace, group, recording,
 		     vpd_stream_table(system, VPD_TABLE_PROCESSES));
 }
@@ -309,7 +329,8 @@ static void
 put_device(struct trace *trace, const struct vpd_recording *recording,
 	   const struct vpd_stream *stream)
 {
-	const struct vpd_table *vblanks = vpd_stream_table(stream, VPD_TABLE_VBLANKS);
+	const struct vpd_table *vblanks =
+		vpd_stream_table(stream, VPD_TABLE_VBLANKS);
 	const struct vpd_table *intervals =
 		vpd_stream_table(stream, VPD_TABLE_GPU_INTERVALS);
 	const struct vpd_table *events =
@@ -341,7 +362,8 @@ earliest_start(const struct analysis *analysis)
 	int64_t start_ns = analysis->start_ns;
 
 	for (size_t i = 0; i < analysis->surface_count; i++) {
-		const int64_t first_ns = start_of(analysis->surfaces[i].frames, 0);
+		const int64_t first_ns =
+			start_of(analysis->surfaces[i].frames, 0);
 
 		if (first_ns != VPD_NONE)
 			start_ns = MIN(start_ns, first_ns);

@@ -88,12 +88,13 @@ put_slice(struct track *track, const char *name, int64_t start_ns,
 
 	if (!track->id) {
 		track->id = trace->next_id++;
-		put_name(trace, "thread_name", track->group, track->id, track->name);
+		put_name(trace, "thread_name", track->group, track->id,
+			 track->name);
 	}
 	put_event(trace,
-		  json_pack("{sssosIsIsIsI}", "ph", "X", "name", trace_text(name),
-			    "pid", (json_int_t)track->group, "tid",
-			    (json_int_t)track->id, "ts", start_us, "dur",
+		  json_pack("{sssosIsIsIsI}", "ph", "X", "name",
+			    trace_text(name), "pid", (json_int_t)track->group,
+			    "tid", (json_int_t)track->id, "ts", start_us, "dur",
 			    stamp_us(trace, end_ns) - start_us),
 		  args);
 }
@@ -122,8 +123,8 @@ trace_counter(struct trace *trace, int64_t group, const char *name,
 {
 	if (time_ns != VPD_NONE && isfinite(value))
 		put_event(trace,
-			  json_pack("{sssosIsI}", "ph", "C", "name", trace_text(name),
-				    "pid", (json_int_t)group, "ts",
-				    stamp_us(trace, time_ns)),
+			  json_pack("{sssosIsI}", "ph", "C", "name",
+				    trace_text(name), "pid", (json_int_t)group,
+				    "ts", stamp_us(trace, time_ns)),
 			  json_pack("{sf}", "value", value));
 }

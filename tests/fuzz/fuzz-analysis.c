@@ -23,7 +23,8 @@ load_block(const uint8_t *bytes, size_t size)
 
 	compress2(file + start, &stored_bytes, bytes, size, Z_NO_COMPRESSION);
 	header.stored_bytes = (uint32_t)stored_bytes;
-	header.stored_crc = (uint32_t)crc32(0, file + start, header.stored_bytes);
+	header.stored_crc =
+		(uint32_t)crc32(0, file + start, header.stored_bytes);
 	memcpy(file, vpdx_signature, VPDX_SIGNATURE_BYTES);
 	vpdx_header_pack(&header, file + VPDX_SIGNATURE_BYTES);
 	recording = fuzz_load(NULL, file, start + stored_bytes);

@@ -46,9 +46,9 @@ int
 LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	static const struct analysis_options options = { 0 };
-	static const enum vendor_generation generations[] = {
-		VENDOR_4_6_6, VENDOR_4_6_9, VENDOR_6_4
-	};
+	static const enum vendor_generation generations[] = { VENDOR_4_6_6,
+							      VENDOR_4_6_9,
+							      VENDOR_6_4 };
 	struct vpd_recording *recording = fuzz_load(NULL, bytes, size);
 	struct analysis *analysis;
 

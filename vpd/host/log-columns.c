@@ -167,7 +167,8 @@ choose_tool(struct log_header *header)
 	else if ((log_has(header, LOG_UNITLESS_FRAME_TIME) &&
 		  (log_has(header, LOG_PROCESS) ||
 		   log_has(header, LOG_START_CLOCK))) ||
-		 (log_has(header, LOG_CPU_BUSY) && log_has(header, LOG_CPU_WAIT)))
+		 (log_has(header, LOG_CPU_BUSY) &&
+		  log_has(header, LOG_CPU_WAIT)))
 		header->tool = LOG_TOOL_PRESENTMON_2;
 	else
 		return false;
@@ -194,7 +195,8 @@ add_field(struct log_header *header, const char *name, size_t length,
 		return;
 	if (!log_has(header, known->field))
 		header->fields[known->field] =
-			(struct log_column){ cell, known->name, known->decimals };
+			(struct log_column){ cell, known->name,
+					     known->decimals };
 	else if (header->fields[known->field].name == known->name)
 		header->repeated = known->name;
 	header->cell_count = cell + 1;
@@ -254,10 +256,12 @@ log_find_separator(const uint8_t *head, size_t size)
 	struct log_header *header = xcalloc(1, sizeof(*header));
 	char separator = 0;
 
-	for (size_t start = 0, end = 0; !separator && end < size; start = ++end) {
+	for (size_t start = 0, end = 0; !separator && end < size;
+	     start = ++end) {
 		while (end < size && head[end] != '\n' && head[end] != '\r')
 			end++;
-		separator = separator_of_line((const char *)head + start, end - start, header);
+		separator = separator_of_line((const char *)head + start,
+					      end - start, header);
 	}
 	free(header);
 	/* A single column may have decimal commas. */

@@ -79,7 +79,8 @@ follow_clock(struct reader *reader, struct surface *surface, int64_t clock,
 
 	if (reader->first_clock == VPD_NONE)
 		reader->first_clock = clock;
-	since_ns = (double)(clock - reader->first_clock) * reader->units.ns_per_tick;
+	since_ns = (double)(clock - reader->first_clock) *
+		   reader->units.ns_per_tick;
 	if (fabs(since_ns) > (double)MAX_TIME_NS)
 		return PAST_TIME_LIMIT;
 	if (reader->tool == LOG_TOOL_PRESENTMON_2)
@@ -104,12 +105,14 @@ advance(struct reader *reader, const struct log_row *row,
 
 	if (step_ns < 0)
 		return "the frame time is negative";
-	surface->frame = ours && row->values[LOG_FRAME] >= 0 ? row->values[LOG_FRAME]
-							     : surface->frame + 1;
+	surface->frame = ours && row->values[LOG_FRAME] >= 0
+				 ? row->values[LOG_FRAME]
+				 : surface->frame + 1;
 	if (reader->units.ns_per_tick == 0)
 		surface->time_ns += step_ns;
 	else if (clock == VPD_NONE)
-		return step_ns > 0 ? "the frame has no time, and others have" : NULL;
+		return step_ns > 0 ? "the frame has no time, and others have"
+				   : NULL;
 	else if (ours)
 		surface->time_ns = clock;
 	else
@@ -171,7 +174,8 @@ add_present(const struct frame *frame)
 	table = add_row(frame, VPD_TABLE_PRESENTS,
 			dropped ? frame->surface->time_ns : shown_ns);
 	vpd_table_set(table, VPD_KIND, VPD_PRESENT_LOG);
-	vpd_table_set(table, VPD_FLAGS, dropped ? VPD_PRESENT_DISCARDED : flags);
+	vpd_table_set(table, VPD_FLAGS,
+		      dropped ? VPD_PRESENT_DISCARDED : flags);
 	vpd_table_set(table, VPD_REFRESH, values[LOG_REFRESH]);
 }
 
@@ -203,7 +207,8 @@ add_counters(const struct frame *frame, struct vpd_table *frames)
 
 	for (size_t i = 0; i < row->header->counter_count; i++) {
 		const uint32_t id = row->header->counters[i].id;
-		const bool of_gpu = vendor_is_hardware(id) || id == VPD_GPU_BUSY;
+		const bool of_gpu =
+			vendor_is_hardware(id) || id == VPD_GPU_BUSY;
 
 		if (row->counters[i] == VPD_NONE)
 			continue;
@@ -237,12 +242,12 @@ add_frame(struct reader *reader, const struct frame *frame)
 			      values[LOG_SYNC_INTERVAL]);
 	if (reader->tool == LOG_TOOL_PRESENTMON_2 && values[LOG_CPU_WAIT] >= 0)
 		vpd_table_set(frames, VPD_IN_SWAP, values[LOG_CPU_WAIT]);
-	vpd_table_set(frames, VPD_LOGGED_CPU_LOAD,
-		      load_if_measured(values[LOG_CPU_LOAD],
-				       &reader->has_cpu_load));
-	vpd_table_set(frames, VPD_LOGGED_GPU_LOAD,
-		      load_if_measured(values[LOG_GPU_LOAD],
-				       &reader->has_gpu_load));
+	vpd_table_set(
+		frames, VPD_LOGGED_CPU_LOAD,
+		load_if_measured(values[LOG_CPU_LOAD], &reader->has_cpu_load));
+	vpd_table_set(
+		frames, VPD_LOGGED_GPU_LOAD,
+		load_if_measured(values[LOG_GPU_LOAD], &reader->has_gpu_load));
 	add_counters(frame, frames);
 	add_present(frame);
 	add_completion(frame);
@@ -268,7 +273,8 @@ take_row(const struct log_row *row, void *data)
 {
 	struct reader *reader = data;
 	struct surface *surface = surface_of(reader, row);
-	const struct frame frame = { row, surface, frame_length_ns(reader, row) };
+	const struct frame frame = { row, surface,
+				     frame_length_ns(reader, row) };
 	const char *fault;
 
 	reader->tool = row->header->tool;
@@ -280,7 +286,8 @@ take_row(const struct log_row *row, void *data)
 	}
 	fault = advance(reader, row, surface, frame.length_ns);
 	if (fault) {
-		vpd_fail(reader->error, "line %" PRIu64 ": %s", row->line, fault);
+		vpd_fail(reader->error, "line %" PRIu64 ": %s", row->line,
+			 fault);
 		return SHEET_FAIL;
 	}
 	if (row->values[LOG_SAMPLED] > 0)
@@ -300,7 +307,8 @@ describe(const struct reader *reader)
 	};
 	struct vpd_stream *system = vpd_recording_system(reader->recording);
 
-	vpd_stream_set(system, VPD_KEY_SOURCE_FORMAT, "%s", names[reader->tool]);
+	vpd_stream_set(system, VPD_KEY_SOURCE_FORMAT, "%s",
+		       names[reader->tool]);
 	if (reader->units.sampled)
 		vpd_stream_set(system, VPD_KEY_SAMPLED, "1");
 	if (reader->units.sampled && reader->tool == LOG_TOOL_MANGOHUD)

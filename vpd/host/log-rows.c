@@ -28,7 +28,8 @@ struct reader {
 
 	bool has_header;
 	size_t title_rows;
-	/* MangoHud names some facts of the system, and gives them a row later. */
+	/* MangoHud names some facts of the system, and gives them a row later.
+	 */
 	char *system_keys[MAX_SYSTEM_FIELDS];
 	bool system_is_next;
 	struct log_header header;
@@ -59,7 +60,8 @@ read_title(struct reader *reader, const struct sheet_row *row)
 
 	if (reader->system_is_next) {
 		for (size_t i = 0; i < count && reader->system_keys[i]; i++)
-			keep_fact(reader, reader->system_keys[i], row->cells[i]);
+			keep_fact(reader, reader->system_keys[i],
+				  row->cells[i]);
 		reader->system_is_next = false;
 	} else if (!reader->system_keys[0] &&
 		   strcasecmp(row->cells[0], "os") == 0) {
@@ -141,7 +143,8 @@ drop_zero_decimals(char *text)
 	for (; length > 0 && text[length - 1] == '0'; length--)
 		zeros++;
 	if (length > 0 && strchr(".,", text[length - 1]) &&
-	    (zeros != GROUP_DIGITS || strspn(text, "0123456789") > GROUP_DIGITS))
+	    (zeros != GROUP_DIGITS ||
+	     strspn(text, "0123456789") > GROUP_DIGITS))
 		text[length - 1] = '\0';
 }
 
@@ -163,15 +166,16 @@ static bool
 read_fields(struct reader *reader, const struct sheet_row *row)
 {
 	for (size_t i = 0; i < LOG_TEXT_COUNT; i++)
-		reader->row.texts[i] =
-			sheet_unguard(cell_at(row, reader->header.fields[i].cell));
+		reader->row.texts[i] = sheet_unguard(
+			cell_at(row, reader->header.fields[i].cell));
 	keep_digits(reader->row.texts[LOG_PID]);
 	for (size_t i = LOG_TEXT_COUNT; i < LOG_FIELD_COUNT; i++) {
 		const struct log_column *column = &reader->header.fields[i];
 
 		reader->row.values[i] = VPD_NONE;
 		/* MangoHud divides by a frame time of 0. */
-		if (i == LOG_FPS && strcmp(cell_at(row, column->cell), "inf") == 0)
+		if (i == LOG_FPS &&
+		    strcmp(cell_at(row, column->cell), "inf") == 0)
 			continue;
 		if (column->cell < row->count &&
 		    !read_number(reader, row->cells[column->cell], column->name,
@@ -196,10 +200,11 @@ read_counters(struct reader *reader, const struct sheet_row *row)
 					 counter->decimals, value))
 				return false;
 		} else if (strlen(cell) > VPD_MAX_TEXT_BYTES) {
-			return vpd_fail(reader->error,
-					"line %" PRIu64
-					": a text is past the limit of %u bytes",
-					row->line, VPD_MAX_TEXT_BYTES);
+			return vpd_fail(
+				reader->error,
+				"line %" PRIu64
+				": a text is past the limit of %u bytes",
+				row->line, VPD_MAX_TEXT_BYTES);
 		} else {
 			*value = vpd_recording_intern(reader->recording,
 						      sheet_unguard(cell));
@@ -236,8 +241,8 @@ destroy_name(void *node)
 static bool
 check_not_summary(const struct reader *reader)
 {
-	static const char *const labels[] = { "total", "totals", "grand total",
-					      "sum", "average", "mean" };
+	static const char *const labels[] = { "total", "totals",  "grand total",
+					      "sum",   "average", "mean" };
 
 	for (size_t i = 0; i < LOG_TEXT_COUNT; i++) {
 		const char *cell = reader->row.texts[i];
@@ -247,9 +252,11 @@ check_not_summary(const struct reader *reader)
 			continue;
 		for (size_t l = 0; l < ARRAY_LENGTH(labels); l++) {
 			if (strcasecmp(cell, labels[l]) == 0)
-				return vpd_fail(reader->error,
-						"line %" PRIu64 " is a spreadsheet's \"%s\" row and no frame; remove it",
-						reader->row.line, cell);
+				return vpd_fail(
+					reader->error,
+					"line %" PRIu64
+					" is a spreadsheet's \"%s\" row and no frame; remove it",
+					reader->row.line, cell);
 		}
 	}
 	return true;
@@ -313,13 +320,14 @@ check_width(const struct reader *reader, const struct sheet_row *row)
 	if (row->count >= reader->needed_cells &&
 	    filled <= reader->header.cell_count)
 		return true;
-	return vpd_fail(reader->error,
-			"line %" PRIu64
-			" ends at cell %zu and the header at cell %zu; %s",
-			row->line, filled, reader->header.cell_count,
-			filled > reader->header.cell_count
-				? "with decimal commas, separate the cells by semicolons"
-				: "remove what is not a frame");
+	return vpd_fail(
+		reader->error,
+		"line %" PRIu64
+		" ends at cell %zu and the header at cell %zu; %s",
+		row->line, filled, reader->header.cell_count,
+		filled > reader->header.cell_count
+			? "with decimal commas, separate the cells by semicolons"
+			: "remove what is not a frame");
 }
 
 static enum sheet_step
@@ -368,7 +376,8 @@ read_row(const struct sheet_row *row, void *data)
 		if (!reader->header.repeated)
 			return SHEET_CONTINUE;
 		vpd_fail(reader->error,
-			 "line %" PRIu64 " has two columns called %s; remove one",
+			 "line %" PRIu64
+			 " has two columns called %s; remove one",
 			 row->line, reader->header.repeated);
 		return SHEET_FAIL;
 	}

@@ -47,10 +47,12 @@ log_frame_time_ns(const struct log_row *row, const struct log_units *units)
 		return values[LOG_BETWEEN_PRESENTS];
 	if (unitless != VPD_NONE)
 		return units->frame_time_in_us ? unitless / 1000 : unitless;
-	if (values[LOG_CPU_BUSY] != VPD_NONE && values[LOG_CPU_WAIT] != VPD_NONE)
+	if (values[LOG_CPU_BUSY] != VPD_NONE &&
+	    values[LOG_CPU_WAIT] != VPD_NONE)
 		return values[LOG_CPU_BUSY] + values[LOG_CPU_WAIT];
 	/* fps is in thousandths. */
-	if (!log_has(row->header, LOG_UNITLESS_FRAME_TIME) && values[LOG_FPS] > 0)
+	if (!log_has(row->header, LOG_UNITLESS_FRAME_TIME) &&
+	    values[LOG_FPS] > 0)
 		return NS_PER_S * 1000 / values[LOG_FPS];
 	return VPD_NONE;
 }
@@ -88,7 +90,8 @@ survey_row(const struct log_row *row, void *data)
 	    ms_from_ns(frame_ns) * (double)row->values[LOG_FPS] / 1000 >
 		    MICROSECOND_PRODUCT)
 		survey->microsecond_rows++;
-	if (last->seen && !row->unfinished && clock != VPD_NONE && spanned_ns > 0)
+	if (last->seen && !row->unfinished && clock != VPD_NONE &&
+	    spanned_ns > 0)
 		survey->steps[survey->step_count++] =
 			(struct step){ (double)(clock - last->clock),
 				       (double)spanned_ns };
@@ -133,7 +136,8 @@ judge_presentmon(struct survey *survey, struct log_units *units)
 
 	if (survey->step_count == 0)
 		return;
-	qsort(survey->steps, survey->step_count, sizeof(*median), compare_rates);
+	qsort(survey->steps, survey->step_count, sizeof(*median),
+	      compare_rates);
 	if (median->ticks <= 0) {
 		units->clock_damaged = true;
 		return;

@@ -10,7 +10,7 @@ struct log_row {
 	const struct log_header *header;
 	uint64_t line;
 	bool unfinished; /* the file ends in it, with no line end */
-	size_t surface; /* from 0, in order of first appearance */
+	size_t surface;  /* from 0, in order of first appearance */
 	char *texts[LOG_TEXT_COUNT];
 	int64_t values[LOG_FIELD_COUNT];
 	/* For each of the header's counters; a text is interned. */

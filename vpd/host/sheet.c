@@ -32,10 +32,11 @@ static void
 refuse_long_row(struct reader *reader)
 {
 	reader->step = SHEET_FAIL;
-	vpd_fail(reader->error,
-		 "line %" PRIu64
-		 " is past the limit of %u cells or %u MiB; is a quote left open?",
-		 reader->row.line, SHEET_MAX_CELLS, SHEET_MAX_ROW_BYTES >> 20);
+	vpd_fail(
+		reader->error,
+		"line %" PRIu64
+		" is past the limit of %u cells or %u MiB; is a quote left open?",
+		reader->row.line, SHEET_MAX_CELLS, SHEET_MAX_ROW_BYTES >> 20);
 }
 
 static void
@@ -210,7 +211,8 @@ marks_are_clear(struct sheet_numbers *numbers, const struct decimal *number)
 	    number->digits < 1000000)
 		numbers->may_group = true;
 	return !number->two_marks &&
-	       !(numbers->has_point && numbers->has_comma && numbers->may_group);
+	       !(numbers->has_point && numbers->has_comma &&
+		 numbers->may_group);
 }
 
 enum sheet_number
@@ -218,8 +220,8 @@ sheet_number(struct sheet_numbers *numbers, const char *cell, int decimals,
 	     int64_t *value)
 {
 	struct decimal number = { 0 };
-	const char *end = read_digits(cell + (*cell == '-' || *cell == '+'),
-				      &number);
+	const char *end =
+		read_digits(cell + (*cell == '-' || *cell == '+'), &number);
 	long exponent = 0;
 
 	if (number.digit_count == 0)

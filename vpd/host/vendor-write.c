@@ -95,7 +95,8 @@ static void
 keep(struct writer *writer, uint32_t tag, int64_t value)
 {
 	if (value >= 0 && vendor_is_tag(tag) && VENDOR_OFFSET(tag) != 0)
-		vendor_tally_add(&writer->tally, tag, MIN(value, INT64_C(1) << 32));
+		vendor_tally_add(&writer->tally, tag,
+				 MIN(value, INT64_C(1) << 32));
 }
 
 static int64_t
@@ -111,7 +112,8 @@ gpu_property(const struct vpd_recording *recording, const char *key)
 		const struct vpd_stream *stream = recording->streams[i];
 
 		if (stream->kind == VPD_STREAM_GPU &&
-		    strcmp(vpd_stream_get(stream, VPD_KEY_CORE, "3d"), "3d") == 0)
+		    strcmp(vpd_stream_get(stream, VPD_KEY_CORE, "3d"), "3d") ==
+			    0)
 			return vpd_stream_get(stream, key, NULL);
 	}
 	return NULL;
@@ -120,13 +122,16 @@ gpu_property(const struct vpd_recording *recording, const char *key)
 static void
 put_header(const struct writer *writer)
 {
-	const char *width = vpd_stream_get(writer->surface, VPD_KEY_WIDTH, NULL);
-	const char *height = vpd_stream_get(writer->surface, VPD_KEY_HEIGHT, NULL);
+	const char *width =
+		vpd_stream_get(writer->surface, VPD_KEY_WIDTH, NULL);
+	const char *height =
+		vpd_stream_get(writer->surface, VPD_KEY_HEIGHT, NULL);
 	const char *model = gpu_property(writer->recording, VPD_KEY_MODEL);
 	char text[64];
 
 	put(writer, TAG_HEADER);
-	fputs(writer->generation == VENDOR_6_4 ? "VP2010" : "VP20", writer->file);
+	fputs(writer->generation == VENDOR_6_4 ? "VP2010" : "VP20",
+	      writer->file);
 	put(writer, VENDOR_TAG(GROUP_INFO, 0));
 	put_text(writer, TAG_COMPANY, VENDOR_OWN_COMPANY);
 	put_text(writer, TAG_RENDERER,
@@ -156,7 +161,8 @@ hardware_tag(const struct writer *writer, const struct vpd_table *table,
 					(id == VPD_GPU_TOTAL_CYCLES ||
 					 id == VPD_GPU_IDLE_CYCLES);
 
-		return is_new || lacks_idle || id == VPD_SHADER_CYCLES ? NO_TAG : id;
+		return is_new || lacks_idle || id == VPD_SHADER_CYCLES ? NO_TAG
+								       : id;
 	}
 	if (writer->generation == VENDOR_6_2 &&
 	    (id == VPD_OCB_READ || id == VPD_OCB_WRITE))
@@ -211,13 +217,17 @@ put_hardware(struct writer *writer, const struct vpd_table *table, size_t row)
 static uint32_t
 find_function(const struct writer *writer, const char *name)
 {
-	static const enum vendor_api apis[] = { VENDOR_API_ES20, VENDOR_API_ES11,
+	static const enum vendor_api apis[] = { VENDOR_API_ES20,
+						VENDOR_API_ES11,
 						VENDOR_API_VG11 };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(apis); i++) {
-		for (uint32_t offset = 1; offset <= VENDOR_MAX_FUNCTION; offset++) {
-			if (strcmp(writer->functions[apis[i]][offset], name) == 0)
-				return VENDOR_TAG(vendor_call_groups[apis[i]], offset);
+		for (uint32_t offset = 1; offset <= VENDOR_MAX_FUNCTION;
+		     offset++) {
+			if (strcmp(writer->functions[apis[i]][offset], name) ==
+			    0)
+				return VENDOR_TAG(vendor_call_groups[apis[i]],
+						  offset);
 		}
 	}
 	return NO_TAG;
@@ -241,8 +251,9 @@ keep_call(struct writer *writer, size_t row)
 	keep(writer, tag, vpd_table_get(calls, VPD_COUNT, row));
 	if (writer->generation >= VENDOR_4_6_9)
 		keep(writer,
-		     VENDOR_TAG(vendor_time_groups[VENDOR_GROUP(tag) - GROUP_ES11],
-				VENDOR_OFFSET(tag)),
+		     VENDOR_TAG(
+			     vendor_time_groups[VENDOR_GROUP(tag) - GROUP_ES11],
+			     VENDOR_OFFSET(tag)),
 		     microseconds(vpd_table_get(calls, VPD_ELAPSED, row)));
 }
 
@@ -255,8 +266,8 @@ keep_software(struct writer *writer, uint32_t id, int64_t value)
 		keep(writer, id, microseconds(value));
 	else if (id - VPD_GL_CALLS < VENDOR_GL_TOTALS)
 		keep(writer,
-		     vendor_first_total(writer->generation, VENDOR_API_ES20) + id -
-			     VPD_GL_CALLS,
+		     vendor_first_total(writer->generation, VENDOR_API_ES20) +
+			     id - VPD_GL_CALLS,
 		     value);
 	else if (group == GROUP_TIME || group == GROUP_MEM ||
 		 group == GROUP_VG11 || group == GROUP_HAL)
@@ -276,11 +287,13 @@ put_program(struct writer *writer, const struct vpd_table *programs, size_t row)
 
 		put(writer, VENDOR_TAG(group, 0));
 		for (uint32_t tag = VENDOR_TAG(group, 1); tag < source; tag++)
-			put_counter(writer, tag, vpd_table_get(programs, tag, row));
+			put_counter(writer, tag,
+				    vpd_table_get(programs, tag, row));
 		if (writer->generation >= VENDOR_4_6_9)
 			put_text(writer, source,
-				 vpd_recording_cell_text(writer->recording, programs,
-							 source, row));
+				 vpd_recording_cell_text(writer->recording,
+							 programs, source,
+							 row));
 		put(writer, TAG_END);
 	}
 	put(writer, TAG_END);
@@ -293,14 +306,15 @@ put_programs(struct writer *writer, int64_t until_ns)
 		vpd_recording_system(writer->recording), VPD_TABLE_PROGRAMS);
 
 	for (; writer->next_program < vpd_table_rows(programs) &&
-	       vpd_table_get(programs, VPD_TIME, writer->next_program) <= until_ns;
+	       vpd_table_get(programs, VPD_TIME, writer->next_program) <=
+		       until_ns;
 	     writer->next_program++) {
 		const int64_t pid =
 			vpd_table_get(programs, VPD_PID, writer->next_program);
 
 		if (pid == VPD_NONE ||
-		    (double)pid == vpd_stream_number(writer->surface, VPD_KEY_PID,
-						     (double)pid))
+		    (double)pid == vpd_stream_number(writer->surface,
+						     VPD_KEY_PID, (double)pid))
 			put_program(writer, programs, writer->next_program);
 	}
 }
@@ -354,8 +368,8 @@ put_frame(struct writer *writer, size_t row)
 
 void
 vendor_write(const struct vpd_recording *recording,
-	     const struct vpd_stream *surface, enum vendor_generation generation,
-	     bool cycles_shifted, FILE *file)
+	     const struct vpd_stream *surface,
+	     enum vendor_generation generation, bool cycles_shifted, FILE *file)
 {
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
@@ -365,10 +379,11 @@ vendor_write(const struct vpd_recording *recording,
 	writer->cycles_shifted = cycles_shifted;
 	writer->file = file;
 	writer->frames = vpd_stream_table(surface, VPD_TABLE_FRAMES);
-	writer->function_tags =
-		xcalloc(recording->text_count + 1, sizeof(*writer->function_tags));
+	writer->function_tags = xcalloc(recording->text_count + 1,
+					sizeof(*writer->function_tags));
 	for (enum vendor_api api = 0; api < VENDOR_API_COUNT; api++) {
-		for (uint32_t offset = 1; offset <= VENDOR_MAX_FUNCTION; offset++)
+		for (uint32_t offset = 1; offset <= VENDOR_MAX_FUNCTION;
+		     offset++)
 			vendor_function_name(generation, api, offset,
 					     writer->functions[api][offset]);
 	}

@@ -13,4 +13,5 @@
  */
 void vendor_write(const struct vpd_recording *recording,
 		  const struct vpd_stream *surface,
-		  enum vendor_generation generation, bool cycles_shifted, FILE *file);
+		  enum vendor_generation generation, bool cycles_shifted,
+		  FILE *file);

@@ -53,7 +53,8 @@ time_of(const json_t *pair)
 	    (uint64_t)json_integer_value(seconds) > MAX_SECONDS ||
 	    (uint64_t)json_integer_value(rest) >= NS_PER_S)
 		return VPD_NONE;
-	return json_integer_value(seconds) * NS_PER_S + json_integer_value(rest);
+	return json_integer_value(seconds) * NS_PER_S +
+	       json_integer_value(rest);
 }
 
 static uint32_t
@@ -75,8 +76,8 @@ take_json(struct reader *reader, const json_t *object)
 	const struct weston_event event = {
 		.name = text_of(object, "N"),
 		.time_ns = time_of(json_object_get(object, "T")),
-		.vblank_ns = time_of(vblank ? vblank
-					    : json_object_get(object, "vblank")),
+		.vblank_ns = time_of(
+			vblank ? vblank : json_object_get(object, "vblank")),
 		.surface = id_of(object, "ws"),
 		.output = id_of(object, "wo"),
 	};
@@ -89,8 +90,9 @@ take_json(struct reader *reader, const json_t *object)
 					description ? description
 						    : text_of(object, "name")));
 	if (!event.name || event.time_ns == VPD_NONE)
-		return fail(reader,
-			    "an event of Weston's timeline needs a name N and a time T of [seconds, nanoseconds]");
+		return fail(
+			reader,
+			"an event of Weston's timeline needs a name N and a time T of [seconds, nanoseconds]");
 	return within_limit(reader,
 			    weston_timeline_add(reader->timeline, &event));
 }
@@ -133,7 +135,8 @@ take_object(struct reader *reader)
 	reader->in_string = false;
 	reader->escaped = false;
 	if (taken && ++reader->object_count > VPD_MAX_ROWS)
-		return fail(reader, "more events than the limit of 400 million");
+		return fail(reader,
+			    "more events than the limit of 400 million");
 	return taken;
 }
 
@@ -157,7 +160,8 @@ take_byte(struct reader *reader, char byte)
 	if (byte == '"')
 		reader->in_string = true;
 	else if ((byte == '{' || byte == '[') && ++reader->depth > MAX_NESTING)
-		return fail(reader, "the nesting is past the limit of 16 levels");
+		return fail(reader,
+			    "the nesting is past the limit of 16 levels");
 	else if ((byte == '}' || byte == ']') && --reader->depth == 0)
 		return take_object(reader);
 	return true;

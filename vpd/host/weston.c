@@ -191,7 +191,8 @@ commit(struct weston_timeline *timeline, struct object *surface,
 	frames = vpd_stream_add_row(surface->stream, VPD_TABLE_FRAMES, time_ns);
 	vpd_table_set(frames, VPD_FRAME, surface->frame_count);
 	if (surface->frame_count > 0 && time_ns >= surface->commit_ns)
-		vpd_table_set(frames, VPD_ELAPSED, time_ns - surface->commit_ns);
+		vpd_table_set(frames, VPD_ELAPSED,
+			      time_ns - surface->commit_ns);
 	surface->frame_count++;
 	surface->commit_ns = time_ns;
 	surface->unflushed = true;
@@ -212,15 +213,15 @@ static bool
 finish_repaint(struct weston_timeline *timeline, struct object *output,
 	       const struct weston_event *event)
 {
-	const bool stamped = event->vblank_ns != VPD_NONE &&
-			     llabs(event->vblank_ns - event->time_ns) <
-				     SAME_CLOCK_NS;
+	const bool stamped =
+		event->vblank_ns != VPD_NONE &&
+		llabs(event->vblank_ns - event->time_ns) < SAME_CLOCK_NS;
 	const int64_t vblank_ns = stamped ? event->vblank_ns : event->time_ns;
 	const bool made_up =
 		!output->posted &&
-		(!stamped || (vblank_ns >= output->loop_entered_ns &&
-			      vblank_ns - MADE_UP_VBLANK_NS <
-				      output->loop_entered_ns));
+		(!stamped ||
+		 (vblank_ns >= output->loop_entered_ns &&
+		  vblank_ns - MADE_UP_VBLANK_NS < output->loop_entered_ns));
 
 	/* The event also fires when the loop starts, with nothing new shown. */
 	if (output->posted) {

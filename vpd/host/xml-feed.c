@@ -10,7 +10,12 @@
 #include "vpd/input.h"
 
 /* libxml2 gives each attribute as five pointers. */
-enum attribute_part { PART_NAME, PART_VALUE = 3, PART_END, PART_COUNT };
+enum attribute_part {
+	PART_NAME,
+	PART_VALUE = 3,
+	PART_END,
+	PART_COUNT
+};
 
 struct feed {
 	bool (*visit)(const struct xml_element *element, void *data);
@@ -51,7 +56,8 @@ start_element(void *data, const xmlChar *name, const xmlChar *prefix,
 		.name = (const char *)name,
 		.depth = feed->depth++,
 		.attributes = feed->attributes,
-		.attribute_count = MIN((size_t)attribute_count, VPD_MAX_COLUMNS),
+		.attribute_count =
+			MIN((size_t)attribute_count, VPD_MAX_COLUMNS),
 	};
 
 	(void)prefix;

@@ -14,7 +14,12 @@
 #define AMPERSAND "&#38;"
 #define NAME_CACHE_SLOTS 1021U
 
-enum depth { DEPTH_ROOT, DEPTH_STREAM, DEPTH_TABLE, DEPTH_ROW };
+enum depth {
+	DEPTH_ROOT,
+	DEPTH_STREAM,
+	DEPTH_TABLE,
+	DEPTH_ROW
+};
 
 struct reader {
 	struct vpd_recording *recording;
@@ -41,7 +46,8 @@ unescape(const char *from, size_t size, char *byte)
 		return 1;
 	if (from[1] == 'x' && size >= 4 && isxdigit((uint8_t)from[2]) &&
 	    isxdigit((uint8_t)from[3])) {
-		*byte = (char)strtol((char[]){ from[2], from[3], '\0' }, NULL, 16);
+		*byte = (char)strtol((char[]){ from[2], from[3], '\0' }, NULL,
+				     16);
 		return 4;
 	}
 	return from[1] == '\\' ? 2 : 1;
@@ -103,13 +109,14 @@ read_root(struct reader *reader, const struct xml_element *element)
 	int64_t version;
 	const char *complete;
 
-	if (!whole_number(reader, "version", required(reader, element, "version"),
-			  &version))
+	if (!whole_number(reader, "version",
+			  required(reader, element, "version"), &version))
 		return false;
 	if (version != XML_LAYOUT_VERSION)
-		return vpd_fail(reader->error,
-				"its version is not %d; a later vivscope reads it",
-				XML_LAYOUT_VERSION);
+		return vpd_fail(
+			reader->error,
+			"its version is not %d; a later vivscope reads it",
+			XML_LAYOUT_VERSION);
 	complete = required(reader, element, "complete");
 	reader->recording->complete =
 		complete && strcasecmp(complete, "true") == 0;
@@ -139,8 +146,8 @@ read_stream(struct reader *reader, const struct xml_element *element)
 				"the stream's id or kind is out of range");
 
 	reader->table = NULL;
-	reader->stream = vpd_recording_ensure_stream(reader->recording,
-						     (uint32_t)id, (uint8_t)kind);
+	reader->stream = vpd_recording_ensure_stream(
+		reader->recording, (uint32_t)id, (uint8_t)kind);
 	return reader->stream ||
 	       vpd_fail(reader->error,
 			"more surfaces and devices than the limit of %u",
@@ -155,10 +162,10 @@ read_property(struct reader *reader, const struct xml_element *element)
 	bool read;
 
 	text = key ? required(reader, element, "value") : NULL;
-	read = text && (vpd_stream_set(reader->stream, key, "%s", text) ||
-			vpd_fail(reader->error,
-				 "more properties than the limit of %u",
-				 VPD_MAX_PROPERTIES));
+	read = text &&
+	       (vpd_stream_set(reader->stream, key, "%s", text) ||
+		vpd_fail(reader->error, "more properties than the limit of %u",
+			 VPD_MAX_PROPERTIES));
 	reader->table = NULL;
 	free(key);
 	return read;

@@ -12,8 +12,10 @@ const char *
 xml_stream_kind_name(enum vpd_stream_kind kind)
 {
 	static const char *const names[] = {
-		[VPD_STREAM_SYSTEM] = "system",   [VPD_STREAM_SURFACE] = "surface",
-		[VPD_STREAM_DISPLAY] = "display", [VPD_STREAM_GPU] = "gpu",
+		[VPD_STREAM_SYSTEM] = "system",
+		[VPD_STREAM_SURFACE] = "surface",
+		[VPD_STREAM_DISPLAY] = "display",
+		[VPD_STREAM_GPU] = "gpu",
 		[VPD_STREAM_CLIENT] = "client",
 	};
 
@@ -87,7 +89,8 @@ write_table(xmlTextWriter *writer, const struct vpd_recording *recording,
 			const int64_t value = vpd_column_get(column, row);
 
 			if (value != VPD_NONE)
-				write_cell(writer, recording, column->id, value);
+				write_cell(writer, recording, column->id,
+					   value);
 		}
 		xmlTextWriterEndElement(writer);
 	}
