@@ -119,7 +119,7 @@ etnaviv_counters_abandon(struct etnaviv_counters *counters)
 void
 etnaviv_counters_destroy(struct etnaviv_counters *counters)
 {
-	struct drm_driver driver;
+	struct drm_driver driver = { 0 };
 
 	if (counters &&
 	    drm_read_driver(hook_real_ioctl, counters->fd, &driver) &&

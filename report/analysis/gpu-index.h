@@ -62,6 +62,7 @@ struct gpu_index {
 	struct vpd_table *vendor_intervals;
 
 	struct gpu_series jobs;
+	struct vpd_table *distinct_jobs; /* if the recording has some twice */
 	const struct vpd_column *job_pids;
 	bool jobs_estimated;
 	/* Whether the 3D core's readings are fine enough to time one job. */

@@ -18,18 +18,80 @@
 #define UNRESOLVED_BLURS 3
 #define RIVALS 16
 
+static bool
+is_estimate(const struct vpd_column *flags, size_t row)
+{
+	return vpd_column_get_or(flags, row, 0) & VPD_READING_ESTIMATE;
+}
+
+static size_t
+count_estimates(const struct vpd_table *jobs)
+{
+	const struct vpd_column *flags = vpd_table_column(jobs, VPD_FLAGS);
+	size_t count = 0;
+
+	for (size_t row = 0; row < vpd_table_rows(jobs); row++)
+		count += is_estimate(flags, row);
+	return count;
+}
+
+static void
+copy_row(struct vpd_table *to, const struct vpd_table *from, size_t row)
+{
+	vpd_table_add_row(to);
+	for (size_t i = 0; i < from->column_count; i++)
+		vpd_table_set(to, from->columns[i]->id,
+			      vpd_column_get(from->columns[i], row));
+}
+
+static int64_t
+first_traced_ns(const struct gpu_series *jobs)
+{
+	for (size_t row = 0; row < jobs->table->row_count; row++) {
+		const int64_t end_ns = vpd_column_get(jobs->time, row);
+		const int64_t length_ns = vpd_column_get(jobs->elapsed, row);
+
+		if (!is_estimate(jobs->flags, row) && end_ns >= 0 &&
+		    length_ns >= 0)
+			return end_ns - length_ns;
+	}
+	return INT64_MAX;
+}
+
+/*
+ * The hook estimates its jobs whether or not the kernel traces them. So keep
+ * only the estimates from before the trace's first job.
+ */
+static struct vpd_table *
+without_repeats(const struct vpd_table *table)
+{
+	struct vpd_table *kept = vpd_table_create(VPD_TABLE_GPU_JOBS);
+	struct gpu_series jobs;
+	int64_t traced_ns;
+
+	gpu_series_init(&jobs, table);
+	traced_ns = first_traced_ns(&jobs);
+	for (size_t row = 0; row < table->row_count; row++) {
+		if (!is_estimate(jobs.flags, row) ||
+		    vpd_column_get(jobs.time, row) < traced_ns)
+			copy_row(kept, table, row);
+	}
+	return kept;
+}
+
 void
 gpu_jobs_init(struct gpu_index *index, const struct vpd_table *jobs)
 {
 	const struct gpu_polls *polls = &index->core_3d.polls;
-	size_t estimates = 0;
+	const size_t estimates = count_estimates(jobs);
 
+	if (estimates > 0 && estimates < vpd_table_rows(jobs)) {
+		index->distinct_jobs = without_repeats(jobs);
+		jobs = index->distinct_jobs;
+	}
 	gpu_series_init(&index->jobs, jobs);
 	index->job_pids = vpd_table_column(jobs, VPD_PID);
-	for (size_t row = 0; row < vpd_table_rows(jobs); row++)
-		estimates += (vpd_column_get_or(index->jobs.flags, row, 0) &
-			      VPD_READING_ESTIMATE) != 0;
-	index->jobs_estimated = estimates > 0;
+	index->jobs_estimated = count_estimates(jobs) > 0;
 	index->readings_time_jobs =
 		polls->time && polls->period_ns <= FINE_POLL_PERIOD_NS;
 }
@@ -38,6 +100,12 @@ gpu_jobs_init(struct gpu_index *index, const struct vpd_table *jobs)
  * An estimated job lasts from its submission to the end of a wait, and the GPU
  * may have rested in between. The core's readings take that out.
  */
+const struct vpd_table *
+gpu_jobs(const struct gpu_analysis *gpu)
+{
+	return gpu->index ? gpu->index->jobs.table : NULL;
+}
+
 double
 gpu_job_ns(const struct gpu_index *index, const struct gpu_walk *walk)
 {

@@ -66,6 +66,9 @@ struct gpu_work {
 bool gpu_work_between(const struct gpu_analysis *gpu, int64_t start_ns,
 		      int64_t end_ns, int64_t pid, struct gpu_work *work);
 
+/** The recording's jobs, each once. NULL if it has none. */
+const struct vpd_table *gpu_jobs(const struct gpu_analysis *gpu);
+
 /** A derived figure over a stretch of time, such as one frame or one pixel. */
 double gpu_figure_between(const struct gpu_analysis *gpu, uint32_t id,
 			  int64_t start_ns, int64_t end_ns);

@@ -314,8 +314,7 @@ put_system(struct trace *trace, const struct analysis *analysis)
 	const struct vpd_stream *system = vpd_recording_system(recording);
 	const int64_t group = trace_group(trace, VPD_NONE, "System");
 
-	put_jobs(trace, group, recording,
-		 vpd_stream_table(system, VPD_TABLE_GPU_JOBS));
+	put_jobs(trace, group, recording, gpu_jobs(&analysis->gpu));
 	put_busy(trace, group, analysis);
 	put_rows(trace_track(trace, group, "events"), recording,
 		 vpd_stream_table(system, VPD_TABLE_EVENTS));

@@ -350,6 +350,22 @@ processes_share_time_and_traffic(void **state)
 }
 
 static void
+a_job_that_is_traced_and_estimated_counts_once(void **state)
+{
+	add_interval(0, 100, 30);
+	add_job(OWN, 5, 30, ESTIMATE);
+	add_job(OWN, 20, 30, 0);
+	add_job(OTHER, 40, 60, 0);
+	add_job(OTHER, 35, 61, ESTIMATE);
+	analyse();
+	assert_int_equal(vpd_table_rows(gpu_jobs(&gpu)), 2);
+	assert_int_equal(work_between(0, 100).own_ns, 10 * MS);
+	assert_int_equal(work_between(0, 100).others_ns, 20 * MS);
+	assert_false(work_between(0, 100).estimated);
+	assert_false(gpu.processes[0].estimated);
+}
+
+static void
 add_polls_working(int64_t start_ms, int64_t end_ms)
 {
 	for (int64_t time_ms = 0; time_ms <= 100; time_ms++)
@@ -459,6 +475,7 @@ main(void)
 		TEST(the_limiting_stage_follows_the_counters),
 		TEST(a_vendors_cycles_are_repaired_only_where_they_are_wrong),
 		TEST(processes_share_time_and_traffic),
+		TEST(a_job_that_is_traced_and_estimated_counts_once),
 		TEST(a_job_that_queued_behind_another_is_not_charged_for_it),
 		TEST(work_outside_every_job_is_an_unrecorded_processes),
 		TEST(overlapping_jobs_with_unknown_ends_are_not_split),

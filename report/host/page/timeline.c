@@ -311,9 +311,7 @@ add_client_events(struct timeline *timeline, size_t lane,
 static void
 add_gpu_jobs(struct timeline *timeline)
 {
-	const struct vpd_table *jobs = vpd_stream_table(
-		vpd_recording_system(timeline->analysis->recording),
-		VPD_TABLE_GPU_JOBS);
+	const struct vpd_table *jobs = gpu_jobs(&timeline->analysis->gpu);
 	const struct vpd_column *flags = vpd_table_column(jobs, VPD_FLAGS);
 	const struct rows rows = rows_within(timeline, jobs);
 

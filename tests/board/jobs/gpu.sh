@@ -21,9 +21,8 @@ record fine --interval 1 -- client kms --frames 60 --triangles 500
 record pause -- client kms --triangles 5000 --pause-at 60 --log pause.frames
 record sporadic -- client offscreen --frames 8 --triangles 50000 --period-us 600000
 
-client kms --frames 600 --cpu-us 15000 --log cpu-90-alone.frames
-record cpu-90 -- client kms --frames 600 --cpu-us 15000 --log cpu-90.frames
 record gpu-90 -- client kms --frames 600 --triangles 15000 --log gpu-90.frames
+record cpu-90 -- client kms --frames 600 --cpu-us 15000 --log cpu-90.frames
 
 echo 1 >/sys/module/gc2000/parameters/idle_twice
 record impossible -- client kms --frames 60
