@@ -14,7 +14,7 @@ $(BENCH_BUILD)/synthesize: $(BUILD)/obj/tests/bench/synthesize.o \
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $^ $(BOARD_LIBS) -o $@
 
-$(BENCH_BUILD)/fast-clock.so: tests/bench/fast-clock.c
+$(BENCH_BUILD)/%.so: tests/bench/%.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CFLAGS) -U_FORTIFY_SOURCE -shared -fPIC $< -ldl -o $@
 
@@ -27,7 +27,7 @@ $(BENCH_ARM)/client: tests/bench/client.c tests/bench/empty-gl.c tests/packaging
 
 .PHONY: bench bench-programs
 bench-programs: board accuracy-programs $(BENCH_ARM)/client \
-		$(addprefix $(BENCH_BUILD)/,client synthesize fast-clock.so)
+		$(addprefix $(BENCH_BUILD)/,client synthesize fast-clock.so count-clock.so)
 	$(MAKE) -s BUILD=$(BENCH_ARM) CC=$(BENCH_ARM_CC) $(BENCH_ARM)/board/libvivscope-hook.so
 
 bench: deps deps-bench

@@ -15,7 +15,7 @@ HOOK_TEST_CC = mkdir -p $(@D) && $(CC) $(BASE_CFLAGS) $(CFLAGS) $(HOOK_TEST_CFLA
 HOOK_TEST_LIBS := -ldl -lpthread
 HOOK_FAKES := $(HOOK_TESTS)/fake/libEGL.so.1 $(HOOK_TESTS)/fake/libGLESv2.so.2
 HOOK_PROGRAMS := $(HOOK_FAKES) $(addprefix $(HOOK_TESTS)/, \
-	fake/libplugin.so client client-linked scene other-preload.so)
+	fake/libplugin.so fake/libangle.so client client-linked scene other-preload.so)
 
 $(HOOK_PROGRAMS): $(wildcard tests/hook/*.h)
 
@@ -28,6 +28,9 @@ $(HOOK_TESTS)/fake/libGLESv2.so.2: tests/hook/fake-gles.c
 
 $(HOOK_TESTS)/fake/libplugin.so: tests/hook/linked.c $(HOOK_FAKES)
 	$(HOOK_TEST_CC) -shared -fPIC $(HOOK_FAKES)
+
+$(HOOK_TESTS)/fake/libangle.so: tests/hook/fake-angle.c
+	$(HOOK_TEST_CC) -shared -fPIC
 
 $(HOOK_TESTS)/client: tests/hook/client.c
 	$(HOOK_TEST_CC) $(HOOK_TEST_LIBS)

@@ -30,7 +30,10 @@ static const char *const type_names[] = {
 static const char *const graphics_variables[] = {
 	"EGL_PLATFORM=",
 	"ETNA_",
-	"FB_",
+	"FB_FRAMEBUFFER_",
+	"FB_IGNORE_DISPLAY_SIZE=",
+	"FB_LEGACY=",
+	"FB_MULTI_BUFFER=",
 	"GALLIUM_",
 	"GPU_VIV_",
 	"LIBGL_",

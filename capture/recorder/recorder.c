@@ -11,6 +11,7 @@
 #include "capture/recorder/describe.h"
 #include "capture/recorder/flight.h"
 #include "capture/recorder/messages.h"
+#include "capture/recorder/move-rows.h"
 #include "capture/recorder/notify.h"
 #include "capture/recorder/sampler.h"
 #include "capture/recorder/source-thread.h"
@@ -26,10 +27,14 @@
 #define MAX_BATCH_BYTES (512U << 10)
 #define MAX_ARRIVALS_AT_ONCE 256
 #define AWAY_NS NS_PER_S
+#define PIECE_NS (400 * NS_PER_US)
+#define BETWEEN_PIECES_NS (15 * NS_PER_MS)
+#define LONGEST_ENCODING_NS (500 * NS_PER_MS)
 
 struct recorder {
 	const struct recorder_options *options;
 	struct vpd_recording *batch;
+	struct vpd_recording *sealed; /* being stored, while `batch` refills */
 	struct supervisor supervisor;
 	struct listener listener;
 	struct collector collector;
@@ -39,6 +44,9 @@ struct recorder {
 	struct source_thread *sources;
 
 	int64_t start_ns;
+	int64_t end_ns; /* INT64_MAX for no limit */
+	int64_t due_ns;
+	int64_t piece_cpu_ns; /* when this piece of encoding began */
 	int64_t drain_interval_ns;
 	int64_t checked_ns;
 	int64_t flushed_ns;
@@ -90,12 +98,95 @@ drain(struct recorder *recorder, int64_t now_ns)
 				     recorder->collector.last_frame_ns);
 }
 
+/* Looks at the recorded processes, and sets when to do so again. */
+static void
+watch(struct recorder *recorder, int64_t now_ns)
+{
+	int64_t due_ns;
+
+	drain(recorder, now_ns);
+	due_ns = sampler_run(recorder->sampler, &recorder->collector, now_ns);
+	if (now_ns - recorder->checked_ns >= CHECK_INTERVAL_NS) {
+		collector_check(&recorder->collector, now_ns);
+		recorder->checked_ns = now_ns;
+	}
+	due_ns = MIN(due_ns, now_ns + (recorder->collector.ring_count > 0
+					       ? recorder->drain_interval_ns
+					       : CHECK_INTERVAL_NS));
+	recorder->due_ns = MIN(due_ns, recorder->end_ns);
+}
+
+/* Sleeps until something is due or there is news, and returns the time. */
+static int64_t
+wait_for_work(struct recorder *recorder)
+{
+	struct pollfd polled[] = {
+		{ recorder->listener.poll_fd, POLLIN, 0 },
+		{ recorder->supervisor.signal_fd, POLLIN, 0 },
+	};
+	const int64_t due_ns = recorder->due_ns;
+	const int64_t sleep_ns = due_ns - clock_now_ns();
+	const struct timespec timeout = timespec_from_ns(MAX(sleep_ns, 0));
+	int64_t now_ns;
+
+	ppoll(polled, ARRAY_LENGTH(polled), &timeout, NULL);
+	now_ns = clock_now_ns();
+	if (now_ns - due_ns > AWAY_NS) {
+		struct vpd_table *table =
+			batch_add_event(recorder->batch, VPD_EVENT_GAP, now_ns);
+
+		vpd_table_set(table, VPD_ELAPSED, now_ns - due_ns);
+		vpd_table_set(
+			table, VPD_DETAIL,
+			vpd_recording_intern(
+				recorder->batch,
+				"the recorder was stopped or had no CPU"));
+	}
+	if (polled[0].revents)
+		admit_arrivals(recorder, now_ns);
+	if (polled[1].revents)
+		supervisor_take_signals(&recorder->supervisor);
+	return now_ns;
+}
+
+static bool
+may_take_time(const struct recorder *recorder, int64_t now_ns)
+{
+	return recorder->collector.ring_count > 0 &&
+	       recorder->drain_interval_ns == LONGEST_DRAIN_NS &&
+	       now_ns < MIN(recorder->flushed_ns + LONGEST_ENCODING_NS,
+			    recorder->end_ns);
+}
+
+/*
+ * A block takes a Cortex-A9 some milliseconds. In one piece, that would make
+ * a busy application on the same core miss a vblank every second.
+ */
+static void
+give_way(void *data)
+{
+	struct recorder *recorder = data;
+	int64_t now_ns, resume_ns;
+
+	if (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - recorder->piece_cpu_ns <
+	    PIECE_NS)
+		return;
+	now_ns = clock_now_ns();
+	resume_ns = now_ns + BETWEEN_PIECES_NS;
+	while (now_ns < resume_ns && may_take_time(recorder, now_ns)) {
+		now_ns = wait_for_work(recorder);
+		watch(recorder, now_ns);
+	}
+	recorder->piece_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 static void
 complete_batch(struct recorder *recorder)
 {
 	source_thread_collect(recorder->sources, recorder->batch);
 	describe_modes(vpd_recording_system(recorder->batch),
 		       recorder->collector.modes);
+	move_rows(recorder->sealed, recorder->batch);
 	recorder->collector.batch_bytes = 0;
 }
 
@@ -113,18 +204,23 @@ static void
 flush(struct recorder *recorder, int64_t now_ns)
 {
 	const uint64_t frames = recorder->collector.frames_kept;
+	const int64_t length_ns = now_ns - recorder->flushed_ns;
+	struct vpdx_encoder *encoder = recorder->store.encoder;
 	struct writer_status status;
 
+	recorder->flushed_ns = now_ns;
+	recorder->piece_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 	complete_batch(recorder);
-	store_add(&recorder->store, recorder->batch, now_ns);
+	vpdx_encoder_call_between_steps(encoder, give_way, recorder);
+	store_add(&recorder->store, recorder->sealed, now_ns);
+	vpdx_encoder_call_between_steps(encoder, NULL, NULL);
 	writer_get_status(recorder->store.writer, &status);
 	announce_loss(recorder, &status);
-	if (now_ns > recorder->flushed_ns)
+	if (length_ns > 0)
 		message_status(now_ns - recorder->start_ns, frames,
 			       (double)(frames - recorder->frames_at_flush) /
-				       s_from_ns(now_ns - recorder->flushed_ns),
+				       s_from_ns(length_ns),
 			       recorder->store.bytes);
-	recorder->flushed_ns = now_ns;
 	recorder->frames_at_flush = frames;
 }
 
@@ -151,66 +247,9 @@ run_flight_recorder(struct recorder *recorder, int64_t now_ns)
 	if (!reason)
 		return;
 	complete_batch(recorder);
-	store_save(&recorder->store, recorder->batch, reason, now_ns);
+	store_save(&recorder->store, recorder->sealed, reason, now_ns);
 	message("saving %s because %s", recorder->options->store.path, reason);
 	free(reason);
-}
-
-/* Does all that is due, and returns when to be called next. */
-static int64_t
-work(struct recorder *recorder, int64_t now_ns)
-{
-	int64_t due_ns;
-
-	drain(recorder, now_ns);
-	due_ns = sampler_run(recorder->sampler, &recorder->collector, now_ns);
-	if (now_ns - recorder->checked_ns >= CHECK_INTERVAL_NS) {
-		collector_check(&recorder->collector, now_ns);
-		recorder->checked_ns = now_ns;
-	}
-	if (batch_is_due(recorder, now_ns))
-		flush(recorder, now_ns);
-	if (recorder->options->store.last_ns > 0)
-		run_flight_recorder(recorder, now_ns);
-	due_ns = MIN(due_ns, now_ns + (recorder->collector.ring_count > 0
-					       ? recorder->drain_interval_ns
-					       : CHECK_INTERVAL_NS));
-	if (recorder->options->duration_ns > 0)
-		due_ns = MIN(due_ns, recorder->start_ns +
-					     recorder->options->duration_ns);
-	return due_ns;
-}
-
-/* Sleeps until `due_ns` or some news, and returns the time. */
-static int64_t
-wait_until(struct recorder *recorder, int64_t due_ns)
-{
-	struct pollfd polled[] = {
-		{ recorder->listener.poll_fd, POLLIN, 0 },
-		{ recorder->supervisor.signal_fd, POLLIN, 0 },
-	};
-	const int64_t sleep_ns = due_ns - clock_now_ns();
-	const struct timespec timeout = timespec_from_ns(MAX(sleep_ns, 0));
-	int64_t now_ns;
-
-	ppoll(polled, ARRAY_LENGTH(polled), &timeout, NULL);
-	now_ns = clock_now_ns();
-	if (now_ns - due_ns > AWAY_NS) {
-		struct vpd_table *table =
-			batch_add_event(recorder->batch, VPD_EVENT_GAP, now_ns);
-
-		vpd_table_set(table, VPD_ELAPSED, now_ns - due_ns);
-		vpd_table_set(
-			table, VPD_DETAIL,
-			vpd_recording_intern(
-				recorder->batch,
-				"the recorder was stopped or had no CPU"));
-	}
-	if (polled[0].revents)
-		admit_arrivals(recorder, now_ns);
-	if (polled[1].revents)
-		supervisor_take_signals(&recorder->supervisor);
-	return now_ns;
 }
 
 /* Records, and returns whether the command is to be ended with it. */
@@ -221,8 +260,11 @@ record_until_the_end(struct recorder *recorder)
 	int64_t now_ns = recorder->start_ns;
 
 	while (!recorder->supervisor.ended) {
-		const int64_t due_ns = work(recorder, now_ns);
-
+		watch(recorder, now_ns);
+		if (batch_is_due(recorder, now_ns))
+			flush(recorder, now_ns);
+		if (options->store.last_ns > 0)
+			run_flight_recorder(recorder, now_ns);
 		if (recorder->store.full) {
 			message("%s has reached --max-size, so the recording ends here",
 				options->store.path);
@@ -235,10 +277,9 @@ record_until_the_end(struct recorder *recorder)
 				options->last_frame);
 			return false;
 		}
-		now_ns = wait_until(recorder, due_ns);
+		now_ns = wait_for_work(recorder);
 		if (recorder->supervisor.stop_requested ||
-		    (options->duration_ns > 0 &&
-		     now_ns - recorder->start_ns >= options->duration_ns))
+		    now_ns >= recorder->end_ns)
 			return true;
 	}
 	return false;
@@ -307,7 +348,8 @@ end_recording(struct recorder *recorder, struct recorder_result *result)
 	source_thread_destroy(recorder->sources, recorder->batch);
 	describe_modes(vpd_recording_system(recorder->batch),
 		       recorder->collector.modes);
-	store_finish(&recorder->store, recorder->batch,
+	move_rows(recorder->sealed, recorder->batch);
+	store_finish(&recorder->store, recorder->sealed,
 		     recorder->flight.reason ? recorder->flight.reason : reason,
 		     now_ns, &status);
 	announce_loss(recorder, &status);
@@ -350,11 +392,7 @@ record(struct recorder *recorder, struct recorder_result *result)
 				 recorder->collector.processes[i]->pid);
 	end_recording(recorder, result);
 	result->wait_status = supervisor_wait(
-		&recorder->supervisor,
-		end_command ? 0
-		: options->duration_ns
-			? recorder->start_ns + options->duration_ns
-			: INT64_MAX);
+		&recorder->supervisor, end_command ? 0 : recorder->end_ns);
 }
 
 static bool
@@ -367,6 +405,9 @@ start(struct recorder *recorder, const char *hook,
 	recorder->sources =
 		source_thread_create(&options->sources, !options->command);
 	recorder->start_ns = clock_now_ns();
+	recorder->end_ns = options->duration_ns > 0
+				   ? recorder->start_ns + options->duration_ns
+				   : INT64_MAX;
 	if (options->command &&
 	    !supervisor_start(&recorder->supervisor, options, hook,
 			      &recorder->listener)) {
@@ -404,6 +445,7 @@ recorder_run(const struct recorder_options *options,
 		return false;
 	}
 	recorder.batch = vpd_recording_create();
+	recorder.sealed = vpd_recording_create();
 	if (store_init(&recorder.store, &options->store, error)) {
 		supervisor_init(&recorder.supervisor,
 				options->store.last_ns > 0);
@@ -414,6 +456,7 @@ recorder_run(const struct recorder_options *options,
 	}
 	listener_finish(&recorder.listener);
 	vpd_recording_destroy(recorder.batch);
+	vpd_recording_destroy(recorder.sealed);
 	free(hook);
 	return started;
 }

@@ -2,11 +2,12 @@
 """What recording costs: on the render thread, in the recorder, and on disk."""
 
 import json
+import re
 import statistics
 import subprocess
 import sys
 import time
-from collections import namedtuple
+from collections import Counter, namedtuple
 from pathlib import Path
 
 from measure import BOARD_VIVSCOPE, MB, PROGRAMS, ROOT, VIVSCOPE, environment, run, show
@@ -75,10 +76,41 @@ def arm_system_calls(folder, frames, hooked):
     return text.count("\n")
 
 
+def planter(folder, setup, plan):
+    (folder / "plan").write_text("".join(frame.line() for frame in plan))
+    return [planted.PROGRAMS / "planter", setup.loop, folder / "plan", folder / "frames.csv"]
+
+
+def render_thread_calls(folder, setup, frames, hooked):
+    """The planter's system calls by name, with only the hook's clock reads."""
+    folder.mkdir()
+    plan = [planted.Frame()] * frames
+    wrapper = [VIVSCOPE, "record", "-o", folder / "run.vpdx", "--"] if hooked else []
+    with planted.display(setup, plan, folder / "display.csv") as env:
+        env = {"GALCORE_STANDIN": folder, **setup.env, **env}
+        preload = f"LD_PRELOAD=$LD_PRELOAD:{PROGRAMS}/count-clock.so"
+        run(*wrapper, "sh", "-c", f'exec strace -o "$0" -e "!clock_gettime" -E "{preload}" "$@"',
+            folder / "calls", *planter(folder, setup, plan), env=env)
+    return Counter(re.findall(r"^(\w+)\(", (folder / "calls").read_text(), re.MULTILINE))
+
+
+def show_added_calls(folder, name, setup):
+    added = Counter()
+    for frames, hooked, sign in ((160, True, 1), (60, True, -1), (160, False, -1), (60, False, 1)):
+        calls = render_thread_calls(folder / f"{setup.name}-{frames}-{hooked}", setup, frames, hooked)
+        added.update({call: sign * count / 100 for call, count in calls.items()})
+    added["clock reads"] = added.pop("getsid")
+    added = {call: round(count) for call, count in added.most_common() if round(count) > 0}
+    show(f"the same by strace, {name}", sum(added.values()), "", 10,
+         ", ".join(f"{count} {call}" for call, count in added.items()))
+
+
 def system_calls(folder):
     per_frame = [(arm_system_calls(folder, 1200, hooked) - arm_system_calls(folder, 200, hooked))
                  / 1000 for hooked in (False, True)]
     show("system calls added to a frame, on ARM", round(per_frame[1] - per_frame[0], 1), "", 10)
+    for name, setup in STACKS.items():
+        show_added_calls(folder, name, setups.setup_named(setup))
 
 
 def frames_in(path):
@@ -117,8 +149,7 @@ def mangohud_bytes_per_frame(folder):
 def steady_run(folder, name, setup, peer_bytes):
     plan = [planted.Frame()] * (60 * (STEADY_S + 4))
     folder.mkdir()
-    (folder / "plan").write_text("".join(frame.line() for frame in plan))
-    command = [planted.PROGRAMS / "planter", setup.loop, folder / "plan", folder / "frames.csv"]
+    command = planter(folder, setup, plan)
     output = folder / f"{setup.name}.vpdx"
     with planted.display(setup, plan, folder / "display.csv") as env:
         env = {"GALCORE_STANDIN": folder, **setup.env, **env}

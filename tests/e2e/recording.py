@@ -133,6 +133,15 @@ class TestCase(harness.TestCase):
         self.assertEqual(rows.numbers(), list(range(count)))
         return rows
 
+    def report_text(self, name="run.vpdx"):
+        """On one line, since the report wraps its sentences."""
+        return " ".join(self.vivscope("report", name).stdout.split())
+
+    def assert_report_says(self, *phrases, name="run.vpdx"):
+        text = self.report_text(name)
+        for phrase in phrases:
+            self.assertIn(phrase, text)
+
     def require_root(self):
         if os.geteuid() != 0:
             self.skipTest("only root can run a program as another user")

@@ -57,6 +57,13 @@ class Routes(hooked.TestCase):
     def test_a_driver_that_is_unloaded_and_loaded_again(self):
         self.assertEqual(self.capture(*self.client("reload")).frame_counts, [FRAMES, FRAMES])
 
+    def test_a_bundled_angle_and_the_driver_each_get_their_own_calls(self):
+        for route in ["linked", "plugin", "dlsym", "get-proc"]:
+            with self.subTest(route):
+                run = self.capture(*self.client(route, ANGLE=1))
+                self.assertEqual(run.frame_counts, [FRAMES])
+                self.assertIn("angle: 77", run.stdout)
+
     def check_beside(self, other, routes):
         for route in routes:
             for preloads in ([self.hook, other], [other, self.hook]):
@@ -126,7 +133,7 @@ class NativeRoutes(hooked.TestCase):
 
     def test_the_window_is_described_as_it_stands_after_egl_starts(self):
         run = self.capture(hooked.PROGRAMS / "client", "get-proc", env={
-            **hooked.FAKE_DRIVER, "EGL_PLATFORM": "fbdev", "DATABASE_PASSWORD": "hunter2"})
+            **hooked.FAKE_DRIVER, "EGL_PLATFORM": "fbdev", "FB_APP_SECRET": "hunter2"})
         expected = {"process": "client", "type": "window", "platform": "fbdev", "width": "320",
                     "height": "240", "renderer": "Fake GC2000", "max_swap_interval": "10",
                     "env.FB_MULTI_BUFFER": os.environ.get("FB_MULTI_BUFFER", "2")}

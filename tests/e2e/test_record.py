@@ -5,6 +5,7 @@ import os
 import pty
 import shutil
 import signal
+import socket
 import stat
 import subprocess
 
@@ -72,13 +73,38 @@ class Wrapper(recording.TestCase):
         self.assertEqual(os.waitpid(pid, 0)[1], 0)
         self.assertTrue(self.rows().complete)
 
+    def on_serial_console(self, steps, **env):
+        """What a terminal without job control shows of a recording."""
+        terminal, console = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        subprocess.run([harness.VIVSCOPE, "record", "--", *script(steps)], cwd=self.dir,
+                       env={**os.environ, **MESA, "TERM": "vt100", "NO_COLOR": "", **env},
+                       stdout=subprocess.DEVNULL, stderr=console, start_new_session=True,
+                       check=True, timeout=recording.PATIENCE_S)
+        os.write(console, b"\0")
+        os.close(console)
+        shown = b""
+        while not shown.endswith(b"\0"):
+            shown += os.read(terminal, 4096)
+        return shown.decode()
+
+    def test_colour_is_for_terminals_that_want_it(self):
+        self.assertIn("\033[", self.on_serial_console("frames 5"))
+        self.assertNotIn("\033", self.on_serial_console("frames 5", NO_COLOR="1"))
+        self.assertNotIn("\033", self.on_serial_console("frames 5", TERM="dumb"))
+        self.assertNotIn("\033", self.run_script("frames 5", env={"TERM": "vt100"}))
+
+    def test_status_line_needs_no_job_control_and_is_wiped(self):
+        self.assertRegex(self.on_serial_console("frames 5 sleep 3000"),
+                         r"recording: \d+ s, \d+ frames, .* KiB *\r\r +\rvivscope: wrote")
+
     def test_it_ends_with_the_verdict_of_the_report(self):
         errors = self.run_script("frames 50")
         verdict = self.report("run.vpdx")["verdict"]["text"]
         self.assertEqual(errors.split()[-len(verdict.split()):], verdict.split())
 
     def test_verdict_of_a_long_run_covers_its_end_only(self):
-        live = self.start("pace 0 until stop", "--ring-size", "16M")
+        live = self.start("pace 0 until stop", "--ring-size", "16M", "--calls")
         self.until_exists("run.vpdx")
         self.until(lambda: (self.dir / "run.vpdx").stat().st_size > 1 << 20)
         self.touch("stop")
@@ -124,7 +150,7 @@ class NoFrames(recording.TestCase):
         result = self.vivscope("record", "-o", "run.vpdx", *options, "--", *command,
                                env=MESA, **keywords)
         self.assertIn(reason, result.stderr)
-        self.assertIn(reason, self.rows().notes())
+        self.assert_report_says(reason)
 
     def test_each_reason(self):
         self.assert_reason("never called eglSwapBuffers", "true")
@@ -221,6 +247,51 @@ class Joining(recording.TestCase):
             self.assert_every_frame(30)
         self.assertFalse((self.dir / "socket").exists())
 
+    def start_service(self, *options):
+        """As systemd starts a unit of Type=notify. Returns when it is ready."""
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+            manager.bind(str(self.dir / "notify"))
+            manager.settimeout(recording.PATIENCE_S)
+            recorder = self.start(None, "--system", "--listen", self.dir / "socket", *options,
+                                  env={"NOTIFY_SOCKET": self.dir / "notify"})
+            self.assertEqual(manager.recv(64), b"READY=1")
+        return recorder
+
+    def test_program_of_another_user_joins_as_soon_as_the_service_is_ready(self):
+        self.require_root()
+        self.dir.chmod(0o755)
+        program, hook = (shutil.copy(each, self.dir) for each in (recording.SCRIPTED, harness.HOOK))
+        for each in (program, hook):
+            os.chmod(each, 0o755)
+        recorder = self.start_service()
+        Live(self, [program, "frames", "30"],
+             {"LD_PRELOAD": hook, "VIVSCOPE_RECORDER": self.dir / "socket"},
+             user=recording.NOBODY, group=recording.NOBODY, extra_groups=[]).wait()
+        recorder.process.terminate()
+        recorder.wait()
+        self.assert_every_frame(30)
+        self.assertEqual(stat.S_IMODE((self.dir / "run.vpdx").stat().st_mode), 0o600)
+
+    def test_process_option_chooses_among_those_that_join(self):
+        recorder = self.start_service("--process", "second")
+        self.join(self.dir / "socket", "frames 3 exec second frames 4").wait()
+        recorder.process.terminate()
+        recorder.wait()
+        self.assertEqual([s["properties"]["process"] for s in self.rows().surfaces], ["second"])
+
+    def test_system_alone_is_recorded_and_reported(self):
+        zone = self.dir / "root/sys/class/thermal/thermal_zone0"
+        zone.mkdir(parents=True)
+        (zone / "type").write_text("imx_thermal_zone\n")
+        (zone / "temp").write_text("51000\n")
+        recorder = self.start(None, "--system", "--listen", self.dir / "socket",
+                              env={"VIVSCOPE_SYSROOT": self.dir / "root"})
+        self.until_rows(lambda rows: "system" in rows.tables)
+        recorder.process.terminate()
+        self.assertIn("no program that draws joined", recorder.wait())
+        self.assertEqual(self.report("run.vpdx")["surfaces"], [])
+        self.assertRegex(self.report_text(), r"Temperature.{,30}51")
+
     def test_program_runs_when_nobody_listens(self):
         self.assertEqual(self.join(self.dir / "socket", "frames 30").step("frames").frames, 30)
 
@@ -239,7 +310,8 @@ class Joining(recording.TestCase):
 
 class VendorVariables(recording.TestCase):
     def test_output(self):
-        self.vivscope("record", "--", "true", env={"VP_OUTPUT": "habit.vpd"})
+        result = self.vivscope("record", "--", "true", env={"VP_OUTPUT": "habit.vpd"})
+        self.assertIn("export --format vpd", result.stderr)
         self.record("true", env={"VP_OUTPUT": "loses.vpd"})
         self.assertCountEqual(os.listdir(self.dir), ["habit.vpd", "run.vpdx"])
 
@@ -276,6 +348,7 @@ class VendorVariables(recording.TestCase):
     def test_glfinish_ends_frames(self):
         self.run_script("finishes 6", env={"VP_USE_GLFINISH": 1})
         self.assert_every_frame(6)
+        self.assert_report_says("Recorded in finish-frames mode")
 
     def test_vendor_profiler_is_warned_of(self):
         for value in (0, 1):

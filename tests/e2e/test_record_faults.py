@@ -12,12 +12,13 @@ from recording import FAULTS, Live, script
 
 class Faults(recording.TestCase):
     def assert_gap_is_no_stall(self):
-        """No frame of the report is longer than those that were measured."""
-        longest_ms = max(row.get("elapsed", 0) for row in self.rows().frames()) / 1e6
+        """Each frame and stall of the report is one that was measured."""
+        measured_ms = {row["frame"]: row.get("elapsed", 0) / 1e6 for row in self.rows().frames()}
         surface = self.report("run.vpdx")["surfaces"][0]
         self.assertEqual(surface["frames"], len(self.rows().frames()))
-        for figure in (surface["frame_ms"]["max"], *(s["frame_ms"] for s in surface["stalls"])):
-            self.assertLessEqual(figure, longest_ms + 0.1)
+        self.assertAlmostEqual(surface["frame_ms"]["max"], max(measured_ms.values()), delta=0.1)
+        for stall in surface["stalls"]:
+            self.assertAlmostEqual(stall["frame_ms"], measured_ms[stall["frame"]], delta=0.1)
 
     def test_recorder_killed(self):
         live = self.start("frames 50 await go pace 0 frames 20000")
@@ -29,6 +30,7 @@ class Faults(recording.TestCase):
         self.assertEqual(live.step("frames").frames, 20050)
         self.assertEqual(self.rows().numbers(), list(range(50)))
         self.assertFalse(self.report("run.vpdx")["complete"])
+        self.assert_report_says("cut or damaged")
 
     def test_recorder_stopped_while_the_ring_has_room(self):
         live = self.start("frames 10 await go frames 200 await end")
@@ -43,6 +45,8 @@ class Faults(recording.TestCase):
         live.wait()
         gaps = self.assert_every_frame(210).events(recording.GAP)
         self.assertGreater(max(gap["elapsed"] for gap in gaps), 1e9)
+        self.assert_report_says("recorder was held up")
+        self.assert_gap_is_no_stall()
 
     def test_ring_overflows(self):
         live = self.start("frames 10 await go frames 600 await more frames 10",
@@ -61,6 +65,7 @@ class Faults(recording.TestCase):
         self.assertGreater(lost, 400)
         self.assertEqual(len(rows.frames()) + lost, 620)
         self.assertEqual(rows.numbers()[-10:], list(range(610, 620)))
+        self.assert_report_says(f"{lost} records were lost")
         self.assert_gap_is_no_stall()
 
     def test_disk_full_for_a_while(self):
@@ -74,7 +79,7 @@ class Faults(recording.TestCase):
         live.wait()
         rows = self.rows()
         self.assertFalse(rows.complete)
-        self.assertIn("No space left", rows.notes())
+        self.assert_report_says("Part of the recording is missing", "No space left")
         self.assertNotIn("damaged", rows.notes())
         self.assertEqual((rows.numbers()[0], rows.numbers()[-1]), (0, count - 1))
         self.assertLess(len(rows.frames()), count)
@@ -88,13 +93,14 @@ class Faults(recording.TestCase):
         self.until(lambda: "File too large" in live.errors.read_text())
         self.touch("stop")
         live.wait(3)
-        self.assertFalse(self.rows().complete)
+        self.assert_report_says("cut or damaged")
 
     def test_application_that_can_have_no_ring_runs_on(self):
         live = Live(self, [harness.VIVSCOPE, "record", "--", "prlimit", "--fsize=100000",
                            *script("frames 30")])
         self.assertEqual(live.step("frames").frames, 30)
         self.assertIn("could not make its ring", live.wait())
+        self.assert_report_says("could not make its ring", name="capture.vpdx")
 
     def assert_draining_goes_on_during(self, fault, env):
         """More frames pass than the ring holds, while the fault holds a thread."""
@@ -107,6 +113,7 @@ class Faults(recording.TestCase):
         (self.dir / fault).unlink()
         live.wait()
         self.assert_every_frame(2200)
+        self.assertNotRegex(self.report_text(), "were lost|is missing|cut or damaged")
 
     def test_slow_disk(self):
         self.assert_draining_goes_on_during("slow-disk", {})
@@ -119,11 +126,27 @@ class Faults(recording.TestCase):
         self.assert_draining_goes_on_during("slow-sensor", {"VIVSCOPE_SYSROOT": self.dir / "root"})
         self.assertEqual(self.rows().tables["system"][0]["temperature"], 51000)
 
-    def test_file_is_synced_while_recording_goes_on(self):
-        self.start("pace 10000 until stop", env=FAULTS)
+    def test_slow_cpu_on_which_blocks_are_encoded_in_pieces(self):
+        self.touch("slow-cpu")
+        self.run_script("pace 16000 frames 200", env=FAULTS)
+        self.assertTrue((self.dir / "slow-cpu.met").exists())
+        self.assert_every_frame(200)
+
+    def test_power_cut_keeps_what_was_synced(self):
+        log = self.dir / "synced-sizes"
+        live = self.start("pace 10000 until stop", env=FAULTS)
         self.until_rows(lambda rows: rows.frames())
-        self.touch("sync")
-        self.until_exists("sync.met")
+        count, size = len(self.rows().frames()), (self.dir / "run.vpdx").stat().st_size
+        self.until(lambda: log.exists() and max(map(int, log.read_text().split() or [0])) >= size)
+        live.end()
+        # A file system may have grown the file, and not yet written its data.
+        with open(self.dir / "run.vpdx", "r+b") as file:
+            file.truncate(int(log.read_text().split()[-1]))
+            file.seek(0, os.SEEK_END)
+            file.write(bytes(4096))
+        self.assertGreaterEqual(self.report("run.vpdx")["surfaces"][0]["frames"], count)
+        self.assert_report_says("cut or damaged")
+        self.assert_gap_is_no_stall()
 
     def test_system_clock_is_set(self):
         live = self.start("frames 20 await go frames 20 lock 1 await end", env=FAULTS)
@@ -137,6 +160,7 @@ class Faults(recording.TestCase):
         self.assertTrue((self.dir / "clock-set.met").exists())
         for row in self.assert_every_frame(40).frames():
             self.assertTrue(first.start_ns < row["time"] < last.end_ns + 1000)
+        self.assert_gap_is_no_stall()
 
     def test_garbled_ring(self):
         for seed in range(3):
@@ -149,7 +173,8 @@ class Faults(recording.TestCase):
             count = live.step("until").frames
             live.wait(5)
             rows = self.rows()
-            self.assertIn("was garbled", rows.notes())
+            self.assert_report_says("was garbled")
+            self.assert_gap_is_no_stall()
             self.assertEqual(rows.numbers(), sorted(set(rows.numbers())))
             self.assertEqual(rows.numbers()[-1], count - 1)
 
@@ -158,7 +183,8 @@ class Faults(recording.TestCase):
         self.until_rows(lambda rows: len(rows.frames()) == 30)
         self.touch("go")
         live.wait(5)
-        self.assertIn("was truncated", self.assert_every_frame(30).notes())
+        self.assert_every_frame(30)
+        self.assert_report_says("was truncated")
 
     def test_swap_never_returns(self):
         live = self.start("frames 25 await hung-swap frames 1", env=FAULTS)
@@ -171,6 +197,7 @@ class Faults(recording.TestCase):
         hang = rows.events(recording.HUNG_SWAP)[-1]
         self.assertEqual((hang["frame"], hang["stream"]), (25, rows.surfaces[0]["id"]))
         self.assertGreaterEqual(hang["elapsed"], 3e9)
+        self.assert_report_says("The swap after frame 24", "never returned")
 
     def test_application_drops_its_privileges(self):
         self.require_root()
@@ -210,6 +237,24 @@ class FlightRecorder(recording.TestCase):
         self.assertGreater(rows.frames()[10]["elapsed"], 1.5e9)
         self.assertEqual(rows.surfaces[0]["properties"]["type"], "pbuffer")
 
+    def test_frames_before_a_freeze_outlast_the_history(self):
+        os.mkfifo(self.dir / "silent")
+        live = self.start("frames 25 read silent", "--last", "2", "--stall", "0")
+        live.step("frames")
+
+        def has_left_out_a_stretch():
+            saves = live.errors.read_text().count("saving")
+            time.sleep(1)
+            live.process.send_signal(signal.SIGUSR1)
+            self.until(lambda: live.errors.read_text().count("saving") > saves)
+            return "left out" in self.saved("SIGUSR1").notes()
+
+        self.until(has_left_out_a_stretch)
+        live.process.terminate()
+        live.wait(-signal.SIGTERM)
+        self.assertEqual(self.rows().numbers()[-1], 24)
+        self.assert_report_says("froze after frame 24", "was in I/O", "kept the last frames")
+
     def test_idle_time_is_no_stall(self):
         self.run_script("frames 10 events 2500 frames 10 events 300", "--last", "60",
                         "--stall", "2400")
@@ -218,7 +263,8 @@ class FlightRecorder(recording.TestCase):
 
     def test_death_is_saved(self):
         self.run_script("frames 40 signal 9", "--last", "60", "--stall", "0", status=137)
-        self.assertIn("signal 9", self.assert_every_frame(40).notes())
+        self.assert_every_frame(40)
+        self.assert_report_says("saved this because the application was ended by signal 9")
 
     def test_hung_swap_is_saved(self):
         live = self.start("frames 25 await hung-swap frames 1", "--last", "60", "--stall", "0",
@@ -227,6 +273,7 @@ class FlightRecorder(recording.TestCase):
         self.touch("hung-swap")
         rows = self.saved("a swap did not return")
         self.assertEqual(rows.numbers(), list(range(25)))
+        self.assert_report_says("never returned")
 
     def test_max_size_bounds_all_saves_and_spares_earlier_files(self):
         (self.dir / "run.vpdx").write_text("earlier")

@@ -76,11 +76,12 @@ class Sampler(recording.TestCase):
 
     def test_who_held_the_cpu_is_named(self):
         cpu = str(min(os.sched_getaffinity(0)))
-        hog = subprocess.Popen(["taskset", "-c", cpu, "yes"], stdout=subprocess.DEVNULL)
+        hog = subprocess.Popen(["taskset", "-c", cpu, "yes"], stdout=subprocess.DEVNULL,
+                               start_new_session=True)  # a scheduling group of its own
         self.addCleanup(hog.wait)
         self.addCleanup(hog.kill)
         Live(self, [harness.VIVSCOPE, "record", "-o", "run.vpdx", "--", "taskset", "-c", cpu,
-                    *script("frames 10 compute 300 " * 40 + "await end")])
+                    *script("frames 10 compute 300 " * 250 + "await end")])
         self.until_rows(lambda rows: any(
             row["pid"] == hog.pid and row["name"] == "yes" and 0 < row["cpu"]
             for row in rows.tables.get("processes", [])))

@@ -155,7 +155,9 @@ check_dlerror_survives(void)
 int
 main(int argc, char **argv)
 {
-	CHECK(argc >= 2);
+	void *angle = getenv("ANGLE") ? dlopen("libangle.so", RTLD_LAZY) : NULL;
+
+	CHECK(argc >= 2 && (angle || !getenv("ANGLE")));
 	load(argv[1]);
 	check_dlerror_survives();
 	animate(argv[2]);
@@ -163,6 +165,12 @@ main(int argc, char **argv)
 		unload();
 		load(argv[1]);
 		animate(argv[2]);
+	}
+	if (angle) {
+		__typeof__(&eglSwapBuffers) swap =
+			dlsym(angle, "eglSwapBuffers");
+
+		printf("angle: %u\n", swap(NULL, NULL));
 	}
 	return 0;
 }

@@ -14,6 +14,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "capture/clock.h"
+
+#define SLOWNESS 50
 #define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 #define CLOCK_STEP_S (10L * 365 * 24 * 3600)
 
@@ -46,6 +49,12 @@ hang_during(const char *name)
 }
 
 static bool
+is_recorder(void)
+{
+	return strcmp(program_invocation_short_name, "vivscope") == 0;
+}
+
+static bool
 path_holds(int fd, const char *part)
 {
 	char link[32], path[512] = "";
@@ -72,9 +81,16 @@ write(int fd, const void *bytes, size_t size)
 int
 fdatasync(int fd)
 {
-	if (path_holds(fd, ".vpdx"))
-		strikes("sync");
-	return NEXT(fdatasync)(fd);
+	const off_t size = lseek(fd, 0, SEEK_CUR);
+	const int result = NEXT(fdatasync)(fd);
+	FILE *log =
+		path_holds(fd, ".vpdx") ? fopen("synced-sizes", "ae") : NULL;
+
+	if (log) {
+		fprintf(log, "%lld\n", (long long)size);
+		fclose(log);
+	}
+	return result;
 }
 
 ssize_t
@@ -92,6 +108,9 @@ clock_gettime(clockid_t clock, struct timespec *now)
 
 	if (clock == CLOCK_REALTIME && strikes("clock-set"))
 		now->tv_sec -= CLOCK_STEP_S;
+	if (clock == CLOCK_THREAD_CPUTIME_ID && is_recorder() &&
+	    strikes("slow-cpu"))
+		*now = timespec_from_ns(ns_from_timespec(now) * SLOWNESS);
 	return result;
 }
 
