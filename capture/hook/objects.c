@@ -23,6 +23,7 @@ struct place {
 	uintptr_t address;
 	const char *name;
 	const char *path;
+	unsigned int position;
 };
 
 /* Objects up to here came with the program, so they are global and stay. */
@@ -138,6 +139,7 @@ visit_for_address(struct dl_phdr_info *info, size_t size, void *data)
 	struct place *place = data;
 
 	(void)size;
+	place->position++;
 	if (!holds(info, place->address))
 		return 0;
 	place->name = elf_from_headers(info).name;
@@ -158,6 +160,12 @@ const char *
 objects_name_at(const void *address)
 {
 	return place_of(address).name;
+}
+
+bool
+objects_came_with_program(const void *address)
+{
+	return place_of(address).position <= startup_objects;
 }
 
 void

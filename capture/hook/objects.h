@@ -22,3 +22,6 @@ void objects_keep(const void *address);
 
 /** Makes the objects of all kept pointers outlive any dlclose(). */
 void objects_pin_kept(void);
+
+/** False for a plugin, which sees its own libraries besides the global ones. */
+bool objects_came_with_program(const void *address);

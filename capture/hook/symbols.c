@@ -101,9 +101,10 @@ look_up(void *(*next)(void *, const char *), void *handle, const char *name,
 
 	if (entry_is_exported(id, found)) {
 		/* Programs probe for GL this way: our name alone is no yes. */
-		bool exists =
-			(handle == RTLD_DEFAULT && objects_next_symbol(name)) ||
-			next(RTLD_NEXT, name);
+		bool sees_local = handle == RTLD_DEFAULT &&
+				  !objects_came_with_program(caller);
+		bool exists = (sees_local && objects_next_symbol(name)) ||
+			      next(RTLD_NEXT, name);
 
 		return exists ? found : NULL;
 	}

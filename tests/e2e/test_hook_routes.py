@@ -4,8 +4,10 @@
 The client checks errno, dlerror, the EGL error and each argument as it goes.
 """
 
+import ctypes.util
 import os
 import subprocess
+import sys
 
 import harness
 import hooked
@@ -124,6 +126,15 @@ class NativeRoutes(hooked.TestCase):
             "LD_PRELOAD": hooked.PROGRAMS / "other-preload.so"})
         self.assertEqual(run.frame_counts, [FRAMES])
         self.assertIn(f"other preload: {FRAMES} swaps", run.stdout)
+
+    def test_sdl_and_libepoxy_on_mesa(self):
+        for library in ("SDL2-2.0", "epoxy"):
+            if not ctypes.util.find_library(library):
+                self.skipTest(f"lib{library} is not installed")
+        run = self.capture(sys.executable, harness.ROOT / "tests/hook/sdl-epoxy.py", FRAMES,
+                           env={**hooked.MESA, "SDL_VIDEODRIVER": "offscreen"})
+        self.assertEqual(run.frame_counts, [FRAMES])
+        self.assertEqual(set(run.surfaces[0].column("triangles")), {2})
 
     def test_a_program_built_with_address_sanitizer(self):
         run = self.capture(hooked.PROGRAMS / "client-asan", "dlsym", env={

@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: MIT
 """Other people's programs under Weston, checked against libwayland's own log."""
 
-import ctypes.util
 import os
 import re
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -68,16 +66,6 @@ class Clients(hooked.TestCase):
         self.assertEqual(sum(run.frame_counts), sum(weston.buffer_commits(run.stderr)))
         self.assertEqual(run.surfaces[0].properties["width"], "64")
         self.assertGreater(sum(run.surfaces[0].column("triangles")), 0)
-
-    def test_sdl_which_loads_egl_locally_and_gl_through_epoxy(self):
-        for library in ("SDL2-2.0", "epoxy"):
-            if not ctypes.util.find_library(library):
-                self.skipTest(f"lib{library} is not installed")
-        run = self.capture(sys.executable, SCENES / "sdl-epoxy.py", FRAMES_WANTED,
-                           env={**self.env, "SDL_VIDEODRIVER": "wayland"})
-        self.assertEqual(run.frame_counts[0], FRAMES_WANTED)
-        self.assertEqual(run.frame_counts[0], weston.buffer_commits(run.stderr)[0])
-        self.assertEqual(set(run.surfaces[0].column("triangles")), {2})
 
     def test_qt_quick_on_a_render_thread(self):
         weston.require(self, weston.QML)

@@ -290,7 +290,8 @@ class Joining(recording.TestCase):
         recorder.process.terminate()
         self.assertIn("no program that draws joined", recorder.wait())
         self.assertEqual(self.report("run.vpdx")["surfaces"], [])
-        self.assertRegex(self.report_text(), r"Temperature.{,30}51")
+        self.assertEqual(self.rows().tables["system"][0]["temperature"], 51000)
+        self.assert_report_says("holds no frames")
 
     def test_program_runs_when_nobody_listens(self):
         self.assertEqual(self.join(self.dir / "socket", "frames 30").step("frames").frames, 30)
