@@ -27,7 +27,8 @@ def on_galcore(name, display, release, managed, **keywords):
 
 
 KMS = {"STANDIN_DISPLAY": "kms"}
-FENCES = {"STANDIN_NATIVE_FENCES": 1}
+# Under its own name, Mesa would be known to use no GPU.
+FENCES = {"STANDIN_NATIVE_FENCES": 1, "force_gl_renderer": "stand-in GPU"}
 # Without a reading of the GPU, nothing can show that it was at fault.
 WITH_FENCES = {"options": ("--fences",), "extra_actions": ("gpu",)}
 

@@ -130,7 +130,7 @@ def is_near(stall, miss):
 def score(misses, surface):
     """Pairs each missed vblank with at most one that the report counts."""
     result = Score(frames=surface["frames"])
-    stalls = [{**stall, "unpaired": stall["missed"]} for stall in surface["stalls"]]
+    stalls = [{**stall, "unpaired": stall["missed"] or 0} for stall in surface["stalls"]]
     for miss in misses:
         left = miss.vblanks
         for stall in (stall for stall in stalls if is_near(stall, miss)):

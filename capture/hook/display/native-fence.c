@@ -36,19 +36,30 @@ static EGLint (*duplicate_fd)(void *display, void *sync);
 static EGLBoolean (*destroy_sync)(void *display, void *sync);
 static void (*flush)(void);
 
+/* A library that wraps EGL owns the display's handle and its extensions. */
+static void *
+as_the_application_sees(const char *name)
+{
+	void *symbol = hook_next_symbol(name);
+
+	return symbol ? symbol : hook_gl_symbol(name);
+}
+
 static bool
 is_offered(const struct hook_surface *surface)
 {
 	const char *(*query_string)(void *display, EGLint name) =
-		hook_gl_symbol("eglQueryString");
+		as_the_application_sees("eglQueryString");
+	void *(*get_address)(const char *name) =
+		as_the_application_sees("eglGetProcAddress");
 
-	if (!query_string ||
+	if (!query_string || !get_address ||
 	    !has_extension(query_string(surface->egl_display, EGL_EXTENSIONS),
 			   "EGL_ANDROID_native_fence_sync"))
 		return false;
-	create_sync = hook_gl_symbol("eglCreateSyncKHR");
-	duplicate_fd = hook_gl_symbol("eglDupNativeFenceFDANDROID");
-	destroy_sync = hook_gl_symbol("eglDestroySyncKHR");
+	create_sync = get_address("eglCreateSyncKHR");
+	duplicate_fd = get_address("eglDupNativeFenceFDANDROID");
+	destroy_sync = get_address("eglDestroySyncKHR");
 	flush = hook_gl_symbol("glFlush");
 	return create_sync && duplicate_fd && destroy_sync && flush;
 }

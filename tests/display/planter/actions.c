@@ -26,6 +26,7 @@ static struct {
 	sem_t answered;
 	int answer_pipe[2];
 	int64_t length_ns;
+	int64_t runqueue_ns;
 	bool computes;
 	bool answers_by_pipe;
 } worker;
@@ -42,12 +43,19 @@ serve(void *unused)
 			burn_cpu(worker.length_ns);
 		else
 			sleep_until(clock_now_ns() + worker.length_ns);
+		worker.runqueue_ns = thread_runqueue_ns();
 		if (!worker.answers_by_pipe)
 			sem_post(&worker.answered);
 		else if (write(worker.answer_pipe[WRITE_END], "", 1) != 1)
 			break;
 	}
 	return unused;
+}
+
+int64_t
+worker_runqueue_ns(void)
+{
+	return worker.runqueue_ns;
 }
 
 static void

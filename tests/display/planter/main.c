@@ -57,18 +57,26 @@ read_plan(const char *path, struct step *steps)
 	return count;
 }
 
-static struct usage
-usage_now(void)
+int64_t
+thread_runqueue_ns(void)
 {
-	static int schedstat = -1;
-	struct usage usage = { clock_now_ns(), thread_cpu_ns(), 0 };
+	static _Thread_local int schedstat = -1;
+	int64_t waited_ns = 0;
 	char text[96] = "";
 
 	if (schedstat < 0)
 		schedstat = open("/proc/thread-self/schedstat", O_RDONLY);
 	if (pread(schedstat, text, sizeof(text) - 1, 0) > 0)
-		sscanf(text, "%*s %" SCNd64, &usage.runqueue_ns);
-	return usage;
+		sscanf(text, "%*s %" SCNd64, &waited_ns);
+	return waited_ns;
+}
+
+/* The worker runs only while the render thread waits for it. */
+static struct usage
+usage_now(void)
+{
+	return (struct usage){ clock_now_ns(), thread_cpu_ns(),
+			       thread_runqueue_ns() + worker_runqueue_ns() };
 }
 
 static struct usage

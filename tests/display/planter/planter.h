@@ -18,6 +18,10 @@ void scene_read_back(void);
 /** Starts the threads and the process that faults need. Call before EGL. */
 void actions_init(void);
 
+/** The time in all that the caller, or the worker, has waited for a CPU. */
+int64_t thread_runqueue_ns(void);
+int64_t worker_runqueue_ns(void);
+
 typedef void action_function(int64_t amount);
 /** Ends the program if there is no such action. */
 action_function *action_named(const char *name);
