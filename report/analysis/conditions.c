@@ -185,16 +185,39 @@ readings_mean(const struct readings *readings, int64_t start_ns, int64_t end_ns)
 	return covered_s > 0 ? sum / covered_s : NAN;
 }
 
+static double
+extreme(const struct readings *readings, int64_t start_ns, int64_t end_ns,
+	double (*choose)(double, double))
+{
+	double chosen = readings_at(readings, start_ns);
+
+	for (size_t i = count_until(readings, start_ns);
+	     i < readings->count && readings->items[i].time_ns <= end_ns; i++)
+		chosen = choose(chosen, readings->items[i].value);
+	return chosen;
+}
+
 double
 readings_lowest(const struct readings *readings, int64_t start_ns,
 		int64_t end_ns)
 {
-	double lowest = readings_at(readings, start_ns);
+	return extreme(readings, start_ns, end_ns, fmin);
+}
 
-	for (size_t i = count_until(readings, start_ns);
-	     i < readings->count && readings->items[i].time_ns <= end_ns; i++)
-		lowest = fmin(lowest, readings->items[i].value);
-	return lowest;
+double
+readings_highest(const struct readings *readings, int64_t start_ns,
+		 int64_t end_ns)
+{
+	return extreme(readings, start_ns, end_ns, fmax);
+}
+
+int64_t
+readings_next_ns(const struct readings *readings, int64_t time_ns)
+{
+	const size_t next = count_until(readings, time_ns);
+
+	return next < readings->count ? readings->items[next].time_ns
+				      : VPD_MAX_TIME_NS;
 }
 
 bool

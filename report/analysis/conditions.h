@@ -17,6 +17,8 @@ double readings_mean(const struct readings *readings, int64_t start_ns,
 		     int64_t end_ns);
 
 /** The lowest reading in force in this stretch, or NAN. */
+double readings_highest(const struct readings *readings, int64_t start_ns,
+			int64_t end_ns);
 double readings_lowest(const struct readings *readings, int64_t start_ns,
 		       int64_t end_ns);
 
@@ -27,3 +29,6 @@ bool readings_overlap(const struct readings *readings, int64_t start_ns,
 /** The other process that used most CPU in this stretch, or NULL. */
 const char *system_cpu_rival(const struct system_model *system, int64_t own_pid,
 			     int64_t start_ns, int64_t end_ns, int64_t *pid);
+
+/** When the first reading after this time was taken, or VPD_MAX_TIME_NS. */
+int64_t readings_next_ns(const struct readings *readings, int64_t time_ns);

@@ -74,15 +74,16 @@ blame_thread(const struct sleep *sleep, const struct thread_view *thread,
 	say_slept(sleep);
 	words_add(sleep->words, " while %s '%.30s' (%" PRId64 ") ", role,
 		  thread->name, thread->tid);
-	if (starved)
-		words_add(sleep->words, "waited for a CPU");
-	else
-		thread_describe(thread, state, sleep->words);
+	if (starved) {
+		words_add(sleep->words,
+			  "waited %.1f ms for a CPU and computed for %.1f ms",
+			  thread->runqueue_ms, thread->cpu_ms);
+		return CAUSE_PREEMPTED;
+	}
+	thread_describe(thread, state, sleep->words);
 	words_add(sleep->words, " in %zu of %zu samples",
 		  thread->state_samples[state], sleep->threads.rounds);
-	if (state != VPD_THREAD_RUNNING)
-		return CAUSE_BLOCKED;
-	return starved ? CAUSE_PREEMPTED : CAUSE_CPU;
+	return state == VPD_THREAD_RUNNING ? CAUSE_CPU : CAUSE_BLOCKED;
 }
 
 static enum cause

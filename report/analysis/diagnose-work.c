@@ -8,8 +8,6 @@
 #define BYTES_PER_MB 1e6
 #define KHZ_PER_MHZ 1e3
 #define LOWERED_CLOCK 0.9
-/* Work that grew by less than this, in cycles, is the same work. */
-#define SAME_WORK 1.3
 
 static const char *
 each_frame(const struct suspect *suspect)
@@ -83,7 +81,10 @@ describe_preemption(const struct suspect *suspect, struct words *words)
 			  rival, pid);
 }
 
-/* True if the work would have fitted at the full clock, and did not grow. */
+/*
+ * True if the work would have fitted at the full clock. For one frame, that is
+ * the clock of a moment ago: at one that was low all along, the work grew.
+ */
 static bool
 clock_was_lowered(const struct suspect *suspect, struct words *words)
 {
@@ -94,25 +95,21 @@ clock_was_lowered(const struct suspect *suspect, struct words *words)
 		&system->cpu_khz, start_ns,
 		frame_swap_call_ns(surface, suspect->end_row - 1));
 	const double cpu_ms = suspect->split.ms[SHARE_CPU];
-	const double at_full_ms = cpu_ms * khz / system->cpu_max_khz;
+	const double full_khz =
+		suspect->usual ? readings_highest(&system->cpu_khz,
+						  start_ns - NS_PER_S, start_ns)
+			       : system->cpu_max_khz;
+	const double at_full_ms = cpu_ms * khz / full_khz;
 
-	if (!(khz < LOWERED_CLOCK * system->cpu_max_khz) ||
+	if (!(khz < LOWERED_CLOCK * full_khz) ||
 	    split_work_ms(&suspect->split) - cpu_ms + at_full_ms >
 		    suspect->budget_ms)
 		return false;
-	if (suspect->usual) {
-		const double usual_khz = readings_mean(
-			&system->cpu_khz, start_ns - NS_PER_S, start_ns);
-
-		if (!(cpu_ms * khz <
-		      SAME_WORK * suspect->usual->ms[SHARE_CPU] * usual_khz))
-			return false;
-	}
 	words_add(
 		words,
-		"the render thread computed for %.1f ms%s with the CPU at %.0f of %.0f MHz, which is %.1f ms at the full clock",
+		"the render thread computed for %.1f ms%s with the CPU at %.0f of %.0f MHz, which is %.1f ms at the higher clock",
 		cpu_ms, each_frame(suspect), khz / KHZ_PER_MHZ,
-		system->cpu_max_khz / KHZ_PER_MHZ, at_full_ms);
+		full_khz / KHZ_PER_MHZ, at_full_ms);
 	return true;
 }
 

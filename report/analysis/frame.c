@@ -114,28 +114,40 @@ take(double *pool_ms, double wanted_ms)
 	return taken_ms;
 }
 
+/* Takes from the calls what they spent off the CPU, up to `wanted_ms`. */
+static double
+take_from_calls(double *ms, double *calls_off_cpu_ms, double wanted_ms)
+{
+	const double off_ms = take(calls_off_cpu_ms, wanted_ms);
+	const double calls_ms = ms[SHARE_COMPILE] + ms[SHARE_UPLOAD];
+
+	if (off_ms > 0) {
+		ms[SHARE_COMPILE] *= fmax(1 - off_ms / calls_ms, 0);
+		ms[SHARE_UPLOAD] *= fmax(1 - off_ms / calls_ms, 0);
+	}
+	return off_ms;
+}
+
 /*
  * The kernel gives one total of time without a CPU. It goes first where time
  * is unexplained, then to the calls that it interrupted, then to the wake-ups.
  */
 static void
-place_runqueue(double *ms, double runqueue_ms, double calls_off_cpu_ms)
+place_runqueue(double *ms, double runqueue_ms, double *calls_off_cpu_ms,
+	       double sync_cpu_ms)
 {
-	static const enum share calls[] = { SHARE_UPLOAD, SHARE_COMPILE };
 	static const enum share waits[] = {
 		SHARE_SWAP_SLEEP, SHARE_DISPLAY, SHARE_TIMER,
 		SHARE_GPU_WAIT,   SHARE_SYNC,    SHARE_OTHER_SWAPS
 	};
 	double placed_ms = take(&ms[SHARE_ASLEEP], runqueue_ms);
 
-	for (size_t i = 0; i < ARRAY_LENGTH(calls); i++) {
-		const double taken_ms =
-			take(&ms[calls[i]],
-			     MIN(runqueue_ms - placed_ms, calls_off_cpu_ms));
-
-		calls_off_cpu_ms -= taken_ms;
-		placed_ms += taken_ms;
-	}
+	placed_ms +=
+		take_from_calls(ms, calls_off_cpu_ms, runqueue_ms - placed_ms);
+	if (sync_cpu_ms > WAITED_MS)
+		placed_ms += take(&ms[SHARE_SYNC],
+				  MIN(runqueue_ms - placed_ms,
+				      ms[SHARE_SYNC] - sync_cpu_ms));
 	for (size_t i = 0; i < ARRAY_LENGTH(waits); i++)
 		placed_ms += take(&ms[waits[i]], runqueue_ms - placed_ms);
 	ms[SHARE_PREEMPTED] = placed_ms;
@@ -170,7 +182,9 @@ split_measured(const struct surface_model *model, size_t row, double outside_ms,
 	/* Compiling and uploading are CPU work, and are counted once. */
 	calls_off_cpu_ms = ms[SHARE_COMPILE] + ms[SHARE_UPLOAD];
 	calls_off_cpu_ms -= take(&cpu_ms, calls_off_cpu_ms);
-	ms[SHARE_CPU] = take(&outside_ms, cpu_ms) + swap_cpu_ms;
+	ms[SHARE_CPU] = take(&outside_ms, cpu_ms);
+	cpu_ms -= ms[SHARE_CPU];
+	ms[SHARE_CPU] += swap_cpu_ms;
 	ms[SHARE_ASLEEP] = outside_ms;
 
 	/* On galcore the same wait also serves for a free buffer. */
@@ -178,7 +192,13 @@ split_measured(const struct surface_model *model, size_t row, double outside_ms,
 		ms[SHARE_GPU_WAIT] += take(
 			&swap_ms, length_ms(columns->gpu_wait_in_swap, row));
 	ms[SHARE_SWAP_SLEEP] = swap_ms;
-	place_runqueue(ms, length_ms(columns->runqueue, row), calls_off_cpu_ms);
+	place_runqueue(ms, length_ms(columns->runqueue, row), &calls_off_cpu_ms,
+		       cpu_ms);
+	/* A call that neither ran, slept nor queued lost that time to others. */
+	if (vpd_column_get(columns->runqueue, row) != VPD_NONE &&
+	    vpd_column_get(columns->voluntary_switches, row) == 0)
+		ms[SHARE_ASLEEP] +=
+			take_from_calls(ms, &calls_off_cpu_ms, INFINITY);
 }
 
 struct split

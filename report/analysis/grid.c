@@ -5,6 +5,9 @@
 
 #define RUN_ROWS 32U /* intervals are taken in runs, to see every pattern */
 #define FOLLOW_GAIN 0.2
+/* A thread can wake late but never early, so early ticks say the most. */
+#define EARLY_GAIN 0.5
+#define LATE_GAIN 0.04
 #define LOCK_TICKS 3U
 #define WANDER_TICKS 32U
 #define WANDER_RATIO 3.0
@@ -42,14 +45,15 @@ tick_waited(const struct surface_analysis *surface, enum tick tick, size_t row)
 	if (tick == TICK_PAN &&
 	    vpd_column_get(&model->pan_waits, row) != VPD_NONE)
 		return length_ms(&model->pan_waits, row) > WAITED_MS / 2;
-	/* A pan inside the swap is not timed by itself. */
-	if (tick == TICK_PAN)
-		tick = TICK_SWAP_RETURN;
 	if (!model->has_split)
-		return tick == TICK_SWAP_RETURN;
+		return tick == TICK_SWAP_RETURN || tick == TICK_PAN;
 
 	split = frame_split(surface, row);
-	if (tick == TICK_SWAP_RETURN)
+	/* A pan inside the swap is not timed by itself. */
+	if (tick == TICK_PAN && model->system->is_galcore)
+		split.ms[SHARE_SWAP_SLEEP] -=
+			length_ms(model->columns.gpu_wait_in_swap, row);
+	if (tick == TICK_SWAP_RETURN || tick == TICK_PAN)
 		return split.ms[SHARE_SWAP_SLEEP] > WAITED_MS / 2;
 	if (tick == TICK_OWN_TIMER)
 		return split.ms[SHARE_ASLEEP] + split.ms[SHARE_TIMER] >
@@ -185,6 +189,42 @@ starts_a_grid(const struct grid *grid, size_t row, int64_t time_ns)
 	return end == row + LOCK_TICKS;
 }
 
+double
+grid_periods_at(const struct grid *grid, int64_t time_ns)
+{
+	return grid->line +
+	       (between_ms(grid->origin_ns, time_ns) - grid->line_ms) /
+		       grid->period_ms;
+}
+
+int64_t
+grid_line_ns(const struct grid *grid, double line)
+{
+	const double time_ms = ms_from_ns(grid->origin_ns) + grid->line_ms +
+			       (line - grid->line) * grid->period_ms;
+
+	return llround(fmax(fmin(time_ms * NS_PER_MS, (double)VPD_MAX_TIME_NS),
+			    (double)-VPD_MAX_TIME_NS));
+}
+
+static double
+follow_gain(const struct grid *grid, double off_periods)
+{
+	if (!grid->period_is_exact)
+		return FOLLOW_GAIN;
+	return off_periods < 0 ? EARLY_GAIN : LATE_GAIN;
+}
+
+/* A busy CPU can delay several ticks in a row by the same time slice. */
+static bool
+woke_late(const struct grid *grid, size_t row, double periods)
+{
+	return grid->locked && grid->period_is_exact &&
+	       length_ms(grid->surface->model->columns.runqueue, row) >
+		       (periods - floor(periods) - GRID_TOLERANCE) *
+			       grid->period_ms;
+}
+
 struct grid_position
 grid_step(struct grid *grid, size_t row)
 {
@@ -199,18 +239,19 @@ grid_step(struct grid *grid, size_t row)
 	if (!grid->origin_ns)
 		grid->origin_ns = time_ns;
 	time_ms = between_ms(grid->origin_ns, time_ns);
-	position.periods =
-		grid->line + (time_ms - grid->line_ms) / grid->period_ms;
+	position.periods = grid_periods_at(grid, time_ns);
 	position.waited = tick_waited(grid->surface, grid->tick, row);
 	nearest = round(position.periods);
 	if (!position.waited)
 		return position;
 
 	if (grid->locked && fabs(position.periods - nearest) < GRID_TOLERANCE) {
-		grid->line_ms = time_ms - (1 - FOLLOW_GAIN) *
-						  (position.periods - nearest) *
+		const double off = position.periods - nearest;
+
+		grid->line_ms = time_ms - (1 - follow_gain(grid, off)) * off *
 						  grid->period_ms;
-	} else if (starts_a_grid(grid, row, time_ns)) {
+	} else if (!woke_late(grid, row, position.periods) &&
+		   starts_a_grid(grid, row, time_ns)) {
 		grid->line_ms = time_ms;
 		grid->locked = grid->relocked = true;
 		position.periods = nearest;
@@ -220,6 +261,20 @@ grid_step(struct grid *grid, size_t row)
 	grid->line = nearest;
 	position.on_line = true;
 	return position;
+}
+
+struct grid
+grid_locked(const struct surface_analysis *surface)
+{
+	struct grid grid = { .surface = surface,
+			     .tick = surface->model->tick,
+			     .period_ms = surface_period_ms(surface),
+			     .period_is_exact = true };
+
+	for (size_t row = 0; row < surface->frames->row_count && !grid.locked;
+	     row++)
+		grid_step(&grid, row);
+	return grid;
 }
 
 /* Least squares with one slope, and an offset for each stretch in lock. */

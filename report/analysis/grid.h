@@ -44,6 +44,7 @@ struct grid {
 	const struct surface_analysis *surface;
 	enum tick tick;
 	double period_ms;
+	bool period_is_exact; /* so a tick behind the grid woke late */
 	bool locked;
 	bool relocked; /* by the last step, at a new phase */
 	int64_t origin_ns;
@@ -56,6 +57,13 @@ struct grid_position {
 	bool waited;
 	bool on_line;
 };
+
+/** The surface's own grid, with a phase for the frames before any tick. */
+struct grid grid_locked(const struct surface_analysis *surface);
+
+/** For times near the last step. */
+double grid_periods_at(const struct grid *grid, int64_t time_ns);
+int64_t grid_line_ns(const struct grid *grid, double line);
 
 /** Takes the next row. */
 struct grid_position grid_step(struct grid *grid, size_t row);

@@ -139,6 +139,8 @@ void surface_analysis_finish(struct surface_analysis *surface);
 void surface_join_tables(struct surface_analysis *surface);
 void surface_find_idle(struct surface_analysis *surface);
 void surface_find_refresh(struct surface_analysis *surface);
+/** Fills `shown` from pans or vsync waits. */
+void surface_place_on_grid(struct surface_analysis *surface);
 void surface_count_vblanks(struct surface_analysis *surface);
 void surface_find_phases(struct surface_analysis *surface);
 void surface_find_stalls(struct surface_analysis *surface);

@@ -248,6 +248,7 @@ threads_between(const struct surface_analysis *surface, size_t row,
 	const struct samples *samples = &tracker.samples;
 	const struct tracked *worker = NULL;
 	int64_t first_round_ns = start_ns;
+	size_t waiting_rounds;
 	size_t at;
 	size_t end;
 
@@ -282,11 +283,15 @@ threads_between(const struct surface_analysis *surface, size_t row,
 	view->main = summarise(samples, &tracker.threads[1]);
 	view->main.runs_on = runs_on(samples, surface->pid, surface->pid,
 				     frame_end_ns(surface, row));
+	/* Rounds in which it waited for the display say nothing of a worker. */
+	waiting_rounds = view->render.state_samples[VPD_THREAD_LOCK];
+	if (!waiting_rounds)
+		waiting_rounds = view->rounds;
 	for (size_t i = 2; i < tracker.count; i++) {
 		const struct tracked *other = &tracker.threads[i];
 
 		/* A thread that carries on regardless is a bystander. */
-		if (2 * busy_samples(other) > view->rounds &&
+		if (2 * busy_samples(other) > waiting_rounds &&
 		    (!worker || busy_samples(other) > busy_samples(worker)) &&
 		    !runs_on(samples, surface->pid, other->view.tid,
 			     frame_end_ns(surface, row)))

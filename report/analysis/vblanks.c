@@ -66,75 +66,19 @@ struct queue_model {
 	int64_t depth; /* the most that the queue was seen to hide, or -1 */
 };
 
-/* The i.MX6 pan waits for the flip before it, and DRM's fbdev for its own. */
-static bool
-pan_waits_for_own_flip(const struct surface_analysis *surface)
-{
-	const struct vpd_column *pans = &surface->model->pans;
-	ptrdiff_t votes = 0;
-
-	/* Only a first or a late pan shows it: did that still end on the grid?
-	 */
-	for (size_t row = 1; row < pans->count; row++) {
-		const double periods =
-			(length_ms(pans, row) - length_ms(pans, row - 1)) /
-			surface_period_ms(surface);
-
-		if (length_ns(pans, row) && length_ns(pans, row - 1) &&
-		    (row == 1 || periods > 1 + 2 * EARLY))
-			votes += fabs(periods - fmax(round(periods), 1)) <
-						 GRID_TOLERANCE
-					 ? 1
-					 : -2;
-	}
-	return votes > 0;
-}
-
-static void
-set_shown_from_call(struct surface_analysis *surface, size_t row,
-		    const struct grid_position *position, bool own_flip)
-{
-	const struct surface_model *model = surface->model;
-	const int64_t call_ns = tick_ns(surface, model->tick, row);
-	double periods = position->on_line
-				 ? 1
-				 : ceil(position->periods) - position->periods;
-
-	if (model->tick == TICK_VSYNC_WAIT)
-		periods = vpd_column_get(&model->pans, row) > call_ns;
-	else if (own_flip)
-		periods = 0;
-	vpd_column_set(&surface->shown, row,
-		       call_ns + llround(periods * surface_period_ms(surface) *
-					 NS_PER_MS));
-}
-
 static void
 measure_lags(struct queue_model *queue)
 {
 	struct surface_analysis *surface = queue->surface;
-	const enum tick tick = surface->model->tick;
-	const bool shows = tick == TICK_PAN || tick == TICK_VSYNC_WAIT;
-	const bool own_flip =
-		tick == TICK_PAN && pan_waits_for_own_flip(surface);
-	struct grid grid = { .surface = surface,
-			     .tick = tick,
-			     .period_ms = surface_period_ms(surface) };
+	struct grid grid = grid_locked(surface);
 	double base = 0;
-
-	/* Lock first, so that the frames before the first anchor have a phase.
-	 */
-	for (size_t row = 0; row < surface->frames->row_count && !grid.locked;
-	     row++)
-		grid_step(&grid, row);
 
 	for (size_t row = 0; row < surface->frames->row_count; row++) {
 		const struct grid_position position = grid_step(&grid, row);
 		const double line = floor(position.periods + EARLY);
 		const bool exact =
 			position.on_line ||
-			(position.waited && surface->model->has_split &&
-			 tick != TICK_PAN);
+			(position.waited && surface->model->has_split);
 
 		if (isnan(position.periods)) {
 			queue->lags[row].periods =
@@ -151,8 +95,6 @@ measure_lags(struct queue_model *queue)
 				!exact && position.periods > line + JUST_LATE,
 			.on_line = position.on_line,
 		};
-		if (shows)
-			set_shown_from_call(surface, row, &position, own_flip);
 	}
 }
 
@@ -255,10 +197,12 @@ surface_count_vblanks(struct surface_analysis *surface)
 	if (!model->on_grid)
 		return;
 	surface->misses_inferred = model->tick <= TICK_FIRST_GL;
-	if (model->tick == TICK_SHOWN)
-		count_from_display_times(surface);
-	else
+	if (model->tick == TICK_PAN || model->tick == TICK_VSYNC_WAIT)
+		surface_place_on_grid(surface);
+	if (surface->misses_inferred)
 		count_from_queue_model(surface);
+	else
+		count_from_display_times(surface);
 
 	for (size_t row = 0;
 	     model->has_split && row < surface->frames->row_count; row++) {
