@@ -16,7 +16,7 @@ double readings_at(const struct readings *readings, int64_t time_ns);
 double readings_mean(const struct readings *readings, int64_t start_ns,
 		     int64_t end_ns);
 
-/** The lowest reading in force in this stretch, or NAN. */
+/** The highest or lowest reading in force in this stretch, or NAN. */
 double readings_highest(const struct readings *readings, int64_t start_ns,
 			int64_t end_ns);
 double readings_lowest(const struct readings *readings, int64_t start_ns,

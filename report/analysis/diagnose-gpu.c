@@ -12,6 +12,8 @@
 #define PERCENT 100.0
 #define NEIGHBOURS 15U
 #define LONGEST_JOB_MS 60000.0
+/* A change of power is seen this much later at most. */
+#define POWER_SEEN_NS (12 * NS_PER_MS)
 #define CLEARLY_MORE_NS (5 * NS_PER_MS)
 
 static void
@@ -208,8 +210,8 @@ gpu_cost_spike(const struct surface_analysis *surface, size_t first_row,
 		cost.others_ms = fmax(
 			cost.others_ms - other_frames * cost.usual_others_ms,
 			0);
-		if (surface->model->tick != TICK_SHOWN &&
-		    surface->model->tick != TICK_PAN)
+		if (surface->model->has_split &&
+		    vpd_column_get(&surface->shown, late_row) == VPD_NONE)
 			cost.row = busiest_row(surface, first_row, late_row,
 					       cost.own_ms + cost.others_ms);
 	}
@@ -245,8 +247,10 @@ diagnose_gpu(const struct surface_analysis *surface,
 		readings_at(&system->millicelsius, cost->end_ns);
 	const bool throttled = clock < FULL_CLOCK_64THS;
 
-	if (!throttled && cost->others_ms - cost->usual_others_ms >
-				  cost->own_ms - cost->usual_own_ms) {
+	/* Work that no process claims may be an error of the readings. */
+	if (!throttled && cost->others_ms - cost->usual_others_ms -
+					  (cost->other ? 0 : cost->error_ms) >
+				  fmax(cost->own_ms - cost->usual_own_ms, 0)) {
 		if (cost->other)
 			words_add(words, "%.40s (pid %" PRId64 ")",
 				  cost->other->name, cost->other->pid);
@@ -283,15 +287,27 @@ diagnose_gpu(const struct surface_analysis *surface,
 	return CAUSE_GPU;
 }
 
-bool
-gpu_woke_for(const struct surface_analysis *surface, size_t first_row,
-	     size_t late_row)
+double
+gpu_usual_ms(const struct surface_analysis *surface, size_t row)
 {
-	const int64_t woke_ns = frame_start_ns(surface, first_row) +
-				length_ns(&surface->model->idle, first_row);
+	return fmin(fmax(usual_gpu(surface, row)->own_gpu_ms, 0),
+		    LONGEST_JOB_MS);
+}
 
-	return readings_lowest(&surface->model->system->gpu_power, woke_ns,
-			       frame_swap_call_ns(surface, late_row)) == 0;
+double
+gpu_waking_ms(const struct surface_analysis *surface, size_t row)
+{
+	const struct readings *power = &surface->model->system->gpu_power;
+	const int64_t sent_ns = frame_swap_call_ns(surface, row);
+	const int64_t seen_ns = readings_at(power, sent_ns) == 0
+					? sent_ns
+					: readings_next_ns(power, sent_ns);
+	const int64_t on_ns = readings_next_ns(power, seen_ns);
+
+	if (seen_ns > sent_ns + POWER_SEEN_NS ||
+	    readings_at(power, seen_ns) != 0 || on_ns == VPD_MAX_TIME_NS)
+		return 0;
+	return ms_from_ns(on_ns - sent_ns);
 }
 
 bool

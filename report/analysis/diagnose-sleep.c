@@ -8,6 +8,9 @@
 /* A main thread that always computes this much proves nothing by computing. */
 #define ALWAYS_BUSY 0.85
 #define STEADY_FRAMES_SEEN 64U
+/* The recorder samples a frame from this much of the usual frame time on. */
+#define OVERDUE_SHARE 1.2
+#define SEVERAL_ROUNDS_MS 6.0
 
 struct sleep {
 	const struct suspect *suspect;
@@ -16,6 +19,18 @@ struct sleep {
 	double extra_ms; /* more than usual */
 	struct words *words;
 };
+
+/* A wait for vsync just before the swap is no part of the sleep. */
+static int64_t
+sleep_end_ns(const struct surface_analysis *surface, size_t row)
+{
+	const struct surface_model *model = surface->model;
+	const int64_t call_ns = frame_swap_call_ns(surface, row);
+
+	if (vpd_column_get(&model->vsync_waits, row) < call_ns - NS_PER_MS)
+		return call_ns;
+	return call_ns - length_ns(model->columns.display_wait, row);
+}
 
 static void
 sleep_init(struct sleep *sleep, const struct suspect *suspect,
@@ -35,8 +50,8 @@ sleep_init(struct sleep *sleep, const struct suspect *suspect,
 	sleep->extra_ms =
 		sleep->ms -
 		(suspect->usual ? suspect->usual->ms[SHARE_ASLEEP] : 0);
-	threads_between(surface, last, start_ns,
-			frame_swap_call_ns(surface, last), &sleep->threads);
+	threads_between(surface, last, start_ns, sleep_end_ns(surface, last),
+			&sleep->threads);
 }
 
 /* A frame's sleep may begin or end with the display: that is not what held it.
@@ -158,6 +173,48 @@ had_page_faults(const struct sleep *sleep)
 	return true;
 }
 
+/* A thread that was only caught waking up has next to no CPU time to show. */
+static bool
+worker_held_it_up(const struct sleep *sleep)
+{
+	const struct thread_view *worker = &sleep->threads.worker;
+
+	return worker->samples &&
+	       (telling_state(worker) != VPD_THREAD_RUNNING ||
+		!(worker->most_busy_ms < sleep->extra_ms / 4));
+}
+
+/*
+ * Time that is neither work nor a known wait counts as sleep. It was none if
+ * the thread gave up the CPU no more often than usual, and the recorder never
+ * saw it asleep in all the time that the frame was overdue.
+ */
+static bool
+was_lost(const struct sleep *sleep)
+{
+	const struct suspect *suspect = sleep->suspect;
+	const struct vpd_stream *system = vpd_recording_system(
+		suspect->surface->model->system->recording);
+
+	if (suspect->split.sleeps < 1 && sleep->threads.rounds < 2)
+		return true;
+	return suspect->usual && vpd_stream_table(system, VPD_TABLE_THREADS) &&
+	       suspect->split.sleeps <= suspect->usual->sleeps &&
+	       sleep->threads.rounds < 2 &&
+	       sleep->ms > OVERDUE_SHARE * suspect->usual->elapsed_ms +
+				   SEVERAL_ROUNDS_MS;
+}
+
+static enum cause
+say_lost(const struct sleep *sleep)
+{
+	words_add(
+		sleep->words,
+		"the render thread lost %.1f ms in which it was not seen to run, sleep or queue for a CPU, as under an interrupt storm or a hypervisor",
+		sleep->extra_ms);
+	return CAUSE_UNKNOWN;
+}
+
 /* The render thread waits on a lock or for events. Whom for? */
 static enum cause
 follow_the_wait(const struct sleep *sleep)
@@ -176,7 +233,7 @@ follow_the_wait(const struct sleep *sleep)
 			return blame_thread(sleep, &threads->main,
 					    "the main (GUI) thread");
 	}
-	if (on_lock && threads->worker.samples &&
+	if (on_lock && worker_held_it_up(sleep) &&
 	    main_state != VPD_THREAD_TIMER)
 		return blame_thread(sleep, &threads->worker,
 				    "it waited on a lock, and thread");
@@ -219,9 +276,10 @@ diagnose_sleep(const struct suspect *suspect, struct words *words)
 		return CAUSE_NONE;
 	if (main_thread_computed(&sleep))
 		return CAUSE_CPU;
+	if (suspect->usual && was_lost(&sleep) && !worker_held_it_up(&sleep))
+		return model->is_composited ? CAUSE_NONE : say_lost(&sleep);
 	cause = follow_the_wait(&sleep);
-	if (cause != CAUSE_NONE || !suspect->usual ||
-	    model->waits_outside_swap || suspect->split.sleeps < 1)
+	if (cause != CAUSE_NONE || !suspect->usual || model->waits_outside_swap)
 		return cause;
 	/* Mesa waits for a compositor's buffer in poll(), inside a draw call.
 	 */
@@ -239,13 +297,8 @@ diagnose_plain_sleep(const struct suspect *suspect, struct words *words)
 
 	sleep_init(&sleep, suspect, words);
 	state = telling_state(&sleep.threads.render);
-	if (suspect->split.sleeps < 1) {
-		words_add(
-			words,
-			"the render thread lost %.1f ms in which it neither ran, slept nor queued for a CPU, as under an interrupt storm or a hypervisor",
-			sleep.ms);
-		return CAUSE_UNKNOWN;
-	}
+	if (was_lost(&sleep))
+		return say_lost(&sleep);
 	if (state == VPD_THREAD_LOCK &&
 	    telling_state(&sleep.threads.main) == VPD_THREAD_LOCK)
 		return blame_thread(&sleep, &sleep.threads.main,

@@ -10,6 +10,9 @@
 #define QUEUE_ROWS 3U
 #define GPU_ROWS 2U
 #define STEADY_ROWS 8U
+#define LEAD_ROWS 16U
+#define SPARE_PERIODS 0.25
+#define OVERLONG_PERIODS 1.1
 /* A cause must account for this much of the time that the miss implies. */
 #define ACCOUNTED 0.7
 #define LEAST_EXCESS_MS 1.0
@@ -24,6 +27,7 @@ struct inquiry {
 	double period_ms;
 	double needed_ms; /* the least that a frame this late must have taken */
 	struct gpu_cost gpu;
+	bool in_time; /* it seems so, and only a large delay says otherwise */
 	struct words *words;
 };
 
@@ -182,6 +186,26 @@ blame_work(const struct inquiry *inquiry, const struct excess *excess,
 				 suspect.first_row, NAN };
 }
 
+/* A wait for the display ends within a period. What held up a longer one? */
+static double
+overlong_wait_ms(const struct inquiry *inquiry, size_t first_row)
+{
+	const struct surface_analysis *surface = inquiry->surface;
+	const double usual_ms = inquiry->usual->ms[SHARE_SWAP_SLEEP];
+	double longest_ms = 0;
+
+	for (size_t row = first_row; row <= inquiry->stall->late_row; row++) {
+		const double waited_ms =
+			frame_split(surface, row).ms[SHARE_SWAP_SLEEP];
+
+		if (waited_ms >
+		    OVERLONG_PERIODS * surface_budget_ms(surface, row) +
+			    inquiry->gpu.usual_own_ms)
+			longest_ms = fmax(longest_ms, waited_ms - usual_ms);
+	}
+	return longest_ms;
+}
+
 /* Weighs work, sleep and GPU time against each other. */
 static struct finding
 weigh(const struct inquiry *inquiry, size_t first_row)
@@ -212,7 +236,12 @@ weigh(const struct inquiry *inquiry, size_t first_row)
 	if (fmax(work_ms, fmax(sleep_ms, gpu_ms)) <
 		    fmax(LEAST_EXCESS_MS, usual_ms / 8) ||
 	    usual_ms + work_ms + sleep_ms + gpu_ms <
-		    ACCOUNTED * inquiry->needed_ms)
+		    ACCOUNTED * inquiry->needed_ms ||
+	    (inquiry->in_time &&
+	     work_ms + sleep_ms + gpu_ms < inquiry->needed_ms) ||
+	    COMPARABLE * overlong_wait_ms(inquiry, first_row) >
+		    work_ms + sleep_ms + gpu_ms +
+			    fmin(gpu_ms, inquiry->gpu.error_ms))
 		return (struct finding){ CAUSE_NONE, 0, NAN };
 	if (sleep_ms > work_ms && sleep_ms > COMPARABLE * gpu_ms)
 		return (struct finding){ diagnose_sleep(&sleeper,
@@ -228,29 +257,94 @@ weigh(const struct inquiry *inquiry, size_t first_row)
 	return blame_work(inquiry, &excess, gpu_ms);
 }
 
-/* Powering up shows inside the driver: in the swap, a flush or a finish. */
-static bool
-blames_wakeup(const struct inquiry *inquiry, size_t first_row)
+/* Power is polled, so a short wake-up can look as long as a gap in polls. */
+static struct finding
+blame_wakeup(const struct inquiry *inquiry, size_t first_row)
 {
 	const struct surface_analysis *surface = inquiry->surface;
-	const size_t late_row = inquiry->stall->late_row;
-	struct excess excess;
-	double outside_ms;
+	const struct excess excess = excess_since(inquiry, first_row);
+	const double *more_ms = excess.sum.ms;
 
-	if (!gpu_woke_for(surface, first_row, late_row))
+	for (size_t row = first_row; row <= inquiry->stall->late_row; row++) {
+		const double waking_ms = gpu_waking_ms(surface, row);
+		const double outside_ms =
+			split_work_ms(&excess.sum) + more_ms[SHARE_ASLEEP] +
+			more_ms[SHARE_TIMER] -
+			length_ms(surface->model->columns.cpu_in_swap, row);
+		const int64_t end_ns =
+			MAX(frame_end_ns(surface, row), inquiry->gpu.end_ns);
+
+		if (waking_ms < inquiry->needed_ms / 2 ||
+		    waking_ms < outside_ms ||
+		    waking_ms < gpu_excess_ms(inquiry, &excess) -
+					more_ms[SHARE_GPU_WAIT] ||
+		    waking_ms > ms_from_ns(end_ns -
+					   frame_swap_call_ns(surface, row)) +
+					inquiry->period_ms)
+			continue;
+		words_add(
+			inquiry->words,
+			"the GPU was powered off, and came on %.1f ms after this frame's swap began",
+			waking_ms);
+		return (struct finding){ CAUSE_GPU_WAKEUP, row, NAN };
+	}
+	return (struct finding){ CAUSE_NONE, 0, NAN };
+}
+
+/* How long before the frame ahead of it was shown this one's swap ended. */
+static double
+lead_ms(const struct surface_analysis *surface, size_t row)
+{
+	const int64_t ahead_ns =
+		row ? vpd_column_get(&surface->shown, row - 1) : VPD_NONE;
+
+	return ahead_ns == VPD_NONE
+		       ? NAN
+		       : ms_from_ns(ahead_ns - frame_end_ns(surface, row));
+}
+
+static double
+usual_lead_ms(const struct surface_analysis *surface, size_t late_row)
+{
+	double leads_ms[LEAD_ROWS];
+	size_t count = 0;
+
+	for (size_t row = late_row - MIN(late_row, LEAD_ROWS); row < late_row;
+	     row++) {
+		leads_ms[count] = lead_ms(surface, row);
+		count += !isnan(leads_ms[count]) &&
+			 surface->model->vblanks[row] == 1;
+	}
+	return count > LEAD_ROWS / 2 ? stats_quantile(leads_ms, count, 0.5)
+				     : NAN;
+}
+
+/* Whether display times show that the frame was handed over in good time. */
+static bool
+was_in_time(const struct inquiry *inquiry)
+{
+	const struct surface_analysis *surface = inquiry->surface;
+	const struct frame_columns *columns = &surface->model->columns;
+	const struct gpu_cost *gpu = &inquiry->gpu;
+	const size_t row = inquiry->stall->late_row;
+	const double gpu_ms = gpu->own_ms + gpu->others_ms;
+
+	if (!inquiry->stall->missed || !surface->model->has_split ||
+	    !frame_is_active(surface, row))
 		return false;
-	excess = excess_since(inquiry, first_row);
-	outside_ms = split_work_ms(&excess.sum) - excess.sum.ms[SHARE_SYNC] +
-		     excess.sum.ms[SHARE_ASLEEP] + excess.sum.ms[SHARE_TIMER] -
-		     length_ms(surface->model->columns.cpu_in_swap, first_row);
-	if (outside_ms > inquiry->needed_ms / 2)
-		return false;
-	words_add(
-		inquiry->words,
-		"the GPU was powered off before this frame, which took %.1f ms from waking to the end of its swap",
-		frame_elapsed_ms(surface, first_row) -
-			length_ms(&surface->model->idle, first_row));
-	return true;
+	/* A compositor's deadline is not known, but the usual frame meets it.
+	 */
+	if (surface->model->is_composited)
+		return lead_ms(surface, row) + LEAST_EXCESS_MS >
+			       usual_lead_ms(surface, row) &&
+		       gpu_ms < gpu->usual_own_ms + gpu->usual_others_ms +
+					LEAST_EXCESS_MS;
+	return lead_ms(surface, row) + length_ms(columns->in_swap, row) +
+		       (1 - SPARE_PERIODS) * inquiry->period_ms >
+	       length_ms(columns->cpu_in_swap, row) +
+		       length_ms(columns->runqueue, row) +
+		       fmax(gpu_ms,
+			    frame_split(surface, row).ms[SHARE_GPU_WAIT]);
 }
 
 static enum cause
@@ -295,6 +389,30 @@ blame_compositor(const struct inquiry *inquiry, const struct excess *excess)
 	return CAUSE_UNKNOWN;
 }
 
+/* For another tool's log, which has the GPU's times and not the CPU's. */
+static enum cause
+blame_late_showing(const struct inquiry *inquiry)
+{
+	const struct surface_analysis *surface = inquiry->surface;
+	const size_t row = inquiry->stall->late_row;
+	const int64_t done_ns = vpd_column_get(&surface->model->gpu_done, row);
+	const int64_t shown_ns = vpd_column_get(&surface->shown, row);
+	double held_ms;
+
+	if (surface->model->has_split || done_ns == VPD_NONE ||
+	    shown_ns == VPD_NONE)
+		return CAUSE_NONE;
+	held_ms = ms_from_ns(shown_ns) -
+		  ms_from_ns(MAX(done_ns, frame_end_ns(surface, row)));
+	if (!(held_ms > fmax(surface->latency.p50_ms, inquiry->period_ms) +
+				inquiry->needed_ms / 2))
+		return CAUSE_NONE;
+	words_add(inquiry->words,
+		  "the frame was shown %.1f ms after the GPU had finished it",
+		  held_ms);
+	return CAUSE_COMPOSITOR;
+}
+
 static enum cause
 blame_nothing(const struct inquiry *inquiry, const struct excess *excess)
 {
@@ -321,9 +439,11 @@ blame_nothing(const struct inquiry *inquiry, const struct excess *excess)
 				split.ms[SHARE_IDLE]);
 		if (!gpu_is_cleared(surface, &inquiry->gpu,
 				    inquiry->period_ms - split_work_ms(&split)))
-			words_add(
-				inquiry->words,
-				"; --fences would show whether the GPU was late");
+			words_add(inquiry->words,
+				  "; %s would show whether the GPU was late",
+				  surface->model->system->is_galcore
+					  ? "--interval 1"
+					  : "--fences");
 	}
 	return CAUSE_UNKNOWN;
 }
@@ -370,6 +490,8 @@ look_around(const struct inquiry *inquiry, size_t first_row)
 		return CAUSE_PACED;
 	}
 	cause = blame_compositor(inquiry, &excess);
+	if (cause == CAUSE_NONE)
+		cause = blame_late_showing(inquiry);
 	if (cause != CAUSE_NONE)
 		return cause;
 	if (excess.sum.ms[SHARE_ASLEEP] > inquiry->needed_ms / 2)
@@ -400,11 +522,12 @@ diagnose_stall(const struct surface_analysis *surface,
 					length_ms(&surface->model->idle, row) -
 					inquiry.usual->elapsed_ms;
 	inquiry.gpu = gpu_cost_spike(surface, gpu_row, row);
-	if (blames_wakeup(&inquiry, gpu_row))
-		return (struct finding){ CAUSE_GPU_WAKEUP, gpu_row, NAN };
-
-	finding = weigh(&inquiry, first_row);
-	if (finding.cause == CAUSE_NONE && queue_row < first_row)
+	finding = blame_wakeup(&inquiry, gpu_row);
+	inquiry.in_time = was_in_time(&inquiry);
+	if (finding.cause == CAUSE_NONE)
+		finding = weigh(&inquiry, inquiry.in_time ? row : first_row);
+	if (finding.cause == CAUSE_NONE && !inquiry.in_time &&
+	    queue_row < first_row)
 		finding = weigh(&inquiry, queue_row);
 	if (finding.cause == CAUSE_NONE)
 		finding = (struct finding){

@@ -7,6 +7,7 @@
 /* Work this close to the budget misses it, given the time to wake and flip. */
 #define FULL 0.95
 #define SUBSTANTIAL 0.25
+#define NEARLY_TWO 1.75
 /* A compositor that keeps up shows a frame within this many periods. */
 #define PROMPT_PERIODS 1.6
 
@@ -311,7 +312,12 @@ diagnose_steady(const struct surface_analysis *surface, size_t first_row,
 			words,
 			"frames take %.1f ms, and the file does not say where",
 			stretch.suspect.split.elapsed_ms);
-		return found(&stretch, CAUSE_UNKNOWN, NAN);
+		/* A frame of whole periods hides how much of them it needs. */
+		return found(&stretch, CAUSE_UNKNOWN,
+			     stretch.suspect.split.elapsed_ms <
+					     NEARLY_TWO * budget_ms
+				     ? stretch.suspect.split.elapsed_ms
+				     : NAN);
 	}
 	for (size_t i = 0;
 	     i < ARRAY_LENGTH(checks) && finding.cause == CAUSE_NONE; i++)

@@ -102,7 +102,8 @@ clock_was_lowered(const struct suspect *suspect, struct words *words)
 	const double at_full_ms = cpu_ms * khz / full_khz;
 
 	if (!(khz < LOWERED_CLOCK * full_khz) ||
-	    split_work_ms(&suspect->split) - cpu_ms + at_full_ms >
+	    split_work_ms(&suspect->split) - cpu_ms -
+			    suspect->split.ms[SHARE_PREEMPTED] + at_full_ms >
 		    suspect->budget_ms)
 		return false;
 	words_add(

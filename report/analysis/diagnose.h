@@ -75,9 +75,11 @@ struct gpu_cost gpu_cost_spike(const struct surface_analysis *surface,
 enum cause diagnose_gpu(const struct surface_analysis *surface,
 			const struct gpu_cost *cost, struct words *words);
 
-/** Whether the GPU was off when one of these frames began to draw. */
-bool gpu_woke_for(const struct surface_analysis *surface, size_t first_row,
-		  size_t late_row);
+/** What a frame near this one costs the GPU; 0 if that was not measured. */
+double gpu_usual_ms(const struct surface_analysis *surface, size_t row);
+
+/** How long the GPU stayed powered off after this frame was sent to it. */
+double gpu_waking_ms(const struct surface_analysis *surface, size_t row);
 
 /** Whether the frame's own GPU work cannot be why it was late. */
 bool gpu_is_cleared(const struct surface_analysis *surface,

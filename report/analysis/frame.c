@@ -194,7 +194,8 @@ split_measured(const struct surface_model *model, size_t row, double outside_ms,
 	ms[SHARE_SWAP_SLEEP] = swap_ms;
 	place_runqueue(ms, length_ms(columns->runqueue, row), &calls_off_cpu_ms,
 		       cpu_ms);
-	/* A call that neither ran, slept nor queued lost that time to others. */
+	/* A call that neither ran, slept nor queued lost that time to others.
+	 */
 	if (vpd_column_get(columns->runqueue, row) != VPD_NONE &&
 	    vpd_column_get(columns->voluntary_switches, row) == 0)
 		ms[SHARE_ASLEEP] +=
@@ -217,9 +218,16 @@ frame_split(const struct surface_analysis *surface, size_t row)
 
 	if (!model->has_split) {
 		double rest_ms = split.elapsed_ms;
+		double cpu_ms = length_ms(columns->cpu, row);
 
-		split.ms[SHARE_CPU] =
-			take(&rest_ms, length_ms(columns->cpu, row));
+		split.ms[SHARE_COMPILE] =
+			take(&rest_ms, length_ms(columns->compile, row));
+		split.ms[SHARE_UPLOAD] =
+			take(&rest_ms, length_ms(columns->upload, row));
+		take(&cpu_ms, split.elapsed_ms - rest_ms);
+		split.ms[SHARE_SYNC] =
+			take(&rest_ms, length_ms(columns->gpu_sync, row));
+		split.ms[SHARE_CPU] = take(&rest_ms, cpu_ms);
 		split.ms[SHARE_IDLE] = take(&rest_ms, idle_ms);
 		split.ms[SHARE_UNMEASURED] = rest_ms;
 		return split;
@@ -363,6 +371,23 @@ split_largest_work(const struct split *split)
 	return largest;
 }
 
+/* galcore's wait in a swap was for the GPU as far as that was at work. */
+static double
+galcore_wait_ms(const struct surface_analysis *surface, size_t row)
+{
+	const struct surface_model *model = surface->model;
+	const double waited_ms =
+		length_ms(model->columns.gpu_wait_in_swap, row);
+	struct gpu_work work;
+
+	if (!model->system->is_galcore || waited_ms <= 0 ||
+	    !gpu_work_between(model->system->gpu,
+			      frame_swap_call_ns(surface, row),
+			      frame_end_ns(surface, row), surface->pid, &work))
+		return 0;
+	return fmin(waited_ms, ms_from_ns(work.busy_ns));
+}
+
 void
 surface_frame_parts(const struct surface_analysis *surface, size_t row,
 		    int64_t parts_ns[PART_COUNT])
@@ -387,6 +412,8 @@ surface_frame_parts(const struct surface_analysis *surface, size_t row,
 	int64_t rest_ns = length_ns(model->columns.elapsed, row);
 	enum frame_part largest = PART_CPU;
 
+	split.ms[SHARE_GPU_WAIT] += take(&split.ms[SHARE_SWAP_SLEEP],
+					 galcore_wait_ms(surface, row));
 	if (model->waits_outside_swap)
 		split.ms[SHARE_DISPLAY] += take(&split.ms[SHARE_ASLEEP],
 						surface_period_ms(surface));

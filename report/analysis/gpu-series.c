@@ -32,7 +32,7 @@ row_length_ns(const struct gpu_series *series, size_t number)
 	later_ns = vpd_column_get(series->time, later);
 	if (earlier_ns == VPD_NONE || later_ns == VPD_NONE)
 		return VPD_NONE;
-	return later_ns - earlier_ns;
+	return MIN(later_ns - earlier_ns, VPD_MAX_TIME_NS);
 }
 
 static bool

@@ -9,6 +9,7 @@
 #define EARLY_GAIN 0.5
 #define LATE_GAIN 0.04
 #define LOCK_TICKS 3U
+#define RETURN_TICKS 24U
 #define WANDER_TICKS 32U
 #define WANDER_RATIO 3.0
 #define WANDER_FLOOR_MS 0.4
@@ -217,12 +218,24 @@ follow_gain(const struct grid *grid, double off_periods)
 
 /* A busy CPU can delay several ticks in a row by the same time slice. */
 static bool
-woke_late(const struct grid *grid, size_t row, double periods)
+returns_to_grid(const struct grid *grid, size_t row)
 {
-	return grid->locked && grid->period_is_exact &&
-	       length_ms(grid->surface->model->columns.runqueue, row) >
-		       (periods - floor(periods) - GRID_TOLERANCE) *
-			       grid->period_ms;
+	const size_t end =
+		MIN(row + RETURN_TICKS, grid->surface->frames->row_count);
+	size_t on_line = 0;
+
+	if (!grid->locked || !grid->period_is_exact)
+		return false;
+	for (size_t next = row + 1; next < end; next++) {
+		const int64_t next_ns =
+			waited_tick_ns(grid->surface, grid->tick, next);
+		const double periods = next_ns == VPD_NONE
+					       ? NAN
+					       : grid_periods_at(grid, next_ns);
+
+		on_line += fabs(periods - round(periods)) < GRID_TOLERANCE / 2;
+	}
+	return on_line >= 2;
 }
 
 struct grid_position
@@ -250,8 +263,8 @@ grid_step(struct grid *grid, size_t row)
 
 		grid->line_ms = time_ms - (1 - follow_gain(grid, off)) * off *
 						  grid->period_ms;
-	} else if (!woke_late(grid, row, position.periods) &&
-		   starts_a_grid(grid, row, time_ns)) {
+	} else if (starts_a_grid(grid, row, time_ns) &&
+		   !returns_to_grid(grid, row)) {
 		grid->line_ms = time_ms;
 		grid->locked = grid->relocked = true;
 		position.periods = nearest;

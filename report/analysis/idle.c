@@ -152,6 +152,34 @@ pause_in_frame_ms(const struct surface_analysis *surface, size_t row)
 	return sleep_ms;
 }
 
+/* SDL and Qt wait for a hidden window's frame callback outside the swap. */
+static double
+pause_outside_swap_ms(const struct surface_analysis *surface, size_t row)
+{
+	const double waited_ms =
+		length_ms(surface->model->columns.display_wait, row);
+
+	if (waited_ms <= PAUSE_MS ||
+	    gpu_was_working(surface, frame_start_ns(surface, row),
+			    frame_swap_call_ns(surface, row)))
+		return 0;
+	return waited_ms;
+}
+
+/* The frame that a window held when it was hidden is shown when it returns. */
+static bool
+was_shown_after_pause(const struct surface_analysis *surface, size_t row)
+{
+	const int64_t shown_ns = vpd_column_get(&surface->shown, row);
+	const int64_t ready_ns =
+		MAX(frame_end_ns(surface, row),
+		    vpd_column_get(&surface->model->gpu_done, row));
+
+	return shown_ns != VPD_NONE &&
+	       ms_from_ns(shown_ns) - ms_from_ns(ready_ns) > PAUSE_MS &&
+	       !gpu_was_working(surface, ready_ns, shown_ns);
+}
+
 /* Whether this frame is one of a run that each slept for several periods. */
 static bool
 is_ticking(const struct surface_analysis *surface, size_t row)
@@ -222,18 +250,20 @@ surface_find_idle(struct surface_analysis *surface)
 
 	for (size_t row = 0; row < rows; row++) {
 		double idle_ms = unprompted_ms(surface, row);
-		double pause_ms;
+		double pause_ms = pause_outside_swap_ms(surface, row);
 
+		if (was_shown_after_pause(surface, row))
+			surface->flags[row] |= FRAME_PAUSE;
 		if ((idle_ms <= 0 &&
 		     frame_elapsed_ms(surface, row) < SHORT_IDLE_MS) ||
 		    surface->model->system->sampled)
 			continue;
-		if (idle_ms <= 0 &&
+		if (idle_ms + pause_ms <= 0 &&
 		    (sleep_before_gl_ms(surface, row) >= IDLE_MS ||
 		     is_short_idle(surface, row,
 				   long_idles == ON_DEMAND_IDLES)))
 			idle_ms = idle_in_frame_ms(surface, row);
-		pause_ms = pause_in_frame_ms(surface, row);
+		pause_ms += pause_in_frame_ms(surface, row);
 		if (idle_ms + pause_ms <= 0)
 			continue;
 
@@ -250,7 +280,7 @@ surface_find_idle(struct surface_analysis *surface)
 		if (pause_ms > 0 && pauses++ < LISTED_PAUSES)
 			surface_note(
 				surface,
-				"The swap of frame %" PRId64
+				"Waiting for the display, frame %" PRId64
 				" slept %.1f s with no sign of GPU work. That is a pause, as in a hidden window or a blanked display, and no miss.",
 				surface_frame_number(surface, row),
 				pause_ms / MS_PER_S);

@@ -50,6 +50,10 @@ plausibility(const struct surface_model *model, enum tick tick, double hz,
 	if (tick == TICK_SHOWN && !model->shown_on_vsync &&
 	    model->is_composited && !isnan(model->claimed_hz))
 		return near(hz, model->claimed_hz, STANDARD_TOLERANCE) ? 3 : 0;
+	/* Frames that tear keep the application's time. */
+	if (tick == TICK_SHOWN && !model->shown_on_vsync &&
+	    !model->is_composited)
+		return 0;
 	if (near(hz, model->claimed_hz,
 		 seen || is_display_tick(model, tick) ? CLAIM_TOLERANCE
 						      : STANDARD_TOLERANCE))
@@ -258,8 +262,9 @@ refresh_from_vblanks(struct surface_analysis *surface)
 		lone_hz = displays++ ? NAN : MS_PER_S / period_ms;
 		if (surface->refresh_source == REFRESH_NONE)
 			chosen = displays == 1 ? display : NULL;
-		candidate = isnan(period_ms) ? (struct candidate){ 0 }
-					     : best_tick(surface, period_ms);
+		if (isnan(period_ms))
+			continue;
+		candidate = best_tick(surface, period_ms);
 		if (candidate.score <= 0)
 			continue;
 		measured = grid_measure(surface, candidate.tick, period_ms);

@@ -3,34 +3,59 @@
 #include <math.h>
 
 #include "report/analysis/conditions.h"
+#include "report/analysis/diagnose.h"
 #include "report/analysis/grid.h"
 
 /* The grid is known to about this share of a period. */
 #define PHASE_ERROR 0.05
+#define WAKE_PERIODS 0.005
 #define LATE_PERIODS 1.5
 #define NEVER_RESTED 0.8
 
-/* The i.MX6 pan waits for the flip before it, and DRM's fbdev for its own. */
-static bool
-pan_waits_for_own_flip(const struct surface_analysis *surface)
+/* The flip that a pan waits for. */
+enum pan_wait {
+	PAN_OWN,      /* DRM's fbdev */
+	PAN_PREVIOUS, /* the i.MX6 */
+	PAN_EARLIER,  /* a driver that queues two */
+};
+
+static double
+periods_between_pans(const struct surface_analysis *surface, size_t row,
+		     size_t later_row)
 {
 	const struct vpd_column *pans = &surface->model->pans;
-	ptrdiff_t votes = 0;
 
-	/* Only a first or a late pan shows it, by still ending on the grid. */
-	for (size_t row = 1; row < pans->count; row++) {
+	if (!length_ns(pans, row) || !length_ns(pans, later_row))
+		return NAN;
+	return (length_ms(pans, later_row) - length_ms(pans, row)) /
+	       surface_period_ms(surface);
+}
+
+/* Only the first pans and the late ones show it. */
+static enum pan_wait
+find_pan_wait(const struct surface_analysis *surface)
+{
+	size_t late = 0;
+	size_t on_grid = 0;
+	size_t overtaken = 0;
+
+	for (size_t row = 1; row < surface->model->pans.count; row++) {
 		const double periods =
-			(length_ms(pans, row) - length_ms(pans, row - 1)) /
-			surface_period_ms(surface);
+			periods_between_pans(surface, row - 1, row);
 
-		if (length_ns(pans, row) && length_ns(pans, row - 1) &&
-		    (row == 1 || periods > LATE_PERIODS))
-			votes += fabs(periods - fmax(round(periods), 1)) <
-						 GRID_TOLERANCE
-					 ? 1
-					 : -1;
+		if (row > 1 ? !(periods > LATE_PERIODS) : isnan(periods))
+			continue;
+		late++;
+		on_grid += fabs(periods - fmax(round(periods), 1)) <
+			   GRID_TOLERANCE;
+		overtaken += periods_between_pans(surface, row > 1 ? row : 0,
+						  row > 1 ? row + 2 : 2) < 1;
 	}
-	return votes > 0;
+	if (3 * overtaken > late)
+		return PAN_EARLIER;
+	return 2 * on_grid > late && surface->model->tick == TICK_PAN
+		       ? PAN_OWN
+		       : PAN_PREVIOUS;
 }
 
 /*
@@ -50,6 +75,15 @@ line_after_pan(const struct grid *grid, size_t row)
 	    grid_periods_at(grid, next_ns) + PHASE_ERROR < latest)
 		return earliest;
 	return latest;
+}
+
+static double
+line_in_queue(const struct grid *grid, int64_t pan_ns, double last_line)
+{
+	const double periods = grid_periods_at(grid, pan_ns);
+
+	return fmax(floor(periods) + 1,
+		    fmin(last_line + 1, floor(periods + GRID_TOLERANCE) + 2));
 }
 
 static bool
@@ -82,7 +116,6 @@ holds_up_next_swap(const struct surface_analysis *surface, size_t row)
 		       NEVER_RESTED * (double)(end_ns - start_ns);
 }
 
-/* With no pan, a frame is whole on the screen once the GPU is done with it. */
 static int64_t
 drawn_ns(const struct surface_analysis *surface, size_t row)
 {
@@ -90,21 +123,38 @@ drawn_ns(const struct surface_analysis *surface, size_t row)
 
 	if (holds_up_next_swap(surface, row))
 		return frame_end_ns(surface, row + 1);
-	if (!model->is_software &&
-	    vpd_column_get(&model->gpu_done, row) != VPD_NONE)
+	if (!model->is_software && vpd_column_get(&model->gpu_done, row) >
+					   frame_swap_call_ns(surface, row))
 		return vpd_column_get(&model->gpu_done, row);
+	if (row > 0 && holds_up_next_swap(surface, row - 1))
+		return frame_end_ns(surface, row) +
+		       llround(gpu_usual_ms(surface, row) * NS_PER_MS);
 	return swap_waited_for_gpu(surface, row)
 		       ? frame_end_ns(surface, row)
 		       : frame_swap_call_ns(surface, row);
+}
+
+/* With no pan, a frame is whole on the screen once the GPU is done with it. */
+static double
+line_after_drawing(const struct grid *grid, size_t row)
+{
+	const double call_periods =
+		grid_periods_at(grid, frame_swap_call_ns(grid->surface, row));
+	const double drawn_periods =
+		grid_periods_at(grid, drawn_ns(grid->surface, row));
+
+	return floor(fmax(call_periods + PHASE_ERROR,
+			  drawn_periods - WAKE_PERIODS)) +
+	       1;
 }
 
 void
 surface_place_on_grid(struct surface_analysis *surface)
 {
 	const struct vpd_column *pans = &surface->model->pans;
-	const bool own_flip = pan_waits_for_own_flip(surface) &&
-			      surface->model->tick == TICK_PAN;
+	const enum pan_wait wait = find_pan_wait(surface);
 	struct grid grid = grid_locked(surface);
+	double last_line = -INFINITY;
 
 	for (size_t row = 0; row < surface->frames->row_count; row++) {
 		const int64_t pan_ns = vpd_column_get(pans, row);
@@ -112,17 +162,17 @@ surface_place_on_grid(struct surface_analysis *surface)
 
 		grid_step(&grid, row);
 		if (!pans->count)
-			line = floor(grid_periods_at(&grid,
-						     drawn_ns(surface, row)) +
-				     PHASE_ERROR / 2) +
-			       1;
+			line = line_after_drawing(&grid, row);
 		else if (pan_ns == VPD_NONE)
 			continue;
-		else if (own_flip)
+		else if (wait == PAN_OWN)
 			line = floor(grid_periods_at(&grid, pan_ns) +
 				     GRID_TOLERANCE);
-		else
+		else if (wait == PAN_PREVIOUS)
 			line = line_after_pan(&grid, row);
+		else
+			line = line_in_queue(&grid, pan_ns, last_line);
+		last_line = line;
 		vpd_column_set(&surface->shown, row, grid_line_ns(&grid, line));
 	}
 }

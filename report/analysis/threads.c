@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/analysis/threads.h"
 
+#include <math.h>
+
 #define MAX_WORKERS 14
 #define MAX_ROWS 200000U
 #define CLOSING_ROUND_NS (60 * NS_PER_MS)
 #define MAX_CLOSING_ROWS 256U
+#define MAX_EARLIER_ROWS 512U
 
 struct samples {
 	const struct vpd_recording *recording;
@@ -171,6 +174,28 @@ add_round(struct tracker *tracker, int64_t pid, size_t first, size_t end)
 	return seen;
 }
 
+static double
+busy_total_ms(const struct samples *samples, size_t row)
+{
+	if (vpd_column_get(samples->cpu, row) == VPD_NONE)
+		return NAN;
+	return length_ms(samples->cpu, row) + length_ms(samples->runqueue, row);
+}
+
+static double
+most_busy_ms(const struct samples *samples, const struct tracked *thread,
+	     int64_t start_ns)
+{
+	const size_t end = vpd_column_search(samples->time, start_ns);
+	const double total_ms = busy_total_ms(samples, thread->last_row);
+
+	for (size_t row = end; row-- > end - MIN(end, MAX_EARLIER_ROWS);) {
+		if (vpd_column_get(samples->tid, row) == thread->view.tid)
+			return total_ms - busy_total_ms(samples, row);
+	}
+	return total_ms;
+}
+
 static struct thread_view
 summarise(const struct samples *samples, const struct tracked *thread)
 {
@@ -297,6 +322,8 @@ threads_between(const struct surface_analysis *surface, size_t row,
 			     frame_end_ns(surface, row)))
 			worker = other;
 	}
-	if (worker)
-		view->worker = summarise(samples, worker);
+	if (!worker)
+		return;
+	view->worker = summarise(samples, worker);
+	view->worker.most_busy_ms = most_busy_ms(samples, worker, start_ns);
 }

@@ -17,6 +17,8 @@ struct thread_view {
 	/* Between its first and last sample. */
 	double cpu_ms;
 	double runqueue_ms;
+	/* Running or runnable since its last sample before these, or NAN. */
+	double most_busy_ms;
 	/* Its longest stretch out of its event loop, and the state there. */
 	double held_ms;
 	enum vpd_thread_state held_state;

@@ -177,7 +177,8 @@ count_after_idle(struct surface_analysis *surface, size_t row)
 	const int64_t shown_ns = vpd_column_get(&surface->shown, row);
 	const double busy_ms = split_work_ms(&split) + split.ms[SHARE_ASLEEP] +
 			       split.ms[SHARE_GPU_WAIT];
-	double awake_ms = split.elapsed_ms - split.ms[SHARE_IDLE];
+	double awake_ms = split.elapsed_ms - split.ms[SHARE_IDLE] -
+			  fmin(split.ms[SHARE_DISPLAY], period_ms);
 	double periods;
 
 	if (shown_ns != VPD_NONE && !surface->model->is_composited)

@@ -18,11 +18,14 @@ CAUSE_OF_ACTION = {
     "compute-at-low-clock": "cpu-clock", "serialised": "serialised", "sleep": "blocked",
     "vsyncs": "paced",
 }
-CAUSE_OF_GPU_COLUMN = {
-    "behind_others_ns": "gpu-contention", "wakeup_ns": "gpu-wakeup", "throttled_ns": "thermal",
-}
-# A delay that nothing in the run measured, such as the host pausing a guest.
+NEVER_SLEEP = {"compute", "compile", "slow-link", "slow-link-status", "slow-first-draw", "upload",
+               "slow-upload", "read-back", "compute-at-low-clock", "serialised"}
+# A delay that was not planted and that no counter shows, such as the host pausing a guest.
 MACHINE = "machine"
+CAUSE_OF_COLUMN = {
+    "behind_others_ns": "gpu-contention", "wakeup_ns": "gpu-wakeup", "throttled_ns": "thermal",
+    "overslept_ns": MACHINE,
+}
 RIGHT_FOR_MACHINE = {"preempted", "unknown"}
 NOT_FOUND = "not found"
 QUEUE_FRAMES = 3  # no stand-in queues more
@@ -36,16 +39,25 @@ class Miss:
     cause: str
 
 
+def lost_ns(spent, part):
+    """The time in a part that never sleeps which the thread neither used nor queued for."""
+    return spent[f"{part}_wall_ns"] - spent[f"{part}_cpu_ns"] - spent[f"{part}_runqueue_ns"]
+
+
 def delays_of(planned, spent, shown):
     """What held one frame up, in nanoseconds by cause."""
     delays = Counter(preempted=spent["runqueue_ns"],
                      cpu=spent["cpu_ns"] - spent["action_cpu_ns"] - planned.cpu_ns)
-    if planned.action in CAUSE_OF_ACTION:
+    delays[MACHINE] = lost_ns(spent, "work")
+    if planned.action in NEVER_SLEEP:
+        delays[CAUSE_OF_ACTION[planned.action]] += spent["action_cpu_ns"]
+        delays[MACHINE] += lost_ns(spent, "action")
+    elif planned.action in CAUSE_OF_ACTION:
         delays[CAUSE_OF_ACTION[planned.action]] += (
             spent["action_wall_ns"] - spent["action_runqueue_ns"])
     if planned.action == "gpu":
         delays["gpu"] += planned.amount
-    for column, cause in CAUSE_OF_GPU_COLUMN.items():
+    for column, cause in CAUSE_OF_COLUMN.items():
         delays[cause] += shown.get(column, 0)
     return delays
 
@@ -67,12 +79,19 @@ def misses_of(run):
     for previous, row in zip(rows, rows[1:]):
         frame = row["frame"]
         vblanks = row["vblank"] - previous["vblank"] - max(1, row["interval"])
-        if vblanks <= 0 or run.plan[frame].action == "idle":
+        if vblanks <= 0:
             continue
+        # A delay that an earlier miss has paid for is not this one's cause.
+        paid = misses[-1].frame if misses and misses[-1].frame < frame - 1 else 0
         delays = Counter()
-        for queued in range(max(1, frame - QUEUE_FRAMES), frame + 1):
+        for queued in range(max(paid + 1, frame - QUEUE_FRAMES), frame + 1):
             delays |= delays_of(run.plan[queued], spent[queued], shown.get(queued, {}))
         cause, delay_ns = max(delays.items(), key=lambda item: item[1], default=(MACHINE, 0))
+        if run.plan[frame].action == "idle":
+            # No vblank was due at any exact time, so a delay here is not counted.
+            if delay_ns > NOTICEABLE_NS:
+                misses.append(Miss(frame, 0, cause))
+            continue
         if compositor_was_late(run, spent[frame], row, previous):
             cause = "compositor"
         elif delay_ns < NOTICEABLE_NS:
@@ -83,8 +102,11 @@ def misses_of(run):
 
 def was_quiet(run):
     """Whether nothing but the plan held the program up."""
+    shown = {row["frame"]: row for row in run.log("display")}
+
     def disturbed(planned, spent):
-        return planned.action != "hog" and spent["runqueue_ns"] > NOTICEABLE_NS
+        delays = delays_of(planned, spent, shown.get(spent["frame"], {}))
+        return planned.action != "hog" and delays["preempted"] + delays[MACHINE] > NOTICEABLE_NS
 
     unexplained = sum(miss.cause == MACHINE for miss in misses_of(run))
     is_steady = unexplained > len(run.plan) / 2  # the plan's own pace, and no accident
@@ -144,7 +166,10 @@ def score(misses, surface):
             result.matrix[miss.cause, NOT_FOUND] += left
             result.errors.append(f"{miss}: {left} not found")
     for stall in (stall for stall in stalls if stall["unpaired"]):
-        if any(is_near(stall, miss) for miss in misses):
+        near = [miss for miss in misses if is_near(stall, miss)]
+        if near and not all(miss.vblanks for miss in near):
+            continue
+        if near:
             result.surplus_vblanks += stall["unpaired"]
             result.errors.append(f"counted too high: {stall}")
         else:

@@ -131,6 +131,15 @@ class Spikes(Scenario):
             self.assertIn(call, stalls[frame]["evidence"])
 
     @despite_noise
+    def test_a_hidden_window_is_a_pause_wherever_the_program_waits(self):
+        for loop, interval in (("wayland", 1), ("wayland-callback", 0)):
+            plan = ([Frame("interval", interval)] + [Frame()] * 29
+                    + [Frame("compositor", 1500 * MS)] + [Frame()] * 30)
+            surface = self.surface(Setup("", loop=loop, compositor=Compositor()), plan)
+            self.assertEqual([stall for stall in surface["stalls"] if stall["missed"] > 30], [])
+            self.assertIn("hidden window", all_text(surface["notes"]))
+
+    @despite_noise
     def test_a_blinking_cursor_is_not_a_low_frame_rate(self):
         plan = ([Frame("idle", 500 * MS, early=True)] * 5
                 + [Frame()] * 40 + [Frame("compute", 20 * MS)] + [Frame()] * 40)

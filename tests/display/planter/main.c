@@ -122,8 +122,12 @@ open_window(const struct loop *loop)
 		errx(EXIT_FAILURE, "no GLES context: %#x", eglGetError());
 }
 
-/** Returns what the step's action cost. */
-static struct usage
+struct cost {
+	struct usage action;
+	struct usage work; /* the rest of the drawing, which never sleeps */
+};
+
+static struct cost
 draw(const struct step *step, int64_t frame)
 {
 	if (!step->early)
@@ -131,14 +135,15 @@ draw(const struct step *step, int64_t frame)
 
 	const struct usage start = usage_now();
 	step->action(step->amount);
-	const struct usage action = usage_between(start, usage_now());
+	const struct usage acted = usage_now();
 
 	if (step->early)
 		scene_clear();
 	burn_cpu(step->cpu_ns);
 	scene_draw(frame);
 	standin_add_gpu_work(step->gpu_ns);
-	return action;
+	return (struct cost){ usage_between(start, acted),
+			      usage_between(acted, usage_now()) };
 }
 
 static void
@@ -150,7 +155,7 @@ animate(const struct loop *loop, const struct step *steps, size_t count,
 	struct usage start = usage_now();
 
 	for (size_t frame = 0; frame < count; frame++) {
-		const struct usage action = draw(&steps[frame], (int64_t)frame);
+		const struct cost cost = draw(&steps[frame], (int64_t)frame);
 
 		if (loop->before_swap)
 			loop->before_swap();
@@ -160,7 +165,8 @@ animate(const struct loop *loop, const struct step *steps, size_t count,
 		const struct usage end = usage_now();
 		fprintf(log, "%zu,%" PRId64, frame, end.wall_ns);
 		log_usage(log, usage_between(start, end));
-		log_usage(log, action);
+		log_usage(log, cost.action);
+		log_usage(log, cost.work);
 		fputc('\n', log);
 		start = end;
 		if (loop->after_swap)
@@ -192,6 +198,6 @@ main(int argc, char **argv)
 	animate(loop, steps, count,
 		open_truth_log(
 			argv[3],
-			"frame,end_ns,wall_ns,cpu_ns,runqueue_ns,action_wall_ns,action_cpu_ns,action_runqueue_ns"));
+			"frame,end_ns,wall_ns,cpu_ns,runqueue_ns,action_wall_ns,action_cpu_ns,action_runqueue_ns,work_wall_ns,work_cpu_ns,work_runqueue_ns"));
 	return EXIT_SUCCESS;
 }

@@ -116,11 +116,11 @@ describe_screen(struct fb_var_screeninfo *screen)
 static int
 pan(void)
 {
-	sleep_until(panel_last_shown_ns());
+	panel_wait(sleep_until, panel_last_shown_ns());
 
 	const int64_t shown_ns = panel_queue(&back_buffer);
 	if (settings()->blocks_on_own_flip)
-		sleep_until(shown_ns);
+		panel_wait(sleep_until, shown_ns);
 	return 0;
 }
 
@@ -133,7 +133,7 @@ framebuffer_ioctl(uint32_t request, void *argument)
 	case FBIOPAN_DISPLAY:
 		return pan();
 	case FBIO_WAITFORVSYNC:
-		sleep_until(panel_vblank_after(clock_now_ns()));
+		panel_wait(sleep_until, panel_vblank_after(clock_now_ns()));
 		return 0;
 	default:
 		return fail(ENOTTY);
@@ -166,7 +166,7 @@ wait_for_next_vblank(union drm_wait_vblank *wait)
 {
 	const int64_t vblank_ns = panel_vblank_after(clock_now_ns());
 
-	sleep_until(vblank_ns);
+	panel_wait(sleep_until, vblank_ns);
 	wait->reply.sequence = (uint32_t)panel_sequence(vblank_ns);
 	wait->reply.tval_sec = (long)(vblank_ns / NS_PER_S);
 	wait->reply.tval_usec = (long)(vblank_ns % NS_PER_S / NS_PER_US);
@@ -223,6 +223,9 @@ read(int fd, void *buffer, size_t size)
 		return 0;
 	if (NEXT(read)(fd, &expirations, sizeof(expirations)) < 0)
 		return -1;
+	/* A thread of its own does nothing but wait for this. */
+	if (gettid() != getpid())
+		panel_note_waking(panel_last_shown_ns());
 	memcpy(buffer, &pending_event, sizeof(pending_event));
 	return sizeof(pending_event);
 }

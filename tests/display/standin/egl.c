@@ -110,11 +110,12 @@ swap_opaque(struct swapped_frame *frame)
 
 	/* Of two buffers, the one to draw in is on the screen until then. */
 	if (settings()->buffers == 2)
-		sleep_until(previous_ns);
+		panel_wait(sleep_until, previous_ns);
 	frame->job = driver_flush();
 
 	const int64_t shown_ns = panel_queue(frame);
-	sleep_until(settings()->blocks_on_own_flip ? shown_ns : previous_ns);
+	panel_wait(sleep_until,
+		   settings()->blocks_on_own_flip ? shown_ns : previous_ns);
 }
 
 EGLBoolean
@@ -145,7 +146,7 @@ eglSwapBuffers(EGLDisplay dpy, EGLSurface surface)
 		frame.interval = 0;
 		panel_queue(&frame);
 	}
-	settings()->gpu->wait(previous_done_ns);
+	panel_wait(settings()->gpu->wait, previous_done_ns);
 	return EGL_TRUE;
 }
 

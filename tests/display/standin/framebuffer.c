@@ -24,7 +24,7 @@ show(const struct swapped_frame *frame)
 		(frame->interval - 1) * settings()->period_ns;
 	uint64_t timestamp = 0;
 
-	settings()->gpu->wait(frame->job.done_ns);
+	panel_wait(settings()->gpu->wait, frame->job.done_ns);
 	while (frame->interval > 1 && clock_now_ns() < earliest_ns)
 		ioctl(standin_framebuffer(), FBIO_WAITFORVSYNC, &timestamp);
 	device_set_back_buffer(frame);

@@ -50,7 +50,7 @@ driver_flush(void)
 void
 glFinish(void)
 {
-	settings()->gpu->wait(driver_flush().done_ns);
+	panel_wait(settings()->gpu->wait, driver_flush().done_ns);
 	NEXT(glFinish)();
 }
 

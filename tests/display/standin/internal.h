@@ -76,3 +76,7 @@ void framebuffer_drain(void);
 struct gpu_job driver_flush(void);
 
 #pragma GCC visibility pop
+
+/** These log how much later than due the machine let a thread go on. */
+void panel_wait(void (*wait)(int64_t end_ns), int64_t end_ns);
+void panel_note_waking(int64_t due_ns);

@@ -10,6 +10,22 @@
 #include "tests/display/truth-log.h"
 
 static _Atomic int64_t last_shown_ns;
+static _Atomic int64_t overslept_ns; /* since the last frame was logged */
+
+void
+panel_note_waking(int64_t due_ns)
+{
+	overslept_ns += MAX(clock_now_ns() - due_ns, 0);
+}
+
+void
+panel_wait(void (*wait)(int64_t end_ns), int64_t end_ns)
+{
+	const int64_t due_ns = MAX(clock_now_ns(), end_ns);
+
+	wait(end_ns);
+	panel_note_waking(due_ns);
+}
 
 int64_t
 panel_sequence(int64_t vblank_ns)
@@ -39,13 +55,14 @@ log_frame(const struct swapped_frame *frame, int64_t ready_ns, int64_t shown_ns)
 	if (!log)
 		log = open_truth_log(
 			settings()->log_path,
-			"frame,interval,ready_ns,vblank,shown_ns,behind_others_ns,wakeup_ns,throttled_ns");
+			"frame,interval,ready_ns,vblank,shown_ns,behind_others_ns,wakeup_ns,throttled_ns,overslept_ns");
 	fprintf(log,
 		"%" PRId64 ",%d,%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64
-		",%" PRId64 ",%" PRId64 "\n",
+		",%" PRId64 ",%" PRId64 ",%" PRId64 "\n",
 		frame->number, frame->interval, ready_ns,
 		panel_sequence(shown_ns), shown_ns, frame->job.behind_others_ns,
-		frame->job.wakeup_ns, frame->job.throttled_ns);
+		frame->job.wakeup_ns, frame->job.throttled_ns,
+		atomic_exchange(&overslept_ns, 0));
 }
 
 int64_t
