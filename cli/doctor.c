@@ -8,6 +8,7 @@
 #include "capture/recorder/describe.h"
 #include "capture/source-runner.h"
 #include "capture/sysfs.h"
+#include "capture/system/platform.h"
 #include "cli/command.h"
 #include "cli/selftest.h"
 #include "report/live.h"
@@ -43,11 +44,17 @@ print_streams(const struct vpd_recording *recording)
 static void
 print_sources(const struct source_runner *runner, bool opened)
 {
+	bool any = false;
+
 	registry_for_each(source, capture_sources) {
-		if (source_runner_has(runner, *source) == opened)
-			wrap_print(stdout, 2, "%-16s %s", (*source)->name,
-				   (*source)->purpose);
+		if (source_runner_has(runner, *source) != opened)
+			continue;
+		wrap_print(stdout, 2, "%-16s %s", (*source)->name,
+			   (*source)->purpose);
+		any = true;
 	}
+	if (!any)
+		puts("  none");
 }
 
 static void
@@ -91,6 +98,40 @@ examine_threads(struct vpd_recording *batch, const char *sysroot)
 			"boot with kernel.yama.ptrace_scope=1 in /etc/sysctl.conf");
 }
 
+static bool
+found_gpu(const struct vpd_recording *batch)
+{
+	for (size_t i = 0; i < batch->stream_count; i++) {
+		if (batch->streams[i]->kind == VPD_STREAM_GPU)
+			return true;
+	}
+	return false;
+}
+
+/* Each GPU source keeps quiet about another's hardware, and about --counters.
+ */
+static void
+examine_gpu_driver(struct vpd_recording *batch, const char *sysroot)
+{
+	char core[NAME_MAX + 1];
+	int64_t profiler;
+
+	if (!found_gpu(batch) && access("/dev/galcore", F_OK) != 0 &&
+	    !platform_etnaviv_core(sysroot, core))
+		vpd_recording_not_measured(
+			batch, "GPU load",
+			"there is no /dev/galcore, and etnaviv drives no 3D core",
+			"on a Vivante GPU: modprobe galcore, or build the kernel with CONFIG_DRM_ETNAVIV; in a container, pass the device in");
+	if (sysfs_read_number(&profiler,
+			      "%s/sys/module/galcore/parameters/gpuProfiler",
+			      sysroot) &&
+	    profiler == 0)
+		vpd_recording_not_measured(
+			batch, "GPU counters, for record --counters",
+			"galcore was started without its profiler",
+			"add galcore.gpuProfiler=1 to the kernel's command line, or load the module with gpuProfiler=1");
+}
+
 static void
 examine(void)
 {
@@ -108,6 +149,7 @@ examine(void)
 	examine_threads(context.batch, source_sysroot());
 	runner = source_runner_create(&context);
 	source_runner_run(runner, clock_now_ns() + TRIAL_NS, -1);
+	examine_gpu_driver(context.batch, source_sysroot());
 
 	print_streams(context.batch);
 	puts("\nSources that work here");

@@ -279,6 +279,19 @@ class BareSystem(SystemTest):
         self.assertIn("CONFIG_IMX_THERMAL", rest)
         self.assertIn("CONFIG_SCHEDSTATS", rest)
 
+    def test_doctor_misses_a_gpu_driver(self):
+        if os.path.exists("/dev/galcore"):
+            self.skipTest("this machine has galcore")
+        self.assertIn("modprobe galcore", self.doctor())
+        self.root.add_etnaviv()
+        self.assertNotIn("modprobe galcore", self.doctor())
+
+    def test_doctor_names_the_module_parameter_for_counters(self):
+        self.root.write("sys/module/galcore/parameters/gpuProfiler", 0)
+        self.assertIn("galcore.gpuProfiler=1", self.doctor())
+        self.root.write("sys/module/galcore/parameters/gpuProfiler", 1)
+        self.assertNotIn("gpuProfiler", self.doctor())
+
     def test_doctor_names_what_hides_the_applications_threads(self):
         self.root.write("proc/self/schedstat", "1 2 3")
         self.root.write("proc/self/syscall", "0 0x3")
