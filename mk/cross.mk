@@ -25,8 +25,10 @@ cross-tools: deps-cross
 	@scripts/fetch-zlib armhf $(CROSS)/zlib-armhf
 	@scripts/fetch-zlib arm64 $(CROSS)/zlib-arm64
 
-# $(call cross_make,BUILD,TARGET). zig would turn a plain -Oz into -Os.
-cross_make = $(MAKE) -s $(JOBS) $(2) BUILD=$(CROSS)/$(1) CC='$(cc_$(1))' FOR_SIZE='-Xclang -Oz' \
+# zig would turn a plain -Oz into -Os.
+for_size = $(if $(filter time64,$(1)),-Os,-Xclang -Oz)
+# $(call cross_make,BUILD,TARGET)
+cross_make = $(MAKE) -s $(JOBS) $(2) BUILD=$(CROSS)/$(1) CC='$(cc_$(1))' FOR_SIZE='$(call for_size,$(1))' \
 	CPPFLAGS='-isystem $(call zlib_for,$(1)) $(compile_$(1))' \
 	CFLAGS='-Os -fomit-frame-pointer -Werror' LDFLAGS='-s -Wl,--hash-style=gnu -L$(call zlib_for,$(1))'
 
