@@ -19,19 +19,23 @@ compare(const struct input inputs[RUN_COUNT],
 	};
 	struct comparison comparison;
 	struct vpd_error error;
-	int status = EXIT_OK;
+	bool written = true;
 
 	comparison_init(&comparison, runs, paths);
-	if (directory && !comparison_write_page(&comparison, directory, &error))
-		status = cli_error("%s", error.message);
-	else if (json)
+	if (directory) {
+		cli_progress(&inputs[RUN_AFTER], "Drawing the charts...");
+		written = comparison_write_page(&comparison, directory, &error);
+		cli_progress(&inputs[RUN_AFTER], NULL);
+	}
+	if (json)
 		comparison_print_json(&comparison, stdout);
 	else
 		comparison_print_text(&comparison, stdout);
-	if (status == EXIT_OK && directory && !json)
+	if (written && directory && !json)
 		printf("\nThe page is %s/index.html\n", directory);
+	fflush(stdout);
 	comparison_finish(&comparison);
-	return status;
+	return written ? EXIT_OK : cli_error("%s", error.message);
 }
 
 static int

@@ -10,6 +10,7 @@ START_NS = 1000 * 1000 * MS
 
 # From vpd/schema.h.
 FLIP_EVENT, VSYNC = 2, 1
+IMPOSSIBLE = 2
 COMMIT, CALLBACK, RELEASE, UPLOAD = 1, 2, 3, 4
 
 
@@ -79,6 +80,7 @@ class Scene:
             gpu.add("gpu_intervals", time=time_ns, elapsed=100 * MS, gpu_busy=share * 100 * MS,
                     gpu_read=share * 9e6, gpu_write=share * 4e6,
                     ps_instructions=share * 24e6, ps_pixels=share * 2e6)
+        return gpu
 
     def machine(self, end_ns):
         for step, time_ns in enumerate(range(START_NS, end_ns, 500 * MS)):
@@ -138,5 +140,21 @@ def desktop(client_name="player"):
             for kind, time_ns in ((COMMIT, start_ns + cpu_ms * MS),
                                   (RELEASE, client.now_ns - 4 * MS), (CALLBACK, client.now_ns)):
                 seen.add("client_events", time=time_ns, kind=kind, frame=frame)
+    display = scene.stream("display", name="LVDS-1")
+    for sequence in range(0, 661, 6):
+        display.add("vblanks", time=START_NS + sequence * PERIOD_NS, sequence=sequence)
+    scene.system.add("processes", time=START_NS, pid=500, name=client_name, gpu_memory=24e6)
     scene.stream("gpu", driver="etnaviv", model="GC2000", core="3d")
+    return scene
+
+
+def clock_on_a_desktop(falls):
+    """A client that never swaps. It `falls` to 30 fps after 5 s, or does not."""
+    scene = Scene()
+    scene.surface("weston", pid=300).draw(600, cpu_ms=2)
+    clock = scene.stream("client", process="clock", pid=600, type="shm", compositor_pid=300)
+    vblanks = [*range(300), *range(300, 600, 2 if falls else 1)]
+    for frame, vblank in enumerate(vblanks):
+        clock.add("client_events", time=START_NS + vblank * PERIOD_NS + MS, kind=COMMIT,
+                  frame=frame)
     return scene

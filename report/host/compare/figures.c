@@ -118,14 +118,14 @@ active_frame_times_ms(const struct surface_analysis *surface, size_t *count)
 	return active_values(NULL, surface, "frame_ms", count);
 }
 
+/* The error is taken as a factor, so that a wide interval stays finite. */
 static struct estimate
 rate_of(struct estimate mean_ms)
 {
-	if (!(mean_ms.value > 0))
-		return (struct estimate){ NAN, NAN, NAN };
-	return (struct estimate){ 1e3 / mean_ms.value, 1e3 / mean_ms.high,
-				  mean_ms.low <= 0 ? INFINITY
-						   : 1e3 / mean_ms.low };
+	const double rate = mean_ms.value > 0 ? 1e3 / mean_ms.value : NAN;
+	const double factor = exp(mean_ms.high / mean_ms.value - 1);
+
+	return (struct estimate){ rate, rate / factor, rate * factor };
 }
 
 /** Frames a second in equal stretches of time. NAN for too few frames. */

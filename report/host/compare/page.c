@@ -89,7 +89,10 @@ add_charts(struct chart_set *set, const struct surface_pair *pair, size_t index)
 
 	histogram->x.label =
 		"frame time in ms (the last bars hold all longer frames)";
-	histogram->y = (struct axis){ "% of frames (log)", 1, 150, true };
+	histogram->y = (struct axis){ .label = "% of frames (log)",
+				      .low = 1,
+				      .high = 150,
+				      .logarithmic = true };
 	timeline->x.label = "seconds from the first frame";
 	for (size_t run = 0; run < RUN_COUNT; run++) {
 		const struct distribution *times =

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
+#include <string.h>
 
 #include "report/host/page/charts.h"
 
@@ -222,6 +223,26 @@ bar_of(const struct axis *x, double time_s)
 		    MISS_BARS - 1);
 }
 
+static bool
+is_in_use(const struct chart *chart, const char *colour)
+{
+	for (size_t i = 0; i < chart->series_count; i++) {
+		if (chart->series[i]->point_count > 0 &&
+		    strcmp(chart->series[i]->mark.colour, colour) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Some causes differ only in the shape of their mark, and a bar has none. */
+static const char *
+unused_colour(const struct chart *chart, const char *wanted)
+{
+	for (size_t i = 0; i < CAUSE_COUNT && is_in_use(chart, wanted); i++)
+		wanted = series_colour(i);
+	return wanted;
+}
+
 void
 chart_stall_counts(struct chart_set *set, const struct view *view)
 {
@@ -244,9 +265,9 @@ chart_stall_counts(struct chart_set *set, const struct view *view)
 			&chart->x, view_time_s(view, stall->row))]++;
 	}
 	for (size_t cause = 0; cause < CAUSE_COUNT; cause++) {
-		struct series *bars =
-			chart_add_series(chart, SERIES_AREA, causes[cause].name,
-					 cause_marks[cause].colour);
+		struct series *bars = chart_add_series(
+			chart, SERIES_AREA, causes[cause].name,
+			unused_colour(chart, cause_marks[cause].colour));
 
 		for (size_t bar = 0; bar < MISS_BARS; bar++) {
 			const double left_s =
@@ -362,7 +383,9 @@ chart_histogram(struct chart_set *set, const struct view *view)
 		times->max_ms > chart->x.high
 			? "frame time in ms (the last bar holds all longer frames)"
 			: "frame time in ms";
-	chart->y = (struct axis){ "frames (log scale)", 0.6, 0, true };
+	chart->y = (struct axis){ .label = "frames (log scale)",
+				  .low = 0.6,
+				  .logarithmic = true };
 	bars = chart_add_series(chart, SERIES_AREA, NULL, COLOUR_BLUE);
 	for (size_t bin = 0; bin < HISTOGRAM_BINS; bin++) {
 		if (counts[bin] > 0)

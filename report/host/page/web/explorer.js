@@ -78,7 +78,7 @@ class Explorer {
     if (surface.isThinned) {
       return [`This page holds ${formatNumber(surface.keptCount)} of the ${formatNumber(surface.frameCount)} frames: `
         + "the quickest and slowest of each stretch, and those around the worst stalls. "
-        + "For every frame of a shorter range: ", options];
+        + "To see every frame, zoom in and run ", options];
     }
     const indices = surface.indicesIn(range);
     const timesMs = surface.activeMs.slice(...surface.span(range)).filter((ms) => !Number.isNaN(ms)).sort();

@@ -136,7 +136,7 @@ class Plot {
   drawRefreshMultiples(pen) {
     const periodMs = 1000 / this.surface.refreshHz;
     const leastSpacingPx = 13;
-    const count = this.y(0) - this.y(periodMs) < leastSpacingPx ? 1 : Infinity;
+    const count = this.y(0) - this.y(periodMs) < leastSpacingPx ? 1 : 6;
     for (let n = 1; n <= count && n * periodMs < this.high; n++) {
       const y = Math.round(this.y(n * periodMs));
       pen.fillStyle = `${COLOURS.grey}90`;
