@@ -58,4 +58,7 @@ $(LINT)/%.tidy: % mk/lint.mk $(wildcard .clang-tidy tests/*/.clang-tidy) | lint-
 	clang-tidy --quiet $< -- $(TIDY_CFLAGS) $(TIDY_BUDGET) -fno-caret-diagnostics
 	@touch $@
 
+# Callbacks and stand-ins take parameters that they do not need.
+$(LINT)/tests/%.tidy: LINT_CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers
+
 -include $(shell find $(LINT) -name '*.d' 2>/dev/null)
