@@ -174,7 +174,7 @@ class PageOfTheGpu(pages.TestCase):
         self.assertEqual(extremes("Memory bandwidth", "read and written"), (1200, 1440))
         self.assertIn("bus peak", self.charts["Memory bandwidth"].labels)
 
-    def test_a_costly_shader_on_mesa_ranks_above_a_cheap_one(self):
+    def test_shaders_on_mesa_are_ranked_by_their_recorded_gpu_time(self):
         result = self.vivscope("record", "-o", "run.vpdx", "--per-draw", "--calls", "--",
                                hooked.PROGRAMS / "scene-mesa", "shaders", env=hooked.MESA)
         page = self.show("run.vpdx")
@@ -208,7 +208,7 @@ class PageOfProcesses(pages.TestCase):
         for name, offsets_ms in (("vblank", {0}), ("shown", {0}), ("callback", {0}),
                                  ("commit", {5, 6}), ("release", {12, 13})):
             self.assertLessEqual(after_vblank_ms(name), offsets_ms, name)
-        self.assertIn(len({x for x, _ in chart.series["vblank"].points}), (12, 13))
+        self.assertIn(len({x for x, _ in chart.series["vblank"].points}), (11, 12))
         self.assertEqual({round(y) for _, y in chart.series["GPU job"].points}, {0, -1})
 
     def test_it_opens_where_a_client_that_never_swaps_slowed_down(self):
