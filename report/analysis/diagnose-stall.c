@@ -165,11 +165,24 @@ blame_gpu(const struct inquiry *inquiry, const struct excess *excess,
 				 cost.row, NAN };
 }
 
+/* Where every frame waits for a CPU, a little more work is not the cause. */
+static enum share
+telling_work(const struct inquiry *inquiry, const struct excess *excess)
+{
+	const enum share share = split_largest_work(&excess->sum);
+
+	return excess->sum.ms[share] <
+			       excess->sum.ms[SHARE_PREEMPTED] +
+				       inquiry->usual->ms[SHARE_PREEMPTED]
+		       ? SHARE_PREEMPTED
+		       : share;
+}
+
 static struct finding
 blame_work(const struct inquiry *inquiry, const struct excess *excess,
 	   double gpu_ms)
 {
-	const enum share share = split_largest_work(&excess->sum);
+	const enum share share = telling_work(inquiry, excess);
 	const struct suspect suspect =
 		suspect_at(inquiry, excess->peak_rows[share]);
 

@@ -2,6 +2,7 @@
 #include "report/analysis/frame.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "report/analysis/model.h"
 
@@ -44,6 +45,9 @@ frame_columns_init(struct frame_columns *columns,
 		.compile = vpd_table_column(frames, VPD_COMPILE),
 		.upload = vpd_table_column(frames, VPD_UPLOAD),
 		.gpu_sync = vpd_table_column(frames, VPD_GPU_SYNC),
+		.slowest_call = vpd_table_column(frames, VPD_SLOWEST_CALL),
+		.slowest_call_time =
+			vpd_table_column(frames, VPD_SLOWEST_CALL_TIME),
 		.other_swaps = vpd_table_column(frames, VPD_OTHER_SWAPS),
 		.display_wait = vpd_table_column(frames, VPD_DISPLAY_WAIT),
 		.timer_sleep = vpd_table_column(frames, VPD_TIMER_SLEEP),
@@ -153,6 +157,19 @@ place_runqueue(double *ms, double runqueue_ms, double *calls_off_cpu_ms,
 	ms[SHARE_PREEMPTED] = placed_ms;
 }
 
+double
+frame_egl_wait_ms(const struct surface_model *model, size_t row)
+{
+	static const char wait[] = "eglClientWaitSync";
+	const char *call = vpd_recording_text(
+		model->system->recording,
+		vpd_column_get(model->columns.slowest_call, row));
+
+	return call && strncmp(call, wait, strlen(wait)) == 0
+		       ? length_ms(model->columns.slowest_call_time, row)
+		       : 0;
+}
+
 static void
 split_measured(const struct surface_model *model, size_t row, double outside_ms,
 	       struct split *split)
@@ -192,6 +209,9 @@ split_measured(const struct surface_model *model, size_t row, double outside_ms,
 		ms[SHARE_GPU_WAIT] += take(
 			&swap_ms, length_ms(columns->gpu_wait_in_swap, row));
 	ms[SHARE_SWAP_SLEEP] = swap_ms;
+	if (model->waits_on_out_fence)
+		ms[SHARE_DISPLAY] +=
+			take(&ms[SHARE_SYNC], frame_egl_wait_ms(model, row));
 	place_runqueue(ms, length_ms(columns->runqueue, row), &calls_off_cpu_ms,
 		       cpu_ms);
 	/* A call that neither ran, slept nor queued lost that time to others.

@@ -40,6 +40,7 @@ struct frame_columns {
 	const struct vpd_column *cpu, *cpu_before_gl, *cpu_in_swap, *main_cpu;
 	const struct vpd_column *runqueue, *voluntary_switches;
 	const struct vpd_column *compile, *upload, *gpu_sync;
+	const struct vpd_column *slowest_call, *slowest_call_time;
 	const struct vpd_column *other_swaps, *display_wait, *timer_sleep;
 	const struct vpd_column *gpu_wait, *gpu_wait_in_swap, *swap_interval;
 };
@@ -61,6 +62,9 @@ double frame_elapsed_ms(const struct surface_analysis *surface, size_t row);
 
 /** Whether the frame has a frame time, and no idle time or pause in it. */
 bool frame_is_active(const struct surface_analysis *surface, size_t row);
+
+/** The time in eglClientWaitSync, if that was the frame's slowest call. */
+double frame_egl_wait_ms(const struct surface_model *model, size_t row);
 
 struct split frame_split(const struct surface_analysis *surface, size_t row);
 

@@ -8,6 +8,9 @@
 /* A thread can wake late but never early, so early ticks say the most. */
 #define EARLY_GAIN 0.5
 #define LATE_GAIN 0.04
+/* Wide enough for a late tick's long interval and the short one after it. */
+#define CLUSTER_WIDTH 0.3
+#define CLUSTER_STEPS 3
 #define LOCK_TICKS 3U
 #define RETURN_TICKS 24U
 #define WANDER_TICKS 32U
@@ -81,6 +84,15 @@ between_ms(int64_t start_ns, int64_t end_ns)
 	return ms_from_ns(end_ns) - ms_from_ns(start_ns);
 }
 
+/* A thread that waited for a CPU may have seen its tick that much later. */
+static bool
+may_be_late(const struct surface_analysis *surface, enum tick tick, size_t row)
+{
+	return tick != TICK_SHOWN &&
+	       length_ms(surface->model->columns.runqueue, row) >
+		       GRID_TOLERANCE * MS_PER_S / NOMINAL_HZ;
+}
+
 void
 intervals_collect(struct intervals *intervals,
 		  const struct surface_analysis *surface, enum tick tick)
@@ -90,7 +102,7 @@ intervals_collect(struct intervals *intervals,
 	int64_t last_ns = VPD_NONE;
 	size_t tried = 0;
 
-	intervals->count = 0;
+	intervals->count = intervals->disturbed = 0;
 	for (size_t row = 0; row < rows && intervals->count < MAX_INTERVALS;
 	     row++) {
 		int64_t time_ns;
@@ -107,9 +119,13 @@ intervals_collect(struct intervals *intervals,
 		    !(surface->flags[row] & FRAME_AFTER_GAP)) {
 			tried++;
 			if (time_ns != VPD_NONE && last_ns != VPD_NONE &&
-			    time_ns > last_ns)
+			    time_ns > last_ns) {
 				intervals->ms[intervals->count++] =
 					between_ms(last_ns, time_ns);
+				intervals->disturbed +=
+					may_be_late(surface, tick, row) ||
+					may_be_late(surface, tick, row - 1);
+			}
 		}
 		last_ns = time_ns;
 	}
@@ -144,7 +160,27 @@ intervals_fit(const struct intervals *intervals, double period_ms)
 				? weight
 				: 0;
 	}
+	/* A misfit that a busy CPU explains counts half against the grid. */
+	fit.share /=
+		1 - fmin((double)intervals->disturbed * weight, 1 - fit.share) / 2;
 	return fit;
+}
+
+static double
+mean_near_ms(const struct intervals *intervals, double centre_ms)
+{
+	const double width_ms =
+		CLUSTER_WIDTH * MIN(centre_ms, MS_PER_S / NOMINAL_HZ);
+	double sum_ms = 0;
+	size_t count = 0;
+
+	for (size_t i = 0; i < intervals->count; i++) {
+		if (fabs(intervals->ms[i] - centre_ms) <= width_ms) {
+			sum_ms += intervals->ms[i];
+			count++;
+		}
+	}
+	return count ? sum_ms / (double)count : centre_ms;
 }
 
 double
@@ -152,22 +188,15 @@ intervals_cluster_ms(struct intervals *intervals, double quantile)
 {
 	const double last = (double)intervals->count - 1;
 	double centre_ms;
-	double sum_ms = 0;
-	size_t count = 0;
 
 	if (intervals->count < 2)
 		return intervals->count ? intervals->ms[0] : NAN;
 	/* A value that occurs, never one half way between two clusters. */
 	centre_ms = stats_quantile(intervals->ms, intervals->count,
 				   floor(quantile * last) / last);
-	for (size_t i = 0; i < intervals->count; i++) {
-		if (fabs(intervals->ms[i] - centre_ms) <=
-		    GRID_TOLERANCE * MIN(centre_ms, MS_PER_S / NOMINAL_HZ)) {
-			sum_ms += intervals->ms[i];
-			count++;
-		}
-	}
-	return count ? sum_ms / (double)count : centre_ms;
+	for (int step = 0; step < CLUSTER_STEPS; step++)
+		centre_ms = mean_near_ms(intervals, centre_ms);
+	return centre_ms;
 }
 
 /* Whether the ticks after this one are whole periods away from it. */
@@ -341,13 +370,12 @@ wanders(const double *offsets_ms, size_t count)
 	       far_ms > WANDER_RATIO * median_deviation(near, pairs);
 }
 
-struct period
-grid_measure(const struct surface_analysis *surface, enum tick tick,
-	     double period_ms)
+static struct period
+follow_through_run(struct grid grid)
 {
-	struct grid grid = { .surface = surface,
-			     .tick = tick,
-			     .period_ms = period_ms };
+	const struct surface_analysis *surface = grid.surface;
+	const enum tick tick = grid.tick;
+	const double period_ms = grid.period_ms;
 	struct regression sums = { 0 };
 	double offsets_ms[MAX_INTERVALS];
 	size_t offset_count = 0;
@@ -384,4 +412,22 @@ grid_measure(const struct surface_analysis *surface, enum tick tick,
 	return (struct period){ period_ms + slope_ms,
 				6 * scatter_ms / sqrt(sums.xx),
 				wanders(offsets_ms, offset_count) };
+}
+
+/* With the period nearly known, late wake-ups no longer break the lock. */
+struct period
+grid_measure(const struct surface_analysis *surface, enum tick tick,
+	     double period_ms)
+{
+	struct grid grid = { .surface = surface,
+			     .tick = tick,
+			     .period_ms = period_ms };
+	const struct period rough = follow_through_run(grid);
+	struct period fine;
+
+	grid.period_ms = rough.ms;
+	grid.period_is_exact = true;
+	fine = follow_through_run(grid);
+	fine.wanders = rough.wanders;
+	return fine.error_ms < rough.error_ms ? fine : rough;
 }

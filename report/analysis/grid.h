@@ -22,6 +22,7 @@ bool tick_waited(const struct surface_analysis *surface, enum tick tick,
 struct intervals {
 	double ms[MAX_INTERVALS];
 	size_t count;
+	size_t disturbed; /* of them, while the thread waited for a CPU */
 	double coverage; /* the share of active frames that gave one */
 };
 

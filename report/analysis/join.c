@@ -137,6 +137,25 @@ join_calls(struct surface_analysis *surface, const struct vpd_table *table,
 	free(matches);
 }
 
+/*
+ * An atomic commit may ask for a fence instead of an event, and then the
+ * application waits for its flip through EGL, as kmscube -A does.
+ */
+static bool
+waits_on_out_fence(const struct surface_analysis *surface,
+		   const struct vpd_table *calls)
+{
+	const size_t rows = surface->frames->row_count;
+	uint32_t *flips = match_rows(surface, calls, VPD_CALL_PAGE_FLIP);
+	size_t waits = 0;
+
+	for (size_t row = 1; row < rows; row++)
+		waits += flips[row - 1] &&
+			 frame_egl_wait_ms(surface->model, row) > 0;
+	free(flips);
+	return 2 * waits > rows;
+}
+
 static void
 join_completions(struct surface_analysis *surface,
 		 const struct vpd_table *table)
@@ -169,8 +188,11 @@ surface_join_tables(struct surface_analysis *surface)
 			   &surface->model->pan_waits);
 		join_calls(surface, calls, VPD_CALL_WAIT_FOR_VSYNC,
 			   &surface->model->vsync_waits, NULL);
+		surface->model->waits_on_out_fence =
+			!presents && waits_on_out_fence(surface, calls);
 	}
-	if (completions)
+	/* The driver's fence then also waits for the flip before. */
+	if (completions && !surface->model->waits_on_out_fence)
 		join_completions(surface, completions);
 
 	for (size_t row = 1; row < surface->frames->row_count; row++) {

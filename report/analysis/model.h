@@ -59,6 +59,7 @@ struct surface_model {
 	bool is_offscreen;
 	bool is_software;        /* rendered by the CPU */
 	bool waits_outside_swap; /* for the display, in a call we cannot tell */
+	bool waits_on_out_fence; /* for the display, in eglClientWaitSync */
 	struct vpd_column idle;  /* the idle time in each row */
 	struct usual_block *usual;
 

@@ -62,7 +62,9 @@ plausibility(const struct surface_model *model, enum tick tick, double hz,
 		return 2.5;
 	if (near(hz, 50, STANDARD_TOLERANCE))
 		return 2;
-	if (!seen)
+	/* Half the mode's rate is the application's, on the mode's grid. */
+	if (!seen || near(hz * round(model->claimed_hz / hz), model->claimed_hz,
+			  STANDARD_TOLERANCE))
 		return 0;
 	for (size_t i = 0; i < ARRAY_LENGTH(fast_rates); i++) {
 		if (near(hz, fast_rates[i], STANDARD_TOLERANCE / 2))
@@ -108,8 +110,14 @@ infer_period(const struct surface_model *model, enum tick tick,
 					   fit.share > 0.9);
 			const double likely = plausibility(
 				model, tick, MS_PER_S / period_ms, seen);
+			/* Late wake-ups fit a coarser grid better. */
+			const double share =
+				likely > 2 && MS_PER_S / cluster_ms <
+							LOWEST_PANEL_HZ
+					? fmax(fit.share, plain_share)
+					: fit.share;
 			const double rank =
-				fit.share +
+				share +
 				plausibility_weight * (likely - divisor / 10.0 -
 						       (double)i / 10);
 

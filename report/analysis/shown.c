@@ -31,6 +31,24 @@ periods_between_pans(const struct surface_analysis *surface, size_t row,
 	       surface_period_ms(surface);
 }
 
+/* After a wait for vsync, no earlier flip is left to wait for. */
+static enum pan_wait
+find_pan_wait_after_vsync(const struct surface_analysis *surface)
+{
+	const struct surface_model *model = surface->model;
+	size_t on_later_vblank = 0;
+
+	for (size_t row = 0; row < model->pans.count; row++) {
+		const double periods = (length_ms(&model->pans, row) -
+					length_ms(&model->vsync_waits, row)) /
+				       surface_period_ms(surface);
+
+		on_later_vblank += fabs(periods - fmax(round(periods), 1)) <
+				   GRID_TOLERANCE;
+	}
+	return 2 * on_later_vblank > model->pans.count ? PAN_OWN : PAN_PREVIOUS;
+}
+
 /* Only the first pans and the late ones show it. */
 static enum pan_wait
 find_pan_wait(const struct surface_analysis *surface)
@@ -39,6 +57,8 @@ find_pan_wait(const struct surface_analysis *surface)
 	size_t on_grid = 0;
 	size_t overtaken = 0;
 
+	if (surface->model->tick == TICK_VSYNC_WAIT)
+		return find_pan_wait_after_vsync(surface);
 	for (size_t row = 1; row < surface->model->pans.count; row++) {
 		const double periods =
 			periods_between_pans(surface, row - 1, row);
@@ -53,9 +73,7 @@ find_pan_wait(const struct surface_analysis *surface)
 	}
 	if (3 * overtaken > late)
 		return PAN_EARLIER;
-	return 2 * on_grid > late && surface->model->tick == TICK_PAN
-		       ? PAN_OWN
-		       : PAN_PREVIOUS;
+	return 2 * on_grid > late ? PAN_OWN : PAN_PREVIOUS;
 }
 
 /*
@@ -63,7 +81,7 @@ find_pan_wait(const struct surface_analysis *surface)
  * This settles a pan that ended too close to a vblank to tell its side.
  */
 static double
-line_after_pan(const struct grid *grid, size_t row)
+line_after_pan(const struct grid *grid, size_t row, double last_line)
 {
 	const struct vpd_column *pans = &grid->surface->model->pans;
 	const double periods = grid_periods_at(grid, vpd_column_get(pans, row));
@@ -71,8 +89,10 @@ line_after_pan(const struct grid *grid, size_t row)
 	const double earliest = floor(periods - PHASE_ERROR) + 1;
 	const double latest = floor(periods + PHASE_ERROR) + 1;
 
+	if (fabs(periods - last_line) < 2 * GRID_TOLERANCE)
+		return last_line + 1;
 	if (next_ns != VPD_NONE &&
-	    grid_periods_at(grid, next_ns) + PHASE_ERROR < latest)
+	    grid_periods_at(grid, next_ns) + GRID_TOLERANCE < latest)
 		return earliest;
 	return latest;
 }
@@ -116,6 +136,24 @@ holds_up_next_swap(const struct surface_analysis *surface, size_t row)
 		       NEVER_RESTED * (double)(end_ns - start_ns);
 }
 
+/* A usual frame's, as far as the readings allow that. */
+static int64_t
+work_after_swap_ns(const struct surface_analysis *surface, size_t row)
+{
+	const int64_t usual_ns =
+		llround(gpu_usual_ms(surface, row) * NS_PER_MS);
+	struct gpu_work work;
+
+	if (row + 1 >= surface->frames->row_count ||
+	    !gpu_work_between(surface->model->system->gpu,
+			      frame_end_ns(surface, row),
+			      frame_swap_call_ns(surface, row + 1),
+			      surface->pid, &work))
+		return usual_ns;
+	return MAX(MIN(usual_ns, work.busy_ns + work.error_ns / 2),
+		   work.busy_ns - work.error_ns / 2);
+}
+
 static int64_t
 drawn_ns(const struct surface_analysis *surface, size_t row)
 {
@@ -128,7 +166,7 @@ drawn_ns(const struct surface_analysis *surface, size_t row)
 		return vpd_column_get(&model->gpu_done, row);
 	if (row > 0 && holds_up_next_swap(surface, row - 1))
 		return frame_end_ns(surface, row) +
-		       llround(gpu_usual_ms(surface, row) * NS_PER_MS);
+		       work_after_swap_ns(surface, row);
 	return swap_waited_for_gpu(surface, row)
 		       ? frame_end_ns(surface, row)
 		       : frame_swap_call_ns(surface, row);
@@ -169,7 +207,7 @@ surface_place_on_grid(struct surface_analysis *surface)
 			line = floor(grid_periods_at(&grid, pan_ns) +
 				     GRID_TOLERANCE);
 		else if (wait == PAN_PREVIOUS)
-			line = line_after_pan(&grid, row);
+			line = line_after_pan(&grid, row, last_line);
 		else
 			line = line_in_queue(&grid, pan_ns, last_line);
 		last_line = line;

@@ -82,7 +82,7 @@ def misses_of(run):
         if vblanks <= 0:
             continue
         # A delay that an earlier miss has paid for is not this one's cause.
-        paid = misses[-1].frame if misses and misses[-1].frame < frame - 1 else 0
+        paid = misses[-1].frame if misses and misses[-1].frame < frame - 2 else 0
         delays = Counter()
         for queued in range(max(paid + 1, frame - QUEUE_FRAMES), frame + 1):
             delays |= delays_of(run.plan[queued], spent[queued], shown.get(queued, {}))
