@@ -162,7 +162,8 @@ intervals_fit(const struct intervals *intervals, double period_ms)
 	}
 	/* A misfit that a busy CPU explains counts half against the grid. */
 	fit.share /=
-		1 - fmin((double)intervals->disturbed * weight, 1 - fit.share) / 2;
+		1 -
+		fmin((double)intervals->disturbed * weight, 1 - fit.share) / 2;
 	return fit;
 }
 

@@ -23,7 +23,7 @@ struct intervals {
 	double ms[MAX_INTERVALS];
 	size_t count;
 	size_t disturbed; /* of them, while the thread waited for a CPU */
-	double coverage; /* the share of active frames that gave one */
+	double coverage;  /* the share of active frames that gave one */
 };
 
 void intervals_collect(struct intervals *intervals,

@@ -145,10 +145,9 @@ work_after_swap_ns(const struct surface_analysis *surface, size_t row)
 	struct gpu_work work;
 
 	if (row + 1 >= surface->frames->row_count ||
-	    !gpu_work_between(surface->model->system->gpu,
-			      frame_end_ns(surface, row),
-			      frame_swap_call_ns(surface, row + 1),
-			      surface->pid, &work))
+	    !gpu_work_between(
+		    surface->model->system->gpu, frame_end_ns(surface, row),
+		    frame_swap_call_ns(surface, row + 1), surface->pid, &work))
 		return usual_ns;
 	return MAX(MIN(usual_ns, work.busy_ns + work.error_ns / 2),
 		   work.busy_ns - work.error_ns / 2);

@@ -362,6 +362,60 @@ test_a_steady_overload_behind_a_queue(void **state)
 	sim_finish(&sim);
 }
 
+static void
+test_late_wake_ups_move_neither_the_rate_nor_the_grid(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 1; seed <= 20; seed++) {
+		const struct surface_analysis *surface;
+		struct sim sim;
+
+		sim_init(&sim, (struct sim_setup){ .depth = 1,
+						   .sources = SIM_PANS,
+						   .seed = seed });
+		for (int i = 0; i < 200; i++) {
+			sim.setup.jitter_ms = i % 5 < 2 ? 5 : 0;
+			sim_run(&sim, 3, light);
+		}
+		surface = sim_analyse(&sim, defaults);
+		assert_float_equal(surface->refresh_hz, 60, 0.02);
+		assert_int_equal(surface->missed_vblanks, 0);
+		sim_finish(&sim);
+	}
+}
+
+static void
+test_a_little_more_work_is_not_blamed_for_a_long_wait(void **state)
+{
+	const struct sim_frame frame = { .cpu_ms = 8, .swap_sleep_ms = 30 };
+
+	(void)state;
+	assert_one_stall((struct sim_setup){ 0 }, frame, "unknown", "waited");
+	assert_one_stall((struct sim_setup){ .sources = SIM_FLIPS }, frame,
+			 "unknown", "waited");
+}
+
+static void
+test_gpu_work_after_idle_time_is_no_wake_up(void **state)
+{
+	struct sim sim;
+
+	(void)state;
+	sim_init(&sim, (struct sim_setup){ .sources = SIM_GPU_POLLS });
+	sim_run(&sim, 100, light);
+	sim.now_ms += 300;
+	sim_event(&sim, VPD_EVENT_GPU_OFF);
+	sim.now_ms += 303;
+	sim_event(&sim, VPD_EVENT_GPU_ON);
+	sim.now_ms -= 603;
+	sim_run(&sim, 1,
+		(struct sim_frame){
+			.idle_ms = 600, .cpu_ms = 2, .gpu_ms = 60 });
+	sim_run(&sim, 100, light);
+	assert_cause(sim_analyse(&sim, defaults)->verdict.cause, "gpu");
+	sim_finish(&sim);
+}
+
 static enum cause
 plant(struct sim_frame *frame, uint64_t *seed)
 {
@@ -458,6 +512,11 @@ main(void)
 		cmocka_unit_test(test_stalls_at_a_fixed_period),
 		cmocka_unit_test(test_steady_work_is_no_display),
 		cmocka_unit_test(test_a_steady_overload_behind_a_queue),
+		cmocka_unit_test(
+			test_late_wake_ups_move_neither_the_rate_nor_the_grid),
+		cmocka_unit_test(
+			test_a_little_more_work_is_not_blamed_for_a_long_wait),
+		cmocka_unit_test(test_gpu_work_after_idle_time_is_no_wake_up),
 		cmocka_unit_test(test_random_faults_on_every_kind_of_display),
 	};
 
