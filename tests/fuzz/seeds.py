@@ -62,6 +62,7 @@ def seeds(target):
     return {
         "vpd": vendor_files, "csv": csv_files, "weston": weston_files,
         "xml": lambda: fixtures("*.xml"), "vpdx": lambda: fixtures("*.vpdx"),
+        "where": lambda: [b"frame_ms > 20 and upload_bytes >= 1MB or cause = shader-compile"],
         "vpdx-block": vpdx_blocks, "analysis": vpdx_blocks,
         "export": lambda: [*fixtures("*.xml"), *vendor_files(), *csv_files(), *weston_files()],
     }.get(target, list)()
