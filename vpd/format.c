@@ -97,7 +97,7 @@ vpd_load(const char *path, struct vpd_error *error)
 	struct vpd_recording *recording;
 	struct vpd_error cause;
 
-	if (!file)
+	if (!file || !format)
 		return NULL;
 	recording = vpd_recording_create();
 	if (format->read(file, recording, &cause) &&

@@ -36,7 +36,7 @@ peek(struct reader *reader, size_t size)
 	struct vpdx_bytes *window = &reader->window;
 
 	while (window->size - reader->at < size) {
-		if (reader->at > window->size / 2) {
+		if (window->data && reader->at > window->size / 2) {
 			window->size -= reader->at;
 			memmove(window->data, window->data + reader->at,
 				window->size);

@@ -12,7 +12,7 @@
 /* Formats with a signature are asked first, and refusals before any table. */
 #define LOG_ORDER 30
 #define ANY_TABLE_ORDER 200
-#define MAX_TIME_NS (VPD_MAX_TIME_NS / 4)
+#define MAX_TIME_NS (VPD_MAX_TIME_NS >> 2)
 #define PAST_TIME_LIMIT "the time is past the limit of 18 years"
 #define MAX_HEAD_START_NS 1e9
 #define MAX_DISORDER_NS (100 * NS_PER_MS)
