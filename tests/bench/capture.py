@@ -25,6 +25,7 @@ STACKS = {"Wayland": "wayland", "galcore": "galcore-2-held-on",
 DAY_FRAMES = 24 * 3600 * 60
 FAST_HOUR_S = 3.6  # by fast-clock.c
 
+Usage = namedtuple("Usage", "cpu_ns wakes peak_bytes")
 Added = namedtuple("Added", "frame_ns spread_ns state_ns draw_ns")
 
 
@@ -101,7 +102,7 @@ def show_added_calls(folder, name, setup):
         added.update({call: sign * count / 100 for call, count in calls.items()})
     added["clock reads"] = added.pop("getsid")
     added = {call: round(count) for call, count in added.most_common() if round(count) > 0}
-    show(f"the same by strace, {name}", sum(added.values()), "", 10,
+    show(f"the same on this CPU, {name}", sum(added.values()), "", 10,
          ", ".join(f"{count} {call}" for call, count in added.items()))
 
 
@@ -118,11 +119,11 @@ def frames_in(path):
 
 
 def usage_of(pid):
-    """A process's CPU seconds and resident bytes, all threads together."""
-    tasks = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    """Of all threads together."""
+    tasks = [task.read_text().split() for task in Path(f"/proc/{pid}/task").glob("*/schedstat")]
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return (sum(int(task.read_text().split()[0]) for task in tasks) / 1e9,
-            int(status["VmRSS"].split()[0]) * 1024)
+    return Usage(sum(int(task[0]) for task in tasks), sum(int(task[2]) for task in tasks),
+                 int(status["VmHWM"].split()[0]) * 1024)
 
 
 def watch_recorder(output, command, env, moments):
@@ -154,8 +155,12 @@ def steady_run(folder, name, setup, peer_bytes):
     with planted.display(setup, plan, folder / "display.csv") as env:
         env = {"GALCORE_STANDIN": folder, **setup.env, **env}
         first, last = watch_recorder(output, command, env, (2, 2 + STEADY_S))
-    show(f"recorder's CPU, {name}", 100 * (last[0] - first[0]) / STEADY_S, "%", 1)
-    show(f"recorder's memory, {name}", last[1] / MB, "MB", 8)
+    wakes = last.wakes - first.wakes
+    idle_ns = wakes * float(run(CLIENT, "naps", 250).output)
+    show(f"recorder's CPU, {name}", (last.cpu_ns - first.cpu_ns) / STEADY_S / 1e7, "%", 1,
+         f"an empty loop that also wakes {wakes / STEADY_S:.0f} times a second "
+         f"{idle_ns / STEADY_S / 1e7:.2f}")
+    show(f"recorder's memory, {name}", last.peak_bytes / MB, "MB", 8)
     show(f"file size a frame, {name}", output.stat().st_size / frames_in(output), "bytes", 32,
          f"MangoHud {peer_bytes:.0f}")
 
@@ -170,6 +175,6 @@ def simulated_day(folder):
     env = {"LD_PRELOAD": PROGRAMS / "fast-clock.so", "FAST_CLOCK_ORIGIN_NS": time.monotonic_ns()}
     early, late = watch_recorder(folder / "day.vpdx", [CLIENT, "paced", DAY_FRAMES], env,
                                  (2 * FAST_HOUR_S, 23.8 * FAST_HOUR_S))
-    show("recorder's memory after 2 hours", early[1] / MB, "MB", 8)
-    show("recorder's memory after 24 hours", late[1] / MB, "MB", 8,
-         f"{frames_in(folder / 'day.vpdx'):,} of {DAY_FRAMES:,} frames kept")
+    show("recorder's memory after 2 hours", early.peak_bytes / MB, "MB", 8)
+    show("recorder's memory after 24 hours", late.peak_bytes / MB, "MB", 8,
+         f"{frames_in(folder / 'day.vpdx'):,} frames recorded")

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * client costs COUNT    prints the ns that a preload adds to a frame, to a
- * frame with work before its swap, to a state call, to a draw client frames
- * COUNT   draws on a thread, sleeping between frames client paced COUNT draws
- * at 60 fps by the monotonic clock
+ * client MODE COUNT
+ *
+ * costs:  prints the ns that a preload adds to a frame, to a frame with work
+ *         before its swap, to a state call and to a draw call
+ * frames: draws on a thread, sleeping between calls
+ * paced:  draws at 60 fps by the monotonic clock
+ * naps:   prints the CPU ns of waking from a sleep
  *
  * Calls through the preload take turns with calls past it, so that whatever
  * else the machine does weighs on both alike.
@@ -20,6 +23,7 @@
 
 #define WORK_NS (300 * NS_PER_US)
 #define BATCH_CALLS 2000
+#define NAP_MS 4
 #define BATCHES 50
 /* MangoHud starts to log after a second. */
 #define WARM_UP_FRAMES 70
@@ -180,6 +184,17 @@ print_costs(size_t count)
 	       median_added_ns(time_draw_calls, BATCHES) / BATCH_CALLS);
 }
 
+static double
+nap_cost_ns(size_t count)
+{
+	const int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	for (size_t i = 0; i < count; i++)
+		poll(NULL, 0, NAP_MS);
+	return (double)(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) /
+	       (double)count;
+}
+
 int
 main(int argc, char **argv)
 {
@@ -192,6 +207,8 @@ main(int argc, char **argv)
 		return pthread_create(&thread, NULL, draw_with_sleeps,
 				      &count) ||
 		       pthread_join(thread, NULL);
+	if (strcmp(argv[1], "naps") == 0)
+		return printf("%.0f\n", nap_cost_ns(count)) < 0;
 
 	pbuffer = pbuffer_create();
 	draw_frame();

@@ -28,10 +28,10 @@ def report(path, tries=1):
 
 def long_reports(folder):
     page = folder / "report/index.html"
-    show("report of 1 hour", report(synthesize(folder, HOUR_FRAMES, USUAL_STALLS), 3).seconds,
-         "s", 1)
+    hour = report(synthesize(folder, HOUR_FRAMES, USUAL_STALLS), 3)
+    show("report of 1 hour", hour.seconds, "s", 1, f"CPU time {hour.cpu_seconds:.2f}")
     day = report(synthesize(folder, 24 * HOUR_FRAMES, USUAL_STALLS))
-    show("report of 24 hours", day.seconds, "s", 15)
+    show("report of 24 hours", day.seconds, "s", 15, f"CPU time {day.cpu_seconds:.2f}")
     show("its memory", day.peak_bytes / MB, "MB", 500)
     show("its page", page.stat().st_size / MB, "MB", 10)
     if WORST_FRAME_MS not in page.read_text():
@@ -58,8 +58,8 @@ def scaling(folder):
         for kind in ("vpdx", "vpd", "csv"):
             paths = [converted(path, kind) for path in files]
             small, large = map(report, paths)
-            show(f".{kind}, {name}: time at 10 times the size", large.seconds / small.seconds,
-                 "times", LINEAR, f"{small.seconds:.2f} s, {large.seconds:.2f} s")
+            show(f".{kind}, {name}: CPU time at 10 times", large.cpu_seconds / small.cpu_seconds,
+                 "times", LINEAR, f"{small.cpu_seconds:.2f} s, {large.cpu_seconds:.2f} s")
             show(f".{kind}, {name}: memory", large.peak_bytes / small.peak_bytes, "times", LINEAR,
                  f"{small.peak_bytes / MB:.0f} MB, {large.peak_bytes / MB:.0f} MB")
             for path in set(paths) - set(files):

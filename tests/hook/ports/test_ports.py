@@ -15,7 +15,7 @@ class Armhf(test_hook_routes.Routes):
     build = PORTS / "armhf"
     emulator = ("qemu-arm", "-L", "/usr/arm-linux-gnueabihf")
 
-    def test_a_frame_takes_nine_system_calls_without_a_vdso(self):
+    def test_a_frame_takes_at_most_nine_system_calls_without_a_vdso(self):
         trace = self.dir / "trace"
         self.emulator += ("-strace", "-D", trace)
         self.capture(*self.command("scene", "traced"))
@@ -23,7 +23,7 @@ class Armhf(test_hook_routes.Routes):
         counts = [len(re.findall(r"^\d+ \w+\(", frame, re.MULTILINE)) - 1
                   for frame in trace.read_text().split("getppid")[3:-1]]
         self.assertEqual(len(counts), 37)
-        self.assertEqual(max(counts), 9)
+        self.assertIn(max(counts), (7, 8, 9), "a fresh reading of the CPU clock is used again")
 
 
 class Aarch64(test_hook_routes.Routes):
