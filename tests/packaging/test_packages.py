@@ -190,7 +190,6 @@ class Recipes(PackageTest):
             "sh", "-ec", f'oe_runmake() {{ make -C {source} "$@"; }}\n{tasks}\n'
                          "do_compile; do_install")
         vivscope = self.check_target()
-        self.check_size(source / "build/board")
         self.assertIn("Build ID: 5eed", self.run_here("readelf", "-n", vivscope))
         self.assertIn("__stack_chk_fail", self.run_here("readelf", "-W", "--dyn-syms", vivscope))
 
@@ -203,5 +202,6 @@ class Recipes(PackageTest):
             "\t+$(VIVSCOPE_BUILD_CMDS)\n\t+$(VIVSCOPE_INSTALL_TARGET_CMDS)\n")
         flags = " ".join(f"'{flag}'" for flag in SDK_FLAGS)
         self.run_here("make", f"TARGET_DIR={self.dir}/target",
-                      f"TARGET_CONFIGURE_OPTS=env CC=arm-linux-gnueabihf-gcc CFLAGS=-O0 {flags}")
+                      f"TARGET_CONFIGURE_OPTS=env CC=arm-linux-gnueabihf-gcc CFLAGS=-O2 {flags}")
         self.check_target()
+        self.check_size(source / "build/board")
