@@ -72,6 +72,22 @@ emit_job(struct etnaviv_jobs *jobs, int64_t submitted_ns, int64_t done_ns)
 	jobs->last_done_ns = done_ns;
 }
 
+/* The jobs that wait behind one that hangs fail with it. */
+static void
+note_failure(const struct etnaviv_jobs *jobs, int64_t time_ns)
+{
+	struct hook_row row;
+
+	if (jobs->last_failed)
+		return;
+	hook_row_init(&row, VPD_TABLE_EVENTS, 0, time_ns);
+	hook_row_add(&row, VPD_KIND, VPD_EVENT_NOTE);
+	hook_row_add_text(
+		&row, VPD_DETAIL,
+		"etnaviv gave up a GPU job, as it does when the GPU hangs; see dmesg.");
+	hook_emit_row(&row);
+}
+
 /** False while the GPU is not through with it. */
 static bool
 finish_submit(struct etnaviv_jobs *jobs, const struct etnaviv_job *job)
@@ -92,10 +108,14 @@ finish_submit(struct etnaviv_jobs *jobs, const struct etnaviv_job *job)
 	/* The application may have closed it, and used the number again. */
 	if (state != FENCE_NOT_A_FENCE)
 		close(job->fence_fd);
-	if (state == FENCE_DONE)
+	if (done_ns > 0) {
+		if (state == FENCE_FAILED)
+			note_failure(jobs, done_ns);
 		emit_job(jobs, job->time_ns, done_ns);
+	}
+	jobs->last_failed = state == FENCE_FAILED;
 	jobs->frame_submits++;
-	jobs->frame_broken |= state != FENCE_DONE;
+	jobs->frame_broken |= done_ns <= 0;
 	jobs->frame_uncounted |= !counted;
 	return true;
 }

@@ -33,6 +33,7 @@ struct etnaviv_jobs {
 	int64_t last_done_ns;
 	/* The frame whose submits are being collected. */
 	uint32_t frame_submits;
+	bool last_failed;
 	bool frame_broken;
 	bool frame_uncounted;
 };

@@ -21,6 +21,8 @@ class DesktopChecks:
         self.assertAlmostEqual(after, 30, delta=1.5)
         verdict = run.report["verdict"]
         self.assertEqual((verdict["process"], verdict["cause"]), (process, cause), verdict["text"])
+        self.assertEqual({entry["estimated"] for entry in run.report["gpu"]["processes"]},
+                         {name.endswith("-plain")})
 
     def test_no_fault(self):
         run = self.recording("none-traced")
@@ -49,7 +51,7 @@ class DesktopChecks:
         self.check_fault("shm-cpu-traced", "shm", "shm-client", "cpu")
 
     def test_compositor(self):
-        self.check_fault("compositor-plain", "egl", self.compositor, "cpu")
+        self.check_fault("compositor-plain", "egl", self.compositor, "compositor")
 
     def test_compositor_with_tracefs(self):
-        self.check_fault("compositor-traced", "egl", self.compositor, "cpu")
+        self.check_fault("compositor-traced", "egl", self.compositor, "compositor")

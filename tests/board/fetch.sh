@@ -13,15 +13,8 @@ echo "Fetching Debian's armhf kernel and packages into $1"
 PATH=$PATH:/usr/sbin:/sbin
 host_architecture=$(dpkg --print-architecture)
 
-# apt with a state of its own, in which the machine is an empty armhf system.
 apt_armhf() {
-	tool=$1
-	shift
-	"$tool" -qq -o APT::Architecture=armhf \
-		-o "APT::Architectures=armhf,$host_architecture" \
-		-o "Dir::State=$PWD/apt" -o "Dir::State::status=$PWD/apt/status" \
-		-o "Dir::Cache=$PWD/apt" -o Debug::NoLocking=1 \
-		-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3 "$@"
+	"$here/../../scripts/apt-for" armhf "$@"
 }
 
 unpack() {
@@ -79,8 +72,6 @@ make_card() {
 }
 
 rm -rf root kernel headers vkms link card.img
-mkdir -p apt/lists/partial apt/archives/partial
-: >apt/status
 apt_armhf apt-get update
 fetch_root
 fetch_kernel

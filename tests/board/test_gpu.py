@@ -22,11 +22,14 @@ def column_of_each_signal():
 class GpuTest(BoardTest):
     job = "gpu"
 
+    def assert_interval_true(self, run, row, points):
+        true = run.true_busy_percent(row["time"] - row["elapsed"], row["time"])
+        self.assertAlmostEqual(100 * row["gpu_busy"] / row["elapsed"], true, delta=points, msg=row)
+
     def assert_intervals_true(self, run, points):
+        self.assertGreater(len(run.tables["gpu_intervals"]), 20)
         for row in run.tables["gpu_intervals"]:
-            true = run.true_busy_percent(row["time"] - row["elapsed"], row["time"])
-            self.assertAlmostEqual(100 * row["gpu_busy"] / row["elapsed"], true, delta=points,
-                                   msg=row)
+            self.assert_interval_true(run, row, points)
 
     def assert_busy_true(self, run, points=3):
         self.assertAlmostEqual(run.report["gpu"]["busy_percent"],
@@ -90,15 +93,23 @@ class Busy(GpuTest):
         self.assertGreater(len(rows), 5)
         self.assertTrue(all(row["flags"] & IMPOSSIBLE for row in rows))
 
-    def test_selftest(self):
-        log = self.text("selftest.log")
-        self.assertIn("cycle-registers", log)
-        self.assertTrue(log.endswith("exit status 0\n"), log)
+    def test_the_clock_is_read_from_debugfs(self):
+        clocks = {row["gpu_clock"] for row in self.recording("busy-40").tables["system"]
+                  if "gpu_clock" in row}
+        self.assertEqual(len(clocks), 1)
+        self.assertGreater(clocks.pop(), 0)
 
-    def test_top(self):
-        shown = [float(text) for text in re.findall(r"GPU\D*([\d.]+)%", self.text("top.log"))]
-        self.assertTrue(shown, self.text("top.log"))
-        self.assertAlmostEqual(shown[-1], 40, delta=3)
+    def test_a_hang(self):
+        run = self.recording("hang")
+        hung = max(run.draws, key=lambda draw: draw.end - draw.start)
+        self.assertGreater(hung.end - hung.start, 500 * NS_PER_MS)
+        self.assertEqual(run.report["verdict"]["cause"], "gpu")
+        self.assertEqual(sum("GPU hangs" in note for note in run.report["notes"]), 1)
+        # The reset loses the counts, and sampling goes on after it.
+        for row in run.tables["gpu_intervals"]:
+            if not row.get("flags", 0) & IMPOSSIBLE:
+                self.assert_interval_true(run, row, points=1)
+        self.assertGreater(run.events(INTRUSION)[-1]["time"], hung.end + NS_PER_S)
 
 
 class Counters(GpuTest):
@@ -167,35 +178,20 @@ class Intrusion(GpuTest):
         self.assertLess(run.stops[-1].end, run.events(GPU_OFF)[-1]["time"])
 
     def check_no_misses(self, name):
-        shown = logged_times(self.folder / f"{name}.frames", "shown")
+        run = self.recording(name)
+        shown = logged_times(run.file("frames"), "shown")
+        self.assertGreater(len(run.events(INTRUSION)), 90)
         self.assertEqual(len(gaps(shown)), 598)
         self.assertEqual(missed_vblanks(shown, PERIOD_NS), 0)
 
     def test_no_miss_at_90_percent_of_the_cpu(self):
-        self.check_no_misses("cpu-90-alone")
         self.check_no_misses("cpu-90")
 
     def test_no_miss_at_90_percent_of_the_gpu(self):
         self.check_no_misses("gpu-90")
-        self.assertGreater(len(self.recording("gpu-90").events(INTRUSION)), 90)
 
 
-class Processes(GpuTest):
-    def check_shares(self, name, estimated):
-        run = self.recording(name)
-        shares = {entry["process"]: entry for entry in run.report["gpu"]["processes"]}
-        self.assertEqual(set(shares), {"light", "heavy"})
-        for process, triangles in (("light", 3000), ("heavy", 10000)):
-            self.assertEqual(shares[process]["estimated"], estimated)
-            self.assertAlmostEqual(shares[process]["busy_percent"],
-                                   run.true_busy_percent(*run.span, triangles), delta=3)
-
-    def test_shares_from_tracefs(self):
-        self.check_shares("pair-traced", estimated=False)
-
-    def test_shares_from_fences(self):
-        self.check_shares("pair-plain", estimated=True)
-
+class Fences(GpuTest):
     def test_each_frame_has_the_time_that_the_gpu_finished_it(self):
         run = self.recording("passive")
         rows = run.tables["completions"]
@@ -203,8 +199,3 @@ class Processes(GpuTest):
         for row in rows:
             self.assertAlmostEqual(row["time"], run.draws[row["frame"]].end,
                                    delta=0.2 * NS_PER_MS)
-
-    def test_the_trace_instance_always_goes(self):
-        self.assertIn("vivscope", self.text("instances-during.txt"))
-        self.assertEqual(self.text("instances-after-exit.txt"), "")
-        self.assertEqual(self.text("instances-after-kill.txt"), "")

@@ -21,7 +21,3 @@ wait
 	sleep 1 && echo 0 >/sys/class/graphics/fb0/blank) &
 record blank --system --duration 3
 wait
-
-# One draw never ends, until the driver resets the GPU.
-(sleep 1 && set_draw_us 60000000 && sleep 0.2 && set_draw_us 20) &
-record hang -- client kms --frames 150 --triangles 5000 --log hang.frames

@@ -35,3 +35,7 @@ echo 0 >"$cooling/cur_state"
 
 (sleep 1 && client offscreen --frames 120 --triangles 6647) &
 record system --system --duration 5
+
+# One draw never ends, until the driver resets the GPU.
+(sleep 1 && set_draw_us 60000000 && sleep 0.2 && set_draw_us 20) &
+record hang -- client kms --frames 150 --triangles 5000

@@ -1,11 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh
 vivscope doctor >doctor.log 2>&1
-# The stand-in runs no shader, so it is told what the self-test's draws cost.
-set_draw_us 2000
-vivscope doctor --selftest >selftest.log 2>&1
-echo "exit status $?" >>selftest.log
-set_draw_us 20
 
 # Two programs whose timers differ, so that their jobs meet at every phase.
 record_pair() {
@@ -50,3 +45,13 @@ timeout 3 vivscope top >top.log 2>&1
 TERM=vt100 timeout 3 vivscope top
 wait
 list_instances after-top
+
+selftest() {
+	vivscope doctor --selftest >"$1.log" 2>&1
+	echo "exit status $?" >>"$1.log"
+}
+# The stand-in runs no shader, so it is told what the self-test's draws cost.
+set_draw_us 2000
+selftest selftest
+echo 1 >/sys/module/gc2000/parameters/idle_twice
+selftest selftest-faulty
