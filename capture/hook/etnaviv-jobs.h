@@ -31,9 +31,9 @@ struct etnaviv_jobs {
 	char process[16];
 
 	int64_t last_done_ns;
+	bool last_failed;
 	/* The frame whose submits are being collected. */
 	uint32_t frame_submits;
-	bool last_failed;
 	bool frame_broken;
 	bool frame_uncounted;
 };

@@ -77,9 +77,9 @@ def write_initramfs(path, release, job):
     shutil.copy(HERE / "guest/init", tree)
     (tree / "init").chmod(0o755)
     copy_modules(tree / "modules", release)
-    shutil.copytree(BUILD / "bin", tree / "work/bin")
-    shutil.copytree(HERE / "guest", tree / "work/guest")
-    (tree / "work/job.sh").write_text(job, encoding="utf-8")
+    shutil.copytree(BUILD / "bin", tree / "job/bin")
+    shutil.copytree(HERE / "guest", tree / "job/guest")
+    (tree / "job/run.sh").write_text(job, encoding="utf-8")
     names = "\n".join(str(file.relative_to(tree)) for file in sorted(tree.rglob("*")))
     path.write_bytes(tool("cpio", "-o", "-H", "newc", "-R", "0:0", "--quiet", cwd=tree,
                           input=names.encode()))

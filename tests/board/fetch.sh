@@ -67,7 +67,7 @@ gather_libraries() {
 
 # qemu wants the size of an SD card to be a power of two.
 make_card() {
-	mkdir -p root/dev root/proc root/sys root/tmp root/run root/work
+	mkdir -p root/dev root/proc root/sys root/tmp root/run root/job
 	mke2fs -q -t ext4 -O ^has_journal -d root card.img 1G >/dev/null
 }
 

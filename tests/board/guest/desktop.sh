@@ -8,19 +8,19 @@ slow_from=90 slow_us=20000 slow_gpu_us=33000
 start_weston() {
 	exec weston --backend=drm-backend.so --drm-device="${DISPLAY_CARD##*/}" \
 		--tty=1 --continue-without-input --socket="$WAYLAND_DISPLAY" \
-		--config=/work/guest/weston.ini
+		--config=/job/guest/weston.ini
 }
 
 start_qt() {
 	export QT_QPA_PLATFORM=eglfs QT_QPA_EGLFS_INTEGRATION=eglfs_kms \
-		QT_QPA_EGLFS_KMS_CONFIG=/work/guest/eglfs-kms.json \
+		QT_QPA_EGLFS_KMS_CONFIG=/job/guest/eglfs-kms.json \
 		QT_QPA_EGLFS_DISABLE_INPUT=1 QT_QPA_EGLFS_HIDECURSOR=1 QT_FORCE_STDERR_LOGGING=1
-	exec /usr/lib/qt6/bin/qml /work/guest/compositor.qml
+	exec /usr/lib/qt6/bin/qml /job/guest/compositor.qml
 }
 
 export WAYLAND_DISPLAY=wayland-1
 rm -f /tmp/slow "/run/$WAYLAND_DISPLAY"
-LD_PRELOAD="$LD_PRELOAD libslow-compositor.so" LD_LIBRARY_PATH=/work/bin \
+LD_PRELOAD="$LD_PRELOAD libslow-compositor.so" LD_LIBRARY_PATH=/job/bin \
 	SLOW_CPU_US=$slow_us "start_$compositor" &
 server=$!
 until [ -S "/run/$WAYLAND_DISPLAY" ]; do

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh
 # What a job on the virtual board can use.
-export PATH=/work/bin:/usr/bin:/work/busybox HOME=/tmp XDG_RUNTIME_DIR=/run
+export PATH=/job/bin:/usr/bin:/job/busybox HOME=/tmp XDG_RUNTIME_DIR=/run
 export LC_ALL=C.UTF-8
 chmod 700 /run
-cd /work/out || exit
+cd /job/out || exit
 
 # Mesa pairs etnaviv with a display that it knows, and it does not know vkms.
 export MESA_LOADER_DRIVER_OVERRIDE=imx-drm
@@ -32,7 +32,7 @@ start_tracefs() {
 
 # usage: record_desktop NAME weston|qt FAULT
 record_desktop() {
-	record "$1" -- sh /work/guest/desktop.sh "$@"
+	record "$1" -- sh /job/guest/desktop.sh "$@"
 }
 
 # Every fault, first as on a kernel without tracing, and then with it.

@@ -31,7 +31,7 @@ done
 vivscope record --system -o /tmp/both.vpdx 2>/dev/null &
 sleep 0.5
 for process in /proc/[0-9]*; do
-	[ "$(readlink "$process/exe")" != /work/bin/vivscope ] || family="$family ${process##*/}"
+	[ "$(readlink "$process/exe")" != /job/bin/vivscope ] || family="$family ${process##*/}"
 done
 # shellcheck disable=SC2086
 kill -KILL $family
