@@ -15,6 +15,7 @@ struct source_options {
 	int64_t interval_ns;    /* --interval; 0 for each source's default */
 	bool passive;           /* --passive: never stop the GPU */
 	bool counters;          /* --counters */
+	bool unit_loads;        /* read them even if that wakes the GPU */
 	const char *bus_master; /* --bus-master, or NULL */
 	int64_t ddr_peak_bytes_per_s; /* --ddr-peak, or 0 */
 };

@@ -76,6 +76,7 @@ watch_loads(struct vpd_recording *recording, int reply_fd,
 	    struct outcome *outcome)
 {
 	struct source_context context = { .batch = recording,
+					  .options.unit_loads = true,
 					  .system_wide = true };
 	struct source_runner *runner = source_runner_create(&context);
 

@@ -193,6 +193,7 @@ run_top(int argc, char **argv)
 {
 	struct top top = { .delay_ns = NS_PER_S,
 			   .context.system_wide = true,
+			   .context.options.unit_loads = true,
 			   .keyboard_fd = -1 };
 	const char *terminal = getenv("TERM");
 

@@ -8,6 +8,7 @@
 #include "capture/clock.h"
 #include "capture/drm/device.h"
 #include "capture/etnaviv/meter.h"
+#include "capture/etnaviv/units.h"
 #include "capture/sysfs.h"
 #include "capture/system/platform.h"
 #include "vpd/alloc.h"
@@ -29,6 +30,8 @@ struct etnaviv {
 	bool sampling;
 	struct etnaviv_sampler sampler;
 	struct etnaviv_meter meter;
+	struct etnaviv_units units;
+	int64_t due_ns;
 	int64_t sampled_frame_ns; /* the last frame before the last sample */
 
 	/* Runtime PM; the descriptors are -1 where the kernel has none. */
@@ -163,6 +166,10 @@ etnaviv_open(struct source_context *context)
 	describe(gpu, name);
 	open_power(gpu, context->sysroot, name);
 	start_sampling(gpu, context);
+	gpu->units.fd = -1;
+	if (gpu->sampling)
+		etnaviv_units_init(&gpu->units, context, gpu->meter.stream,
+				   gpu->fd, name);
 	return gpu;
 }
 
@@ -171,6 +178,7 @@ stop_sampling(struct etnaviv *gpu)
 {
 	if (gpu->sampling)
 		etnaviv_sampler_finish(&gpu->sampler);
+	etnaviv_units_finish(&gpu->units);
 	gpu->sampling = false;
 }
 
@@ -263,18 +271,40 @@ submit(struct etnaviv *gpu, const struct source_context *context,
 	stop_sampling(gpu);
 }
 
+/* Polls keep the core on too, so they go on only while samples find work. */
+static enum core_activity
+activity(const struct etnaviv *gpu, int64_t now_ns)
+{
+	if (gpu->is_off)
+		return CORE_OFF;
+	if (gpu->meter.was_idle)
+		return CORE_RESTING;
+	if (gpu->sampler.fence_fd >= 0 ||
+	    now_ns - gpu->meter.last.time_ns <
+		    2 * MAX(gpu->period_ns, DEFAULT_PERIOD_NS))
+		return CORE_IN_USE;
+	return CORE_RESTING;
+}
+
 static int64_t
 etnaviv_sample(void *state, struct source_context *context, int64_t now_ns)
 {
 	struct etnaviv *gpu = state;
+	int64_t poll_ns;
 
 	collect(gpu, now_ns);
 	poll_power(gpu, clock_now_ns());
 	if (!gpu->sampling)
 		return now_ns + DEFAULT_PERIOD_NS;
-	if (gpu->sampler.fence_fd < 0 && is_in_use(gpu, context, now_ns))
-		submit(gpu, context, now_ns);
-	return now_ns + gpu->period_ns;
+	poll_ns =
+		etnaviv_units_poll(&gpu->units, activity(gpu, now_ns), now_ns);
+	if (now_ns >= gpu->due_ns) {
+		gpu->due_ns = now_ns + gpu->period_ns;
+		if (gpu->sampler.fence_fd < 0 &&
+		    is_in_use(gpu, context, now_ns))
+			submit(gpu, context, now_ns);
+	}
+	return MIN(gpu->due_ns, poll_ns);
 }
 
 static void

@@ -5,6 +5,7 @@
  * adds no flush and no work for the GPU.
  */
 #include <fcntl.h>
+#include <linux/ioctl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>

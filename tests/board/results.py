@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What a job left on the virtual board: recordings, and the truth beside them."""
 
+import bisect
 import json
 import re
 import statistics
@@ -17,6 +18,7 @@ NS_PER_S = 1_000_000_000
 # From vpd/schema.h.
 INTRUSION, GPU_OFF, GPU_ON, START, STOP = 2, 5, 6, 8, 9
 IMPOSSIBLE = 2
+EVERY_3D_UNIT, TEXTURE_UNIT = 0xfd, 0x80
 
 Draw = namedtuple("Draw", "start end primitives busy_us")
 Stop = namedtuple("Stop", "start end")
@@ -97,6 +99,12 @@ class Run:
     def weights(self):
         return {name: Weights(*map(int, numbers))
                 for name, *numbers in log_lines(self.file("gpu"), "signal")}
+
+    def true_units(self, time):
+        draw = self.draws[max(bisect.bisect(self.draws, (time,)) - 1, 0)]
+        if not draw.start <= time < draw.end:
+            return 0
+        return EVERY_3D_UNIT - (0 if 2 * time < draw.start + draw.end else TEXTURE_UNIT)
 
     def true_busy_percent(self, start, end, primitives=None):
         """Of the whole GPU, or of the draws with that many primitives."""

@@ -128,6 +128,22 @@ class Counters(GpuTest):
             busy_us = (row["gpu_total_cycles"] - row["gpu_idle_cycles"]) / CYCLES_PER_US
             self.assertAlmostEqual(busy_us, draw.busy_us, delta=50)
 
+    def test_the_load_of_each_unit(self):
+        run = self.recording("units")
+        polls = run.tables["gpu_polls"]
+        self.assertGreater(len(polls), 300)
+        for poll in polls:
+            # The register is read a moment after the clock.
+            self.assertIn(poll["gpu_units"], {run.true_units(poll["time"] + delay_us * 1000)
+                                              for delay_us in range(0, 1000, 20)}, poll)
+        figures = run.report["gpu"]["figures"]
+        true = run.true_busy_percent(*run.span)
+        for unit, share in (("pa", 1), ("se", 1), ("ra", 1), ("sh", 1), ("pe", 1), ("tx", 0.5)):
+            self.assertAlmostEqual(figures[f"load_{unit}"], share * true, delta=15, msg=unit)
+        self.assert_busy_true(run)
+        self.assertLess(run.events(GPU_OFF)[-1]["time"] - run.draws[-1].end, 800 * NS_PER_MS)
+        self.assertGreater(run.events(GPU_OFF)[-1]["time"], run.draws[-1].end)
+
     def test_gallium_hud_agrees(self):
         rows = self.recording("hud").tables["frame_counters"]
         columns = column_of_each_signal()

@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #include "capture/etnaviv/meter.h"
+#include "capture/etnaviv/units.h"
 
 #define MS NS_PER_MS
 #define CYCLES_PER_MS 528000
@@ -211,6 +212,27 @@ requests_are_the_kernels(void **state)
 		assert_int_equal(pairs[i][0], pairs[i][1]);
 }
 
+/* The virtual board has one core, and an i.MX6 two. */
+static void
+units_are_those_of_the_named_core(void **state)
+{
+	static const char text[] =
+		"134000.gpu Status:\n\taxi: 0x00000000\n\tidle: 0x7ffffffc\n"
+		"\t FE is not idle\n\t DE is not idle\n"
+		"130000.gpu Status:\n\taxi: 0x00000000\n\tidle: 0xffffbff6\n"
+		"38000000.gpu Status:\n\tidle: 0x7ffffffe\n"
+		"38008000.gpu Status:\n\tidle: 0x7ff";
+
+	(void)state;
+	assert_int_equal(etnaviv_units_parse(text, "130000.gpu Status:"),
+			 VPD_GPU_WORKING | VPD_GPU_SH);
+	assert_int_equal(etnaviv_units_parse(text, "38000000.gpu Status:"), 0);
+	assert_int_equal(etnaviv_units_parse(text, "38008000.gpu Status:"),
+			 VPD_NONE);
+	assert_int_equal(etnaviv_units_parse(text, "2204000.gpu Status:"),
+			 VPD_NONE);
+}
+
 #define METER_TEST(test)                                                       \
 	cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
@@ -225,6 +247,7 @@ main(void)
 		METER_TEST(counters_that_go_on_after_power_off),
 		METER_TEST(counters_that_fit_neither_give_no_row),
 		cmocka_unit_test(signals_are_found_by_name),
+		cmocka_unit_test(units_are_those_of_the_named_core),
 		cmocka_unit_test(requests_are_the_kernels),
 	};
 

@@ -25,6 +25,7 @@ enum gc_register {
 	TOTAL_CYCLES = 0x438,
 	COMMAND_ADDRESS = 0x654,
 	COMMAND_CONTROL = 0x658,
+	DMA_DEBUG_STATE = 0x660,
 	DMA_ADDRESS = 0x664,
 };
 
@@ -46,6 +47,7 @@ enum gc_opcode {
 #define ALL_IDLE 0x7fffffffU
 #define UNIT_FRONT_END BIT(0)
 #define UNITS_3D GENMASK(7, 2)
+#define UNIT_TEXTURES BIT(7)
 #define COMMAND_ENABLE BIT(16)
 #define STATE_EVENT (0x3804 / 4)
 #define CYCLES_PER_US 528
@@ -254,6 +256,18 @@ soft_reset(void)
 	core.running = false;
 }
 
+/* The texture unit works only for the first half of a draw. */
+static u32
+working_units(void)
+{
+	if (!core.drawing)
+		return 0;
+	return 2 * (ktime_get_ns() - core.draw_start_ns) <
+			       core.draw.busy_us * NSEC_PER_USEC
+		       ? UNITS_3D
+		       : UNITS_3D & ~UNIT_TEXTURES;
+}
+
 u32
 core_read(u32 offset)
 {
@@ -264,7 +278,10 @@ core_read(u32 offset)
 		return value | CLOCK_IDLE_2D_3D;
 	case IDLE_STATE:
 		return ALL_IDLE & ~(core.running ? UNIT_FRONT_END : 0) &
-		       ~(core.drawing ? UNITS_3D : 0);
+		       ~working_units();
+	case DMA_DEBUG_STATE:
+		/* debugfs reads this until it changes. */
+		return ++REGISTER(offset);
 	case INTERRUPT_ACKNOWLEDGE:
 		REGISTER(offset) = 0;
 		return value;

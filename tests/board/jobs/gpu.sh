@@ -16,6 +16,8 @@ GALLIUM_HUD_VISIBLE=false GALLIUM_HUD_PERIOD=0 GALLIUM_HUD_DUMP_DIR=hud \
 set_draw_us 20
 
 record counters --counters -- client kms --frames 60 --triangles 1000 --slow-from 30 --slow-triangles 4000
+# It outlasts the client, to show that polls let the GPU power off.
+record units --counters -- sh -c 'client kms --frames 300 --triangles 10000; sleep 1'
 record passive --passive -- client kms --frames 60
 record fine --interval 1 -- client kms --frames 60 --triangles 500
 record pause -- client kms --triangles 5000 --pause-at 60 --log pause.frames
