@@ -30,7 +30,7 @@ struct store {
 	uint64_t known_losses;
 	int64_t loss_noted_ns;
 	struct held_blocks *oldest;
-	int64_t drawn_ns;     /* the end of the newest blocks that hold a frame */
+	int64_t drawn_ns; /* the end of the newest blocks that hold a frame */
 	int64_t forgotten_ns; /* the end of the newest that were let go */
 };
 

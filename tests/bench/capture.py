@@ -161,8 +161,9 @@ def steady_run(folder, name, setup, peer_bytes):
          f"an empty loop that also wakes {wakes / STEADY_S:.0f} times a second "
          f"{idle_ns / STEADY_S / 1e7:.2f}")
     show(f"recorder's memory, {name}", last.peak_bytes / MB, "MB", 8)
-    show(f"file size a frame, {name}", output.stat().st_size / frames_in(output), "bytes", 32,
-         f"MangoHud {peer_bytes:.0f}")
+    opening = planted.record(setup, plan[:1], folder / "opening").recording.stat().st_size
+    show(f"file size a frame, {name}", (output.stat().st_size - opening) / frames_in(output),
+         "bytes", 32, f"MangoHud {peer_bytes:.0f}; the file's first frame takes {opening}")
 
 
 def recorder(folder):

@@ -33,9 +33,8 @@ glClear(GLbitfield mask)
 	CHECK(mask == GL_COLOR_BUFFER_BIT);
 }
 
-/* These three have arguments on the stack, in float registers and of 64 bits.
- */
-void
+/* Three kinds of argument: on the stack, in float registers, and of 64 bits. */
+void /* NOLINTNEXTLINE(readability-function-size): GL's own signature */
 glCopyImageSubData(GLuint srcName, GLenum srcTarget, GLint srcLevel, GLint srcX,
 		   GLint srcY, GLint srcZ, GLuint dstName, GLenum dstTarget,
 		   GLint dstLevel, GLint dstX, GLint dstY, GLint dstZ,

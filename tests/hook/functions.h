@@ -5,14 +5,14 @@
 #include <EGL/eglext.h>
 #include <GLES3/gl32.h>
 
-#define CLIENT_FUNCTIONS(X)                                                    \
-	X(eglGetDisplay)                                                       \
-	X(eglInitialize) X(eglTerminate) X(eglChooseConfig)                    \
-		X(eglCreateContext) X(eglCreateWindowSurface)                  \
-			X(eglMakeCurrent) X(eglSwapInterval) X(eglSwapBuffers) \
-				X(eglGetError) X(eglGetProcAddress) X(glClear) \
-					X(glCopyImageSubData) X(glUniform4f)   \
-						X(glWaitSync)
+/* clang-format off */
+#define CLIENT_FUNCTIONS(X) \
+	X(eglGetDisplay) X(eglInitialize) X(eglTerminate) X(eglChooseConfig) \
+	X(eglCreateContext) X(eglCreateWindowSurface) X(eglMakeCurrent) \
+	X(eglSwapInterval) X(eglSwapBuffers) X(eglGetError) \
+	X(eglGetProcAddress) X(glClear) X(glCopyImageSubData) X(glUniform4f) \
+	X(glWaitSync)
+/* clang-format on */
 
 struct functions {
 #define DECLARE(name) __typeof__(&(name)) name;
