@@ -54,3 +54,4 @@ demo: deps-demo
 accuracy: deps
 	@$(MAKE) -s $(JOBS) accuracy-programs
 	@BUILD=$(BUILD) python3 tests/display/accuracy.py $(ACCURACY)
+	@$(if $(ACCURACY),,BUILD=$(BUILD) python3 tests/galcore/busy.py)

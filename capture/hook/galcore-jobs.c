@@ -8,9 +8,11 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "capture/clock.h"
 #include "capture/hook/galcore.h"
 
 #define MAX_PENDING 4U
+#define POWER_OFF_AFTER_NS (300 * NS_PER_MS)
 
 struct job {
 	int64_t start_ns;
@@ -22,15 +24,20 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct job pending[MAX_PENDING]; /* oldest first */
 static size_t pending_count;
 static bool newest_is_open;
+/* A job was found done with no wait, so the next wait may still be for it. */
+static bool wait_is_owed;
 
+/* A core that is off so soon after a commit has yet to power up for it. */
 static bool
-gpu_is_idle(const struct galcore_device *device)
+gpu_is_idle(const struct galcore_device *device, int64_t now_ns)
 {
+	const int64_t sent_ns = pending[pending_count - 1].start_ns;
 	struct galcore_power power;
 
 	return galcore_query_power(device, &device->core_3d, &power) ==
 		       GALCORE_OK &&
-	       !power.working;
+	       !power.working &&
+	       (!power.off || now_ns - sent_ns > POWER_OFF_AFTER_NS);
 }
 
 static void
@@ -76,7 +83,8 @@ galcore_jobs_commit(const struct galcore_device *device, int64_t now_ns)
 	pthread_mutex_lock(&lock);
 	/* A thread with no surface has no swap to end its job. */
 	if (!newest_is_open || !surface) {
-		if (pending_count > 0 && gpu_is_idle(device))
+		wait_is_owed = pending_count > 0 && gpu_is_idle(device, now_ns);
+		if (wait_is_owed)
 			finish_jobs(pending_count, now_ns, false);
 		if (pending_count == MAX_PENDING)
 			finish_jobs(1, now_ns, false);
@@ -106,11 +114,13 @@ galcore_jobs_waited(const struct galcore_device *device,
 	pthread_mutex_lock(&lock);
 	while (sent < pending_count && pending[sent].start_ns < now_ns)
 		sent++;
-	if (sent > 0 && (end == GALCORE_ALL_DONE || (slept && sent == 1) ||
-			 gpu_is_idle(device)))
+	if (sent > 0 &&
+	    (end == GALCORE_ALL_DONE || (slept && sent == 1 && !wait_is_owed) ||
+	     gpu_is_idle(device, now_ns)))
 		finish_jobs(sent, now_ns, slept);
 	else if (sent > 1)
 		finish_jobs(1, now_ns, slept);
+	wait_is_owed = false;
 	pthread_mutex_unlock(&lock);
 }
 
@@ -119,5 +129,5 @@ galcore_jobs_after_fork(void)
 {
 	pthread_mutex_init(&lock, NULL);
 	pending_count = 0;
-	newest_is_open = false;
+	newest_is_open = wait_is_owed = false;
 }

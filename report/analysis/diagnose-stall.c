@@ -219,6 +219,19 @@ overlong_wait_ms(const struct inquiry *inquiry, size_t first_row)
 	return longest_ms;
 }
 
+/* Where the usual frame is too long already, a miss needs no help. */
+static double
+least_excess_ms(const struct inquiry *inquiry, double usual_ms)
+{
+	const double budget_ms =
+		surface_budget_ms(inquiry->surface, inquiry->stall->late_row);
+
+	if (usual_ms > budget_ms &&
+	    inquiry->usual->elapsed_ms > OVERLOADED_SHARE * budget_ms)
+		return inquiry->needed_ms / 2;
+	return fmax(LEAST_EXCESS_MS, usual_ms / 8);
+}
+
 /* Weighs work, sleep and GPU time against each other. */
 static struct finding
 weigh(const struct inquiry *inquiry, size_t first_row)
@@ -247,7 +260,7 @@ weigh(const struct inquiry *inquiry, size_t first_row)
 		sleep_ms = 0;
 
 	if (fmax(work_ms, fmax(sleep_ms, gpu_ms)) <
-		    fmax(LEAST_EXCESS_MS, usual_ms / 8) ||
+		    least_excess_ms(inquiry, usual_ms) ||
 	    usual_ms + work_ms + sleep_ms + gpu_ms <
 		    ACCOUNTED * inquiry->needed_ms ||
 	    (inquiry->in_time &&
@@ -461,6 +474,51 @@ blame_nothing(const struct inquiry *inquiry, const struct excess *excess)
 	return CAUSE_UNKNOWN;
 }
 
+/* Each wait for vsync on top of the usual ones costs a period. */
+static struct finding
+blame_extra_waits(const struct inquiry *inquiry, size_t first_row)
+{
+	const struct surface_analysis *surface = inquiry->surface;
+	const struct vpd_column *waits =
+		vpd_table_column(surface->frames, VPD_DISPLAY_WAITS);
+	const struct excess excess = excess_since(inquiry, first_row);
+	const size_t row = excess.peak_rows[SHARE_DISPLAY];
+	const int64_t count = length_ns(waits, row);
+	const double waited_ms = frame_split(surface, row).ms[SHARE_DISPLAY];
+	const double more_ms = excess.sum.ms[SHARE_DISPLAY];
+
+	if (surface->model->is_composited || !row ||
+	    count <= length_ns(waits, row - 1) ||
+	    vpd_column_get(&surface->model->vsync_waits, row) == VPD_NONE ||
+	    waited_ms > ((double)count + SPARE_PERIODS) * inquiry->period_ms ||
+	    more_ms < ACCOUNTED * inquiry->needed_ms ||
+	    more_ms < split_work_ms(&excess.sum) + excess.sum.ms[SHARE_ASLEEP] +
+			      excess.sum.ms[SHARE_TIMER])
+		return (struct finding){ CAUSE_NONE, 0, NAN };
+	words_add(inquiry->words,
+		  "the application waited for vsync %" PRId64
+		  " time%s outside the swap, for %.1f ms",
+		  count, plural(count), waited_ms);
+	return (struct finding){ CAUSE_PACED, row, NAN };
+}
+
+static enum cause
+blame_usual_work(const struct inquiry *inquiry, double budget_ms)
+{
+	const size_t end = inquiry->stall->late_row + 1;
+	const size_t first = end - MIN(end, STEADY_ROWS);
+	const enum cause cause =
+		diagnose_steady(inquiry->surface, first, end, budget_ms, NULL)
+			.cause;
+
+	if (cause == CAUSE_UNKNOWN || cause == CAUSE_PACED ||
+	    cause == CAUSE_COMPOSITOR)
+		return CAUSE_NONE;
+	return diagnose_steady(inquiry->surface, first, end, budget_ms,
+			       inquiry->words)
+		.cause;
+}
+
 /* Nothing stands out in the frames themselves. */
 static enum cause
 look_around(const struct inquiry *inquiry, size_t first_row)
@@ -472,7 +530,6 @@ look_around(const struct inquiry *inquiry, size_t first_row)
 	const struct excess excess = excess_since(inquiry, first_row);
 	const struct suspect sleeper =
 		suspect_at(inquiry, excess.peak_rows[SHARE_ASLEEP]);
-	const size_t steady_row = late_row - MIN(late_row, STEADY_ROWS - 1);
 	const double usual_ms = fmax(split_work_ms(inquiry->usual),
 				     inquiry->usual->main_cpu_ms) +
 				inquiry->gpu.usual_own_ms +
@@ -482,15 +539,12 @@ look_around(const struct inquiry *inquiry, size_t first_row)
 	if (usual_ms > NEARLY_FULL * budget_ms &&
 	    frame_elapsed_ms(surface, late_row) <
 		    2 * fmax(usual_ms, budget_ms) + inquiry->period_ms) {
-		cause = diagnose_steady(surface, steady_row, late_row + 1,
-					NEARLY_FULL * budget_ms, NULL)
-				.cause;
-		if (cause != CAUSE_UNKNOWN && cause != CAUSE_PACED &&
-		    cause != CAUSE_COMPOSITOR)
-			return diagnose_steady(
-				       surface, steady_row, late_row + 1,
-				       NEARLY_FULL * budget_ms, inquiry->words)
-				.cause;
+		cause = blame_usual_work(inquiry, budget_ms);
+		if (cause == CAUSE_NONE)
+			cause = blame_usual_work(inquiry,
+						 NEARLY_FULL * budget_ms);
+		if (cause != CAUSE_NONE)
+			return cause;
 	}
 	if (model->own_hz < model->display_hz * 1.5 &&
 	    inquiry->stall->missed == 1 &&
@@ -536,6 +590,8 @@ diagnose_stall(const struct surface_analysis *surface,
 					inquiry.usual->elapsed_ms;
 	inquiry.gpu = gpu_cost_spike(surface, gpu_row, row);
 	finding = blame_wakeup(&inquiry, gpu_row);
+	if (finding.cause == CAUSE_NONE)
+		finding = blame_extra_waits(&inquiry, gpu_row);
 	inquiry.in_time = was_in_time(&inquiry);
 	if (finding.cause == CAUSE_NONE)
 		finding = weigh(&inquiry, inquiry.in_time ? row : first_row);

@@ -175,7 +175,8 @@ check_series(const struct stretch *stretch)
 	words_add(
 		stretch->words,
 		"%.1f ms of CPU work and %.1f ms of GPU work each fit the %.1f ms period, but run one after the other",
-		stretch->work_ms, gpu->own_ms, suspect->budget_ms);
+		stretch->work_ms, gpu->own_ms,
+		surface_budget_ms(suspect->surface, suspect->first_row));
 	return found(stretch, CAUSE_SERIALISED, total_ms);
 }
 

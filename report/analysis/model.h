@@ -9,6 +9,8 @@
 #define USUAL_BLOCK_ROWS 128U
 /** For judging a surface whose display is not known. */
 #define NOMINAL_HZ 60.0
+/** Frames that steadily take this much of their budget overrun it. */
+#define OVERLOADED_SHARE 1.08
 #define MS_PER_S 1000.0
 
 struct reading {

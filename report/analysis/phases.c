@@ -8,6 +8,7 @@
 #include "vpd/alloc.h"
 
 #define MAX_LEVEL 200U
+#define LABEL_OVERLOADED 1U
 #define LABEL_FAST 254U
 #define LABEL_IDLE 255U
 #define STEADY_FRAMES 15U
@@ -98,6 +99,22 @@ phase_typical_ms(const struct surface_analysis *surface,
 		 const struct phase *phase)
 {
 	return typical_ms(surface, phase->first_row, phase->end_row, 0.5);
+}
+
+/* Behind a queue, frames that are all a little too long miss only at times. */
+static void
+label_overloaded_stretches(struct labelling *work)
+{
+	const struct surface_analysis *surface = work->surface;
+
+	for (size_t row = 0; row < work->rows; row++)
+		work->levels[row] =
+			frame_is_active(surface, row)
+				? 1 + (frame_elapsed_ms(surface, row) >
+				       OVERLOADED_SHARE *
+					       surface_budget_ms(surface, row))
+				: 0;
+	label_stretches(work, 2, LABEL_OVERLOADED);
 }
 
 static void
@@ -260,6 +277,8 @@ surface_find_phases(struct surface_analysis *surface)
 	struct labelling work = { surface, rows, xcalloc(rows, 1),
 				  xcalloc(rows, 1), STEADY_FRAMES };
 
+	if (surface->model->on_grid)
+		label_overloaded_stretches(&work);
 	label_slow_stretches(&work);
 	label_other_stretches(&work);
 	absorb_scraps(&work);

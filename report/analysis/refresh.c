@@ -12,6 +12,7 @@
 /* The rates that a panel's clock can be off to without being a standard. */
 #define LOWEST_PANEL_HZ 47.0
 #define HIGHEST_PANEL_HZ 76.0
+#define FASTEST_PANEL_HZ 370.0
 #define CLAIM_TOLERANCE 0.12
 #define STANDARD_TOLERANCE 0.01
 #define SAME_CLOCK 0.0004
@@ -70,7 +71,7 @@ plausibility(const struct surface_model *model, enum tick tick, double hz,
 		if (near(hz, fast_rates[i], STANDARD_TOLERANCE / 2))
 			return 1;
 	}
-	return is_display_tick(model, tick) ||
+	return (is_display_tick(model, tick) && hz <= FASTEST_PANEL_HZ) ||
 	       (hz >= LOWEST_PANEL_HZ && hz <= HIGHEST_PANEL_HZ);
 }
 
@@ -81,6 +82,13 @@ enough(const struct surface_model *model, enum tick tick,
 	return intervals->coverage >= MIN_COVERAGE &&
 	       intervals->count >=
 		       (is_display_tick(model, tick) ? 1 : MIN_INTERVALS);
+}
+
+/* Any two steady frame times lie on some fine grid. */
+static bool
+is_finer_than_claimed(const struct surface_model *model, double period_ms)
+{
+	return MS_PER_S / period_ms > (1 + CLAIM_TOLERANCE) * model->claimed_hz;
 }
 
 static struct candidate
@@ -105,9 +113,11 @@ infer_period(const struct surface_model *model, enum tick tick,
 				intervals_fit(intervals, period_ms);
 			/* A finer grid is seen if frames use its other lines.
 			 */
-			const bool seen = divisor == 1 ||
-					  (fit.share > plain_share + 0.1 &&
-					   fit.share > 0.9);
+			const bool seen =
+				divisor == 1 ||
+				(fit.share > plain_share + 0.1 &&
+				 !is_finer_than_claimed(model, period_ms) &&
+				 fit.share > 0.9);
 			const double likely = plausibility(
 				model, tick, MS_PER_S / period_ms, seen);
 			/* Late wake-ups fit a coarser grid better. */

@@ -26,6 +26,7 @@ FAULT_MS = (6, 70)
 FREEZE_MS = (100, 300)
 FREEZE_SHARE = 0.03
 IDLE_MS = (300, 500)
+EXTRA_VSYNCS = (1, 4)
 # With a frame's usual work, CPU and GPU each still fit the period.
 SERIALISED_MS = (8, 10)
 
@@ -50,6 +51,8 @@ def random_fault(action, rng):
         return low_clock_episode(rng)
     if action == "serialised":
         return [calm_frame(rng, action=action, amount=int(rng.uniform(*SERIALISED_MS) * MS))]
+    if action == "vsyncs":
+        return [calm_frame(rng, action=action, amount=rng.randint(*EXTRA_VSYNCS))]
     if action == "idle":
         return [calm_frame(rng, action=action, amount=rng.randint(*IDLE_MS) * MS, early=True)]
     size_ms = rng.uniform(*(FREEZE_MS if rng.random() < FREEZE_SHARE else FAULT_MS))

@@ -30,15 +30,16 @@ KMS = {"STANDIN_DISPLAY": "kms"}
 # Under its own name, Mesa would be known to use no GPU.
 FENCES = {"STANDIN_NATIVE_FENCES": 1, "force_gl_renderer": "stand-in GPU"}
 # Without a reading of the GPU, nothing can show that it was at fault.
-WITH_FENCES = {"options": ("--fences",), "extra_actions": ("gpu",)}
+WITH_FENCES = {"options": ("--fences",), "extra_actions": ("gpu", "serialised")}
 
 SETUPS = [
     Setup("own-flip-2", opaque("own", 2), extra_actions=("cpu-clock",)),
     Setup("own-flip-3", opaque("own", 3, STANDIN_HZ=50, **FENCES), **WITH_FENCES),
     Setup("previous-flip-2", opaque("previous", 2, STANDIN_HZ=59.94)),
     Setup("previous-flip-3", opaque("previous", 3, **FENCES), **WITH_FENCES),
-    Setup("fb-1-vsync", framebuffer(1), loop="wait-for-vsync"),
-    Setup("fb-2", framebuffer(2, STANDIN_HZ=54.3, STANDIN_MODE_HZ=60.3)),
+    Setup("fb-1-vsync", framebuffer(1), loop="wait-for-vsync", extra_actions=("vsyncs",)),
+    Setup("fb-2", framebuffer(2, STANDIN_HZ=54.3, STANDIN_MODE_HZ=60.3),
+          extra_actions=("vsyncs",)),
     Setup("fb-2-own-flip", framebuffer(2, STANDIN_BLOCKS_ON="own"), extra_actions=("cpu-clock",)),
     Setup("fb-3-thread", framebuffer(3, "fb-thread")),
     Setup("kms-own-flip", {**KMS, **FENCES}, loop="flip-select", **WITH_FENCES),

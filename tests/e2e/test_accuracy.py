@@ -40,6 +40,14 @@ class PlantedFaults(live.TestCase):
     def test_wayland(self):
         self.check("wayland")
 
+    @despite_noise
+    def test_galcore_held_on(self):
+        self.check("galcore-2-held-on")
+
+    @despite_noise
+    def test_galcore_with_power_management(self):
+        self.check("galcore-3-thread-managed")
+
 
 class Scoring(unittest.TestCase):
     def score(self, *stalls):
@@ -63,3 +71,6 @@ class Scoring(unittest.TestCase):
         score = self.score((60, 2, "cpu"))
         self.assertEqual((score.found, score.invented_stalls), (0, 1))
         self.assertFalse(accuracy.meets_targets(score))
+
+    def test_a_stall_with_no_count_finds_nothing(self):
+        self.assertEqual(self.score((50, None, "cpu")).found, 0)

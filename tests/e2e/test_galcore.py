@@ -189,7 +189,9 @@ class Busy(GalcoreCase):
 
     def test_polls_do_not_alias_with_a_load_of_their_own_period(self):
         gpu = self.galcore()
-        self.assert_busy(gpu, self.run_on(gpu, TOOL, "3d", 600, 3600, 1000), 3)
+        path = self.run_on(gpu, TOOL, "3d", 600, 3600, 1000)
+        self.assert_busy(gpu, path, 3)
+        self.assertIn('"poll_hz"="277"', self.vivscope("dump", path).stdout)
 
     def test_another_tool_that_zeroes_the_registers_does_not_bend_the_figure(self):
         for words in (("3d", 40, 16667, 5000, "zero", "3d", 40, 16667, 5000),

@@ -6,7 +6,7 @@ import json
 import live
 from live import despite_noise
 from planted import MS, Compositor, Frame, Setup
-from setups import FENCES, KMS, framebuffer, opaque
+from setups import FENCES, KMS, framebuffer, opaque, setup_named
 
 FRAMES = 90
 
@@ -33,6 +33,13 @@ class HalfRate(Scenario):
     @despite_noise
     def test_cpu_and_gpu_in_series_with_two_buffers(self):
         self.assert_rate(self.cpu_then_gpu(opaque("own", 2)), 30, "divided", "serialised")
+
+    @despite_noise
+    def test_galcore_shows_them_in_series_without_fences(self):
+        for name in ("galcore-2-held-on", "galcore-2-managed"):
+            surface = self.surface(setup_named(name),
+                                   [Frame()] * 40 + [Frame(cpu_ns=11 * MS, gpu_ns=11 * MS)] * FRAMES)
+            self.assertEqual(surface["verdict"]["cause"], "serialised", surface["verdict"]["text"])
 
     @despite_noise
     def test_the_same_work_fits_with_three_buffers(self):
