@@ -75,8 +75,9 @@ class PackageTest(harness.TestCase):
     def check_size(self, folder):
         for name in BOARD_FILES:
             self.run_here("arm-linux-gnueabihf-strip", folder / name, "-o", f"stripped-{name}")
-        self.assertLess(sum(path.stat().st_size for path in self.dir.glob("stripped-*")),
-                        SIZE_LIMIT_BYTES)
+        size_bytes = sum(path.stat().st_size for path in self.dir.glob("stripped-*"))
+        print(f"      the board files take {size_bytes} bytes")
+        self.assertLess(size_bytes, SIZE_LIMIT_BYTES)
 
     def check_libraries(self, path):
         needed = re.findall(r"NEEDED.*\[(.*)\]", self.run_here("readelf", "-d", path))
