@@ -307,9 +307,9 @@ report_print_summary(FILE *out, const struct analysis *analysis)
 	for (size_t i = 0; i < analysis->not_measured_count; i++) {
 		const struct not_measured *entry = &analysis->not_measured[i];
 
-		wrap_print(out, 2, "%s", entry->what);
-		wrap_print(out, 6, "%s%s%s", entry->why,
-			   *entry->fix ? "; " : "", entry->fix);
+		wrap_print(out, 2, "%s: %s", entry->what, entry->why);
+		if (*entry->fix)
+			wrap_print(out, 6, "%s", entry->fix);
 	}
 }
 

@@ -21,6 +21,8 @@ add_not_measured(struct analysis *analysis, const char *what, const char *why,
 	if (!what || analysis->not_measured_count == MAX_NOT_MEASURED)
 		return;
 	entry.what = printable_copy(what);
+	if (*entry.what >= 'a' && *entry.what <= 'z')
+		*entry.what = (char)(*entry.what - 'a' + 'A');
 	for (size_t i = 0; i < analysis->not_measured_count; i++) {
 		if (strcasecmp(analysis->not_measured[i].what, entry.what) ==
 		    0) {

@@ -13,6 +13,7 @@ struct losses {
 	double ms[CAUSE_COUNT];
 	double in_stalls_ms[CAUSE_COUNT];
 	size_t stalls[CAUSE_COUNT];
+	int64_t missed_in_stalls[CAUSE_COUNT];
 	const struct stall *worst_stall[CAUSE_COUNT];
 	const struct phase *worst_phase[CAUSE_COUNT];
 	double total_ms;
@@ -57,6 +58,7 @@ add_up_losses(const struct surface_analysis *surface, struct losses *losses)
 
 		losses->in_stalls_ms[stall->cause] += loss_ms;
 		losses->stalls[stall->cause]++;
+		losses->missed_in_stalls[stall->cause] += stall->missed;
 		if (loss_ms > worst_ms[stall->cause]) {
 			worst_ms[stall->cause] = loss_ms;
 			losses->worst_stall[stall->cause] = stall;
@@ -112,6 +114,15 @@ costliest(const struct surface_analysis *surface, const struct losses *losses,
 	return most;
 }
 
+/* A vendor's file names no process. */
+static const char *
+subject(const struct surface_analysis *surface, const struct words *words)
+{
+	if (vpd_stream_get(surface->stream, VPD_KEY_PROCESS, NULL))
+		return surface->process;
+	return words->length ? "the application" : "The application";
+}
+
 static void
 say_phase(const struct surface_analysis *surface, const struct phase *phase,
 	  struct words *words)
@@ -124,7 +135,8 @@ say_phase(const struct surface_analysis *surface, const struct phase *phase,
 			  system_seconds(
 				  surface->model->system,
 				  frame_start_ns(surface, phase->first_row)));
-	words_add(words, "%s runs at %.1f fps", surface->process, phase->fps);
+	words_add(words, "%s runs at %.1f fps", subject(surface, words),
+		  phase->fps);
 	if (phase->pacing != PACING_UNLOCKED)
 		words_add(words, " instead of %.0f", target_fps);
 	if (phase->pacing == PACING_DIVIDED &&
@@ -153,16 +165,23 @@ say_stalls(const struct surface_analysis *surface, const struct losses *losses,
 		words_add(
 			words,
 			"%s missed %" PRId64 " vblank%s in %" PRId64 " stall%s",
-			surface->process, surface->missed_vblanks,
+			subject(surface, words), surface->missed_vblanks,
 			plural(surface->missed_vblanks), count, plural(count));
 	else
 		words_add(words, "%s stalled %" PRId64 " time%s",
-			  surface->process, count, plural(count));
+			  subject(surface, words), count, plural(count));
 	if (losses->stalls[cause] == surface->stall_count)
 		words_add(words, ": %s.", causes[cause].meaning);
-	else
-		words_add(words, ". In %zu of them %s.", losses->stalls[cause],
+	else if (cause == CAUSE_UNKNOWN)
+		words_add(words, ". For %zu of the stalls %s.",
+			  losses->stalls[cause], causes[cause].meaning);
+	else if (surface->missed_vblanks > 0 && losses->missed_in_stalls[cause])
+		words_add(words, ", %" PRId64 " of the vblanks because %s.",
+			  losses->missed_in_stalls[cause],
 			  causes[cause].meaning);
+	else
+		words_add(words, ", %zu of them because %s.",
+			  losses->stalls[cause], causes[cause].meaning);
 
 	stall_evidence(surface, worst, evidence);
 	words_add(words, " %s frame %" PRId64 ", at %.1f s: %s.",
@@ -204,8 +223,9 @@ say_other_causes(const struct surface_analysis *surface,
 	     (cause = costliest(surface, losses, passed_over)) != CAUSE_NONE;) {
 		words_add(words, "%s%s", count++ ? ", " : " Other causes: ",
 			  causes[cause].name);
-		if (surface->missed_vblanks > 0)
-			words_add(words, " (%" PRId64 ")",
+		if (surface->missed_vblanks > 0 &&
+		    surface->missed_by_cause[cause])
+			words_add(words, " (%" PRId64 " missed)",
 				  surface->missed_by_cause[cause]);
 		passed_over[cause] = true;
 	}
@@ -242,13 +262,13 @@ say_all_is_well(const struct surface_analysis *surface, struct words *words)
 		words_add(
 			words,
 			"%s draws on demand. It was idle for %.1f s, which is no miss, and no frame was late.",
-			surface->process, s_from_ns(surface->idle_ns));
+			subject(surface, words), s_from_ns(surface->idle_ns));
 	} else if (isnan(surface->active.fps)) {
 		words_add(words, "%s drew too few frames to judge.",
-			  surface->process);
+			  subject(surface, words));
 	} else if (surface->pacing == PACING_UNLOCKED) {
 		words_add(words, "%s ran at %.1f fps with no long frame",
-			  surface->process, surface->active.fps);
+			  subject(surface, words), surface->active.fps);
 		if (phase && phase->evidence && phase->cause != CAUSE_UNKNOWN)
 			words_add(words, "; what limits the rate is that %s",
 				  phase->evidence);
@@ -257,7 +277,7 @@ say_all_is_well(const struct surface_analysis *surface, struct words *words)
 		words_add(
 			words,
 			"%s ran at %.1f fps on a %.2f Hz display, and missed no vblank",
-			surface->process, surface->active.fps,
+			subject(surface, words), surface->active.fps,
 			surface->refresh_hz);
 		if (phase && phase->cause == CAUSE_PACED)
 			words_add(words, ": %s", phase->evidence);
