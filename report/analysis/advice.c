@@ -66,9 +66,15 @@ static const char *
 qt_advice(const struct surface_analysis *surface, enum cause cause)
 {
 	const bool threaded = surface->model->columns.main_cpu != NULL;
+	const struct split worst =
+		frames_mean(surface, surface->model->worst_first_row,
+			    surface->model->worst_end_row);
 
 	switch (cause) {
 	case CAUSE_CPU:
+		if (threaded && 2 * worst.main_cpu_ms < worst.ms[SHARE_CPU] &&
+		    worst.ms[SHARE_CPU] > surface_period_ms(surface) / 2)
+			return "The time is on Qt's render thread: QSG_RENDER_TIMING=1 splits it, and QSG_VISUALIZE=batches shows what is drawn apart.";
 		return threaded
 			       ? "Qt's threaded render loop waits for the GUI thread in every frame: move long work to a worker thread, and find it with the QML profiler."
 			       : "Qt draws on its GUI thread here: try QSG_RENDER_LOOP=threaded, and move long work to a worker thread.";

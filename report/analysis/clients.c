@@ -131,10 +131,33 @@ client_between(const struct vpd_stream *stream, int64_t start_ns,
 	}
 	view->interval_ms = series_median(&intervals);
 	view->answer_ms = series_median(&answers);
+	view->wait_ms = view->interval_ms - view->answer_ms;
 	view->cpu_ms = series_median(&cpu);
 	view->upload_ms /= (double)view->commits;
 	view->upload_bytes /= (double)view->commits;
 	return true;
+}
+
+double
+client_callback_wait_ms(const struct surface_analysis *surface,
+			size_t first_row, size_t end_row)
+{
+	const struct vpd_recording *recording =
+		surface->model->system->recording;
+	double shortest_ms = NAN;
+
+	for (size_t i = 0; i < recording->stream_count; i++) {
+		const struct vpd_stream *stream = recording->streams[i];
+		struct client_view view;
+
+		if (stream->kind == VPD_STREAM_CLIENT &&
+		    vpd_stream_number(stream, VPD_KEY_PID, -1) ==
+			    (double)surface->pid &&
+		    client_between(stream, frame_start_ns(surface, first_row),
+				   frame_end_ns(surface, end_row - 1), &view))
+			shortest_ms = fmin(shortest_ms, view.wait_ms);
+	}
+	return shortest_ms;
 }
 
 struct run {

@@ -14,6 +14,7 @@ struct client_view {
 	size_t commits;
 	double interval_ms;
 	double answer_ms; /* from the frame callback to the commit */
+	double wait_ms;   /* from the commit to its frame callback */
 	double cpu_ms;    /* of its whole process */
 	double upload_ms; /* of the compositor's time */
 	double upload_bytes;
@@ -22,6 +23,10 @@ struct client_view {
 /** False unless the stream is a client that drew steadily in this stretch. */
 bool client_between(const struct vpd_stream *stream, int64_t start_ns,
 		    int64_t end_ns, struct client_view *view);
+
+/** How long this surface's commits waited for their callbacks, or NAN. */
+double client_callback_wait_ms(const struct surface_analysis *surface,
+			       size_t first_row, size_t end_row);
 
 /** The longest run of commits that a client's own computing made late. */
 struct slow_client {

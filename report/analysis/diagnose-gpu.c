@@ -11,6 +11,7 @@
 #define TRAFFIC_LIMIT 0.65
 #define PERCENT 100.0
 #define NEIGHBOURS 15U
+#define LEAST_RIVALRY_MS 1.0
 #define LONGEST_JOB_MS 60000.0
 /* A change of power is seen this much later at most. */
 #define POWER_SEEN_NS (12 * NS_PER_MS)
@@ -223,6 +224,12 @@ gpu_cost_spike(const struct surface_analysis *surface, size_t first_row,
 static void
 describe_cost(const struct gpu_cost *cost, struct words *words)
 {
+	if (cost->own_ms < cost->usual_own_ms + cost->error_ms) {
+		words_add(words,
+			  "the GPU works %s%.1f ms for a usual frame here",
+			  cost->estimated ? "about " : "", cost->usual_own_ms);
+		return;
+	}
 	words_add(words, "the GPU worked %s%.1f ms",
 		  cost->estimated ? "about " : "", cost->own_ms);
 	if (cost->error_ms >= 0.05)
@@ -248,9 +255,10 @@ diagnose_gpu(const struct surface_analysis *surface,
 	const bool throttled = clock < FULL_CLOCK_64THS;
 
 	/* Work that no process claims may be an error of the readings. */
-	if (!throttled && cost->others_ms - cost->usual_others_ms -
-					  (cost->other ? 0 : cost->error_ms) >
-				  fmax(cost->own_ms - cost->usual_own_ms, 0)) {
+	if (!throttled &&
+	    cost->others_ms - cost->usual_others_ms -
+			    (cost->other ? 0 : cost->error_ms) >
+		    fmax(cost->own_ms - cost->usual_own_ms, LEAST_RIVALRY_MS)) {
 		if (cost->other)
 			words_add(words, "%.40s (pid %" PRId64 ")",
 				  cost->other->name, cost->other->pid);

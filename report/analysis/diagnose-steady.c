@@ -2,6 +2,7 @@
 /* Why a stretch of frames is slow throughout: 30 fps instead of 60. */
 #include <math.h>
 
+#include "report/analysis/clients.h"
 #include "report/analysis/diagnose.h"
 
 /* Work this close to the budget misses it, given the time to wake and flip. */
@@ -215,7 +216,10 @@ check_compositor(const struct stretch *stretch)
 
 	if (!surface->model->is_composited)
 		return found(stretch, CAUSE_NONE, NAN);
-	if (!held && outside_ms > period_ms / 2) {
+	if (!held && outside_ms > period_ms / 2 &&
+	    !(client_callback_wait_ms(surface, suspect->first_row,
+				      suspect->end_row) >
+	      PROMPT_PERIODS * period_ms)) {
 		if (isnan(to_show_ms))
 			return found(stretch, CAUSE_NONE, NAN);
 		words_add(

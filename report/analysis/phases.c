@@ -121,17 +121,20 @@ static void
 label_slow_stretches(struct labelling *work)
 {
 	const struct surface_analysis *surface = work->surface;
-	const double unit_ms = fmax(typical_ms(surface, 0, work->rows, 0.1),
-				    surface_period_ms(surface));
+	const double unit_ms =
+		surface->model->on_grid
+			? surface_period_ms(surface)
+			: fmax(typical_ms(surface, 0, work->rows, 0.1),
+			       surface_period_ms(surface));
 
 	for (size_t row = 0; row < work->rows; row++) {
-		const double level =
-			surface->model->on_grid
-				? surface->model->vblanks[row]
-				: fmax(floor(frame_elapsed_ms(surface, row) /
-						     unit_ms +
-					     0.25),
-				       1);
+		const double units =
+			floor(frame_elapsed_ms(surface, row) / unit_ms + 0.25);
+		const uint32_t vblanks = surface->model->on_grid
+						 ? surface->model->vblanks[row]
+						 : 1;
+		/* Slow frames may reach the display in uneven steps. */
+		const double level = vblanks ? fmax(vblanks, units) : 0;
 
 		work->levels[row] = frame_is_active(surface, row)
 					    ? (uint8_t)fmin(level, MAX_LEVEL)

@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: MIT
+"""`vivscope report` as text and JSON, and what it says about files that it cannot use."""
+
+import json
+import re
+
+import harness
+
+# Frame 40 links a program and misses 5 vblanks; frame 90 reads a pipe and misses 2.
+RECORDING = harness.FIXTURES / "formats/version-1.vpdx"
+
+
+def keys_in(value):
+    if isinstance(value, list):
+        return set().union(*map(keys_in, value))
+    if isinstance(value, dict):
+        return set(value).union(*(keys_in(inner) for key, inner in value.items()
+                                  if key not in ("missed_by_cause", "figures")))
+    return set()
+
+
+class Report(harness.TestCase):
+    def test_the_summary_leads_with_the_verdict_and_writes_nothing(self):
+        text = self.vivscope("report", RECORDING, env={"PATH": "/nonexistent"}).stdout
+        self.assertTrue(text.startswith("Verdict: shader-compile\n"), text)
+        self.assertRegex(text, r"Missed vblanks +7\n")
+        self.assertRegex(text, r"frame 90 at .* 2 missed, blocked")
+        self.assertLessEqual(max(map(len, text.splitlines())), 80)
+        self.assertEqual(list(self.dir.iterdir()), [])
+
+    def test_the_json_has_the_promised_values(self):
+        report = self.report(RECORDING)
+        surface = report["surfaces"][0]
+        self.assertEqual((report["schema"], report["complete"]), (1, True))
+        self.assertEqual((report["verdict"]["cause"], report["verdict"]["process"]),
+                         ("shader-compile", "planter"))
+        self.assertEqual((surface["frames"], surface["pacing"], surface["missed_vblanks"]),
+                         (150, "full-rate", 7))
+        self.assertEqual([(stall["frame"], stall["missed"], stall["cause"])
+                          for stall in surface["stalls"]],
+                         [(40, 5, "shader-compile"), (90, 2, "blocked")])
+        self.assertAlmostEqual(surface["fps"], 1000 / surface["frame_ms"]["mean"], places=2)
+        self.assertAlmostEqual(surface["low1_fps"], 1000 / surface["frame_ms"]["p99"], places=2)
+
+    def test_a_gpu_that_was_not_read_is_null_and_explained(self):
+        report = self.report(RECORDING)
+        self.assertIsNone(report["gpu"]["busy_percent"])
+        reason, = (entry for entry in report["not_measured"] if entry["what"] == "GPU load")
+        self.assertIn("galcore or etnaviv", reason["fix"])
+
+    def test_the_manual_names_every_key(self):
+        named = set(re.findall(r"`(\w+)`", (harness.ROOT / "docs/json.md").read_text()))
+        report = self.report(RECORDING, "--where", "frame_ms > 40")
+        self.assertEqual(report["surfaces"][0]["matches"], [40, 90])
+        self.assertEqual(keys_in(report) - named, set())
+
+    def test_a_time_range_keeps_frame_numbers_and_times(self):
+        whole = self.report(RECORDING)["surfaces"][0]["stalls"]
+        self.assertEqual(self.report(RECORDING, "--from", 1.2)["surfaces"][0]["stalls"], whole[1:])
+        self.assertEqual(self.report(RECORDING, "--to", 1.2)["surfaces"][0]["stalls"], whole[:1])
+        self.assertEqual(self.report(RECORDING, "--from", 2)["verdict"]["cause"], "none")
+
+    def test_a_lower_target_forgives_a_vblank_in_each_stall(self):
+        surface = self.report(RECORDING, "--target-fps", 30)["surfaces"][0]
+        self.assertEqual([stall["missed"] for stall in surface["stalls"]], [4, 1])
+
+    def test_a_cut_file_is_reported_as_far_as_it_goes(self):
+        (self.dir / "cut.vpdx").write_bytes(RECORDING.read_bytes()[:-200])
+        result = self.vivscope("report", "cut.vpdx", "--json")
+        report = json.loads(result.stdout)
+        self.assertFalse(report["complete"])
+        self.assertIn(report["surfaces"][0]["frames"], range(50, 150))
+        self.assertIn("cut or damaged", self.vivscope("report", "cut.vpdx").stdout)
+
+    def test_each_unusable_file_gets_one_message(self):
+        (self.dir / "empty").touch()
+        (self.dir / "folder").mkdir()
+        (self.dir / "picture").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(100))
+        (self.dir / "stump").write_bytes(RECORDING.read_bytes()[:20])
+        for name, cause in (("absent", "No such file"), ("empty", "empty"), ("folder", "directory"),
+                            ("picture", "not a recording"), ("stump", "no whole block")):
+            with self.subTest(name):
+                result = self.vivscope("report", name, status=2)
+                self.assertRegex(result.stderr, rf"\Avivscope: {name}: .*{cause}.*\n\Z")
+                self.assertEqual(result.stdout, "")
+
+    def test_a_bad_option_is_named(self):
+        for options, cause in ((["--refresh", "fast"], "--refresh takes a number"),
+                               (["--from", "2", "--to", "1"], "later than --from"),
+                               (["--from", "99"], "past its end")):
+            with self.subTest(options):
+                self.assertIn(cause, self.vivscope("report", RECORDING, *options, status=2).stderr)
