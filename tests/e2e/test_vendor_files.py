@@ -76,6 +76,10 @@ class VendorGenerations(formats.TestCase):
                           [(row["name"], row["frame"], row["count"], row["elapsed_ms"])
                            for row in self.rows("input", "--table", "calls")])
 
+    def test_a_slow_link_is_the_cause_where_the_function_is_known(self):
+        for generation, cause in (("4.6.9", "shader-compile"), ("5.0.11", "cpu")):
+            self.assertEqual(self.read(Layout(generation).file(stuttering()))["verdict"]["cause"], cause)
+
     def test_draws_add_up_to_their_frame(self):
         for generation, ends in itertools.product(("4.6.9", "6.4"), (True, False)):
             self.write(Layout(generation, per_draw=True, ends=ends).file(steady_frames(10)))
