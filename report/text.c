@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "report/analysis/summary.h"
 #include "report/analysis/words.h"
 #include "report/wrap.h"
 
@@ -200,6 +201,21 @@ print_stalls(FILE *out, const struct analysis *analysis,
 }
 
 static void
+print_programs(FILE *out, const struct surface_analysis *surface)
+{
+	struct program_cost costs[COSTLIEST_PROGRAMS];
+	const size_t count = costliest_programs(surface, costs);
+
+	if (count)
+		fputs("\n  Costliest shader programs\n", out);
+	for (size_t i = 0; i < count; i++)
+		fprintf(out,
+			"    program %" PRId64
+			": %.1f ms of GPU time, %.0f%%\n",
+			costs[i].program, costs[i].gpu_ms, costs[i].percent);
+}
+
+static void
 print_surface_name(FILE *out, const struct surface_analysis *surface)
 {
 	fprintf(out, "\n%s", surface->process);
@@ -222,6 +238,7 @@ print_surface(FILE *out, const struct analysis *analysis,
 	print_display(out, surface);
 	print_phases(out, analysis, surface);
 	print_stalls(out, analysis, surface);
+	print_programs(out, surface);
 	for (size_t i = 0; i < surface->note_count; i++) {
 		if (i == 0)
 			fputc('\n', out);
@@ -285,6 +302,38 @@ print_gpu(FILE *out, const struct gpu_analysis *gpu)
 		wrap_print(out, 2, "%s", gpu->notes[i]);
 }
 
+static void
+print_range(FILE *out, const char *label, struct range range, const char *unit)
+{
+	if (isnan(range.lowest))
+		return;
+	fprintf(out, LABEL "%.0f", label, range.lowest);
+	if (round(range.highest) > round(range.lowest))
+		fprintf(out, " to %.0f", range.highest);
+	fprintf(out, " %s\n", unit);
+}
+
+static void
+print_system(FILE *out, const struct vpd_recording *recording)
+{
+	const struct system_summary system = summarise_system(recording);
+
+	if (isnan(system.celsius.lowest) && isnan(system.cpu_mhz.lowest) &&
+	    isnan(system.gpu_mhz.lowest) && isnan(system.mean_mb_per_s))
+		return;
+	fputs("\nSystem\n", out);
+	print_range(out, "Temperature", system.celsius, "C");
+	print_range(out, "CPU clock", system.cpu_mhz, "MHz");
+	print_range(out, "GPU clock", system.gpu_mhz, "MHz");
+	if (isnan(system.mean_mb_per_s))
+		return;
+	fprintf(out, LABEL "mean %.0f, highest %.0f MB/s", "Memory traffic",
+		system.mean_mb_per_s, system.highest_mb_per_s);
+	if (!isnan(system.peak_mb_per_s))
+		fprintf(out, ", of a peak of %.0f", system.peak_mb_per_s);
+	fputc('\n', out);
+}
+
 void
 report_print_summary(FILE *out, const struct analysis *analysis)
 {
@@ -297,6 +346,7 @@ report_print_summary(FILE *out, const struct analysis *analysis)
 			"\n%zu more surfaces have fewer frames; --json lists them all.\n",
 			analysis->surface_count - LISTED_SURFACES);
 	print_gpu(out, &analysis->gpu);
+	print_system(out, analysis->recording);
 
 	if (analysis->note_count)
 		fputs("\nNotes\n", out);

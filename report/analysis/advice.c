@@ -115,6 +115,10 @@ stack_advice(const struct surface_analysis *surface, enum cause cause)
 		return surface_is_compositor(surface)
 			       ? "Have it start composing earlier, or compose less."
 			       : NULL;
+	case CAUSE_GPU:
+		return vpd_stream_table(surface->stream, VPD_TABLE_DRAWS)
+			       ? "Draw fewer pixels or use cheaper shaders, and start with the costliest program in this report."
+			       : NULL;
 	case CAUSE_GPU_WAKEUP:
 		return system->is_galcore
 			       ? "Load galcore with powerManagement=0, or draw one frame shortly before an animation starts."

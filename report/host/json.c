@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "report/analysis/summary.h"
 #include "vpd/alloc.h"
 
 #define SCHEMA 1
@@ -123,6 +124,48 @@ gpu_json(const struct gpu_analysis *gpu)
 }
 
 static json_t *
+range_json(struct range range)
+{
+	return isnan(range.lowest)
+		       ? json_null()
+		       : json_pack("{so so}", "min", real(range.lowest), "max",
+				   real(range.highest));
+}
+
+static json_t *
+system_json(const struct vpd_recording *recording)
+{
+	const struct system_summary system = summarise_system(recording);
+
+	return json_pack(
+		"{so so so so}", "temperature_c", range_json(system.celsius),
+		"cpu_mhz", range_json(system.cpu_mhz), "gpu_mhz",
+		range_json(system.gpu_mhz), "memory_mb_per_s",
+		isnan(system.mean_mb_per_s)
+			? json_null()
+			: json_pack("{so so so}", "mean",
+				    real(system.mean_mb_per_s), "max",
+				    real(system.highest_mb_per_s), "peak",
+				    real(system.peak_mb_per_s)));
+}
+
+static json_t *
+programs_json(const struct surface_analysis *surface)
+{
+	struct program_cost costs[COSTLIEST_PROGRAMS];
+	const size_t count = costliest_programs(surface, costs);
+	json_t *array = count ? json_array() : json_null();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(
+			array, json_pack("{so so so}", "program",
+					 integer(costs[i].program), "gpu_ms",
+					 real(costs[i].gpu_ms), "percent",
+					 real(costs[i].percent)));
+	return array;
+}
+
+static json_t *
 phases_json(const struct analysis *analysis,
 	    const struct surface_analysis *surface)
 {
@@ -204,6 +247,8 @@ surface_json(const struct analysis *analysis,
 			  verdict_json(&surface->verdict), "phases",
 			  phases_json(analysis, surface), "notes",
 			  strings(surface->notes, surface->note_count)));
+	json_object_set_new(object, "costliest_programs",
+			    programs_json(surface));
 	return object;
 }
 
@@ -293,6 +338,7 @@ report_print_json(FILE *out, const struct analysis *analysis,
 			verdict_json(&analysis->verdict)),
 	      JSON_EMBED);
 	print(out, ",\n \"gpu\": ", gpu_json(&analysis->gpu), 0);
+	print(out, ",\n \"system\": ", system_json(analysis->recording), 0);
 	fputs(",\n \"surfaces\": [", out);
 	for (size_t i = 0; i < analysis->surface_count; i++) {
 		const struct surface_analysis *surface = &analysis->surfaces[i];

@@ -54,6 +54,26 @@ class Report(harness.TestCase):
         self.assertEqual(report["surfaces"][0]["matches"], [40, 90])
         self.assertEqual(keys_in(report) - named, set())
 
+    def test_the_system_is_summed_up(self):
+        path = harness.FIXTURES / "formats/system.xml"
+        self.assertEqual(self.report(path)["system"], {
+            "temperature_c": {"min": 61.5, "max": 61.5}, "cpu_mhz": {"min": 996, "max": 996},
+            "gpu_mhz": None, "memory_mb_per_s": {"mean": 100, "max": 100, "peak": None}})
+        text = self.vivscope("report", path).stdout
+        self.assertRegex(text, r"CPU clock +996 MHz\n  Memory traffic +mean 100, highest 100 MB/s")
+
+    def test_shader_programs_are_ranked_by_their_total(self):
+        rows = "".join(f'<row time="1000000000" frame="0" program="{program}" gpu_busy="{ms}000000"/>'
+                       for program, ms in ((3, 4), (6, 3), (9, 1), (6, 2)))
+        xml = (harness.FIXTURES / "formats/system.xml").read_text()
+        (self.dir / "draws.xml").write_text(xml.replace(
+            '<table name="frames">', f'<table name="draws">{rows}</table><table name="frames">', 1))
+        self.assertEqual(self.report("draws.xml")["surfaces"][0]["costliest_programs"],
+                         [{"program": 6, "gpu_ms": 5, "percent": 50},
+                          {"program": 3, "gpu_ms": 4, "percent": 40},
+                          {"program": 9, "gpu_ms": 1, "percent": 10}])
+        self.assertIn("program 6: 5.0 ms of GPU time, 50%", self.vivscope("report", "draws.xml").stdout)
+
     def test_a_time_range_keeps_frame_numbers_and_times(self):
         whole = self.report(RECORDING)["surfaces"][0]["stalls"]
         self.assertEqual(self.report(RECORDING, "--from", 1.2)["surfaces"][0]["stalls"], whole[1:])
