@@ -81,12 +81,12 @@ class RealLogs(formats.TestCase):
                 if name != "i":
                     self.assertAlmostEqual(surface["refresh_hz"], 60.06, delta=0.01)
 
-    def test_a_steady_80_fps_on_a_120_hz_display_is_no_list_of_stalls(self):
+    def test_a_steady_80_fps_on_a_120_hz_display_is_told_as_a_rate(self):
         """PresentMon's own steps between display changes are 8.34 and 16.69 ms there."""
         for name in ("farcry", "farcry-no-time-column"):
             surface, = self.report(self.shared(f"data/capframex/{name}.csv"))["surfaces"]
             self.assertAlmostEqual(surface["refresh_hz"], 119.85, delta=0.1)
-            self.assertLess(len(surface["stalls"]), 10)
+            self.assertIn("79.6 fps instead of 120", surface["verdict"]["text"])
 
     def test_a_program_that_tears_does_not_give_its_own_rate_to_the_display(self):
         report = self.report(self.shared("data/presentmon/v1.10.0-case4.csv"))
