@@ -15,6 +15,8 @@
 #define CLOCK_RATE_ERROR 0.02
 #define IDLE_SHARE 0.001
 
+static const struct etnaviv_sample zero;
+
 static struct vpd_table *
 add_interval(struct etnaviv_meter *meter, int64_t start_ns, int64_t end_ns,
 	     int64_t busy_ns)
@@ -45,6 +47,16 @@ growth(const struct etnaviv_sample *from, const struct etnaviv_sample *to,
        enum sampled_signal signal)
 {
 	return to->values[signal] - from->values[signal];
+}
+
+static void
+add_traffic(const struct etnaviv_meter *meter, struct vpd_table *table,
+	    const struct etnaviv_sample *from, const struct etnaviv_sample *to)
+{
+	if (!meter->has_traffic)
+		return;
+	vpd_table_set(table, VPD_GPU_READ, growth(from, to, SAMPLED_READ));
+	vpd_table_set(table, VPD_GPU_WRITE, growth(from, to, SAMPLED_WRITE));
 }
 
 static double
@@ -78,12 +90,7 @@ measure_since_last(struct etnaviv_meter *meter,
 	table = add_interval(meter, last->time_ns, sample->time_ns,
 			     llround(share * (double)elapsed_ns));
 	vpd_table_set(table, VPD_GPU_TOTAL_CYCLES, total);
-	if (meter->has_traffic) {
-		vpd_table_set(table, VPD_GPU_READ,
-			      growth(last, sample, SAMPLED_READ));
-		vpd_table_set(table, VPD_GPU_WRITE,
-			      growth(last, sample, SAMPLED_WRITE));
-	}
+	add_traffic(meter, table, last, sample);
 	if (is_possible(total, idle, elapsed_ns)) {
 		vpd_table_set(table, VPD_GPU_IDLE_CYCLES, MIN(idle, total));
 		meter->cycles_per_ns = total / (double)elapsed_ns;
@@ -104,13 +111,15 @@ try_since_power_on(struct etnaviv_meter *meter,
 	const uint32_t idle = growth(from, sample, SAMPLED_IDLE);
 	const double counted_ns = total / meter->cycles_per_ns;
 	const int64_t busy_ns = llround(busy_share(total, idle) * counted_ns);
+	struct vpd_table *table;
 
 	if (fabs(counted_ns - (double)awake_ns) >
 		    POWER_TIME_ERROR_NS + CLOCK_RATE_ERROR * counted_ns ||
 	    !is_possible(total, idle, awake_ns + POWER_TIME_ERROR_NS))
 		return false;
-	add_interval(meter, meter->on_ns, sample->time_ns,
-		     MIN(busy_ns, sample->time_ns - meter->on_ns));
+	table = add_interval(meter, meter->on_ns, sample->time_ns,
+			     MIN(busy_ns, sample->time_ns - meter->on_ns));
+	add_traffic(meter, table, from, sample);
 	return true;
 }
 
@@ -122,7 +131,6 @@ static void
 measure_since_power_on(struct etnaviv_meter *meter,
 		       const struct etnaviv_sample *sample)
 {
-	static const struct etnaviv_sample zero;
 	const int64_t awake_ns = sample->time_ns - meter->on_ns;
 
 	if (meter->cycles_per_ns <= 0 || awake_ns <= 0 ||
@@ -162,6 +170,8 @@ etnaviv_meter_add_sample(struct etnaviv_meter *meter,
 	else if (meter->last.time_ns != 0)
 		measure_since_last(meter, sample);
 	add_intrusion(meter, sample);
+	if (!meter->was_idle)
+		meter->worked_ns = sample->time_ns;
 	meter->last = *sample;
 	meter->off_ns = 0;
 	meter->on_ns = 0;
@@ -189,7 +199,9 @@ void
 etnaviv_meter_still_off(struct etnaviv_meter *meter, int64_t now_ns)
 {
 	if (now_ns > meter->covered_ns)
-		add_interval(meter, meter->covered_ns, now_ns, 0);
+		add_traffic(meter,
+			    add_interval(meter, meter->covered_ns, now_ns, 0),
+			    &zero, &zero);
 }
 
 void

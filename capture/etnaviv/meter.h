@@ -18,7 +18,8 @@ struct etnaviv_meter {
 	/* The last power-off and power-on since `last`, or 0. */
 	int64_t off_ns;
 	int64_t on_ns;
-	bool was_idle; /* between the last two samples */
+	bool was_idle;     /* between the last two samples */
+	int64_t worked_ns; /* the last sample that did not find it idle */
 };
 
 void etnaviv_meter_add_sample(struct etnaviv_meter *meter,

@@ -19,6 +19,8 @@
 /* The recorder learns of a frame up to this much later. */
 #define FRAME_NEWS_NS (50 * NS_PER_MS)
 #define SUSPEND_SLACK_NS (50 * NS_PER_MS)
+/* To poll only while there is work would overstate the load. */
+#define POLL_AFTER_WORK_NS NS_PER_S
 #define POWER_PATH "%s/sys/bus/platform/devices/%s/power/%s"
 #define WHAT "GPU busy time and memory traffic"
 
@@ -162,7 +164,6 @@ etnaviv_open(struct source_context *context)
 	gpu->meter.batch = context->batch;
 	gpu->meter.stream =
 		vpd_recording_add_stream(context->batch, VPD_STREAM_GPU);
-	gpu->meter.covered_ns = clock_now_ns();
 	describe(gpu, name);
 	open_power(gpu, context->sysroot, name);
 	start_sampling(gpu, context);
@@ -192,6 +193,8 @@ poll_power(struct etnaviv *gpu, int64_t now_ns)
 	int64_t off_ns;
 	bool is_off;
 
+	if (meter->covered_ns == 0)
+		meter->covered_ns = now_ns;
 	if (!sysfs_reread(gpu->status_fd, status, sizeof(status)) ||
 	    !sysfs_reread_number(gpu->off_time_fd, &off_time_ms)) {
 		gpu->is_off = false;
@@ -232,6 +235,19 @@ collect(struct etnaviv *gpu, int64_t now_ns)
 		etnaviv_meter_restart(&gpu->meter);
 }
 
+/* Polls keep the core on too, so they end when samples find no work. */
+static enum core_activity
+activity(const struct etnaviv *gpu, int64_t now_ns)
+{
+	if (gpu->is_off)
+		return CORE_OFF;
+	if (now_ns - gpu->meter.worked_ns <
+		    gpu->period_ns + POLL_AFTER_WORK_NS ||
+	    (gpu->sampler.fence_fd >= 0 && !gpu->meter.was_idle))
+		return CORE_IN_USE;
+	return CORE_RESTING;
+}
+
 /* A sample keeps the core on, so take none unless something else uses it. */
 static bool
 is_in_use(const struct etnaviv *gpu, const struct source_context *context,
@@ -243,6 +259,8 @@ is_in_use(const struct etnaviv *gpu, const struct source_context *context,
 		return false;
 	if (context->last_frame_ns > gpu->sampled_frame_ns ||
 	    now_ns - context->last_frame_ns < FRAME_NEWS_NS)
+		return true;
+	if (gpu->units.fd >= 0 && activity(gpu, now_ns) == CORE_IN_USE)
 		return true;
 	/* One more, to learn the clock's rate. */
 	if (meter->last.time_ns != 0 &&
@@ -269,21 +287,6 @@ submit(struct etnaviv *gpu, const struct source_context *context,
 		"The GPU was not read from here on, since etnaviv refused a sample: %s.",
 		strerror(errno));
 	stop_sampling(gpu);
-}
-
-/* Polls keep the core on too, so they go on only while samples find work. */
-static enum core_activity
-activity(const struct etnaviv *gpu, int64_t now_ns)
-{
-	if (gpu->is_off)
-		return CORE_OFF;
-	if (gpu->meter.was_idle)
-		return CORE_RESTING;
-	if (gpu->sampler.fence_fd >= 0 ||
-	    now_ns - gpu->meter.last.time_ns <
-		    2 * MAX(gpu->period_ns, DEFAULT_PERIOD_NS))
-		return CORE_IN_USE;
-	return CORE_RESTING;
 }
 
 static int64_t

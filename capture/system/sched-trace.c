@@ -9,6 +9,8 @@
 
 #define NOT_YET (-1)
 #define US_PER_S 1000000
+/* etnaviv keeps no more in the ring; any more are jobs whose end was lost. */
+#define RING_JOBS 4U
 
 const char *const sched_event_names[2][SCHED_STEP_COUNT] = {
 	{ "drm_sched_job", "drm_run_job", "drm_sched_process_job" },
@@ -152,6 +154,33 @@ finish(struct sched_trace *trace, struct sched_job *job, int64_t done_ns)
 	forget(trace, job);
 }
 
+/*
+ * The ring runs in order, but the driver signals the jobs of one interrupt in
+ * any order. So whatever entered the ring before a finished job is done too.
+ */
+static void
+finish_up_to(struct sched_trace *trace, const char *fence, int64_t done_ns)
+{
+	struct sched_job *last;
+
+	while ((last = find(trace, fence))) {
+		struct sched_job *first = last;
+		size_t ahead = 0;
+
+		for (size_t i = 0; i < trace->pending_count; i++) {
+			struct sched_job *job = &trace->pending[i];
+
+			if (job->start_ns == NOT_YET ||
+			    job->start_ns >= last->start_ns)
+				continue;
+			ahead++;
+			if (job->start_ns < first->start_ns)
+				first = job;
+		}
+		finish(trace, ahead < RING_JOBS ? first : last, done_ns);
+	}
+}
+
 static void
 take_event(struct sched_trace *trace, const struct event *event)
 {
@@ -163,12 +192,11 @@ take_event(struct sched_trace *trace, const struct event *event)
 	if (!copy_field(event, " fence=", fence, sizeof(fence)) ||
 	    fence[0] == '(')
 		return;
-	job = find(trace, fence);
 	if (event->step == SCHED_DONE) {
-		if (job)
-			finish(trace, job, event->time_ns);
+		finish_up_to(trace, fence, event->time_ns);
 		return;
 	}
+	job = find(trace, fence);
 	/* Pointers are reused, so a new job replaces one that never ended. */
 	if (job && event->step == SCHED_QUEUED) {
 		forget(trace, job);

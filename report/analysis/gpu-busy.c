@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Busy time from counted intervals and from polls, with its error. */
 #include <math.h>
+#include <string.h>
 
 #include "report/analysis/gpu-index.h"
 #include "report/analysis/stats.h"
@@ -47,6 +48,9 @@ gpu_core_init(struct gpu_core *core, const struct vpd_stream *stream)
 		vpd_stream_table(stream, VPD_TABLE_GPU_POLLS);
 
 	core->stream = stream;
+	core->polls_only_units =
+		stream && strcmp(vpd_stream_get(stream, VPD_KEY_DRIVER, ""),
+				 "etnaviv") == 0;
 	gpu_series_init(&core->intervals,
 			vpd_stream_table(stream, VPD_TABLE_GPU_INTERVALS));
 	core->polls.time = vpd_table_column(polls, VPD_TIME);
@@ -200,6 +204,8 @@ gpu_series_tally(const struct gpu_series *series, int64_t start_ns,
 struct gpu_tally
 gpu_core_tally(const struct gpu_core *core, int64_t start_ns, int64_t end_ns)
 {
+	if (core->polls_only_units)
+		return gpu_series_tally(&core->intervals, start_ns, end_ns);
 	return tally_readings(&core->intervals, &core->polls, start_ns, end_ns);
 }
 

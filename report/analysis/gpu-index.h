@@ -45,6 +45,7 @@ struct gpu_core {
 	const struct vpd_stream *stream;
 	struct gpu_series intervals;
 	struct gpu_polls polls;
+	bool polls_only_units; /* too few to add to the exact busy time */
 };
 
 /** One surface's counters. */
@@ -62,7 +63,7 @@ struct gpu_index {
 	struct vpd_table *vendor_intervals;
 
 	struct gpu_series jobs;
-	struct vpd_table *distinct_jobs; /* if the recording has some twice */
+	struct vpd_table *jobs_as_run; /* a mended copy, if any are estimates */
 	const struct vpd_column *job_pids;
 	bool jobs_estimated;
 	/* Whether the 3D core's readings are fine enough to time one job. */

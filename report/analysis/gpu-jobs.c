@@ -17,6 +17,8 @@
 /* Polls may miss a job that is shorter than the longest gap. */
 #define UNRESOLVED_BLURS 3
 #define RIVALS 16
+#define ONE_INTERRUPT_NS 50e3
+#define MOST_JOBS_AT_ONCE 8U
 
 static bool
 is_estimate(const struct vpd_column *flags, size_t row)
@@ -58,23 +60,77 @@ first_traced_ns(const struct gpu_series *jobs)
 	return INT64_MAX;
 }
 
+static double
+submitted_ns(const struct vpd_table *jobs, size_t row)
+{
+	return (double)vpd_table_get(jobs, VPD_TIME, row) -
+	       (double)MAX(vpd_table_get(jobs, VPD_ELAPSED, row), 0) -
+	       (double)MAX(vpd_table_get(jobs, VPD_GPU_QUEUED, row), 0);
+}
+
+/* The number of estimates, from `first` on, that ended at one interrupt. */
+static size_t
+count_ending_together(const struct gpu_series *jobs, size_t first)
+{
+	const double first_ns = (double)vpd_column_get(jobs->time, first);
+	size_t count = 1;
+
+	while (count < MOST_JOBS_AT_ONCE &&
+	       is_estimate(jobs->flags, first + count) &&
+	       (double)vpd_column_get(jobs->time, first + count) - first_ns <
+		       ONE_INTERRUPT_NS)
+		count++;
+	return count;
+}
+
+/*
+ * Their fences signal in any order, and whichever came first would get all the
+ * time. The core most likely ran them in the order of their submission.
+ */
+static void
+copy_as_submitted(struct vpd_table *to, const struct vpd_table *from,
+		  size_t first, size_t count)
+{
+	size_t rows[MOST_JOBS_AT_ONCE];
+
+	for (size_t i = 0; i < count; i++) {
+		size_t at = i;
+
+		for (; at > 0 && submitted_ns(from, rows[at - 1]) >
+					 submitted_ns(from, first + i);
+		     at--)
+			rows[at] = rows[at - 1];
+		rows[at] = first + i;
+	}
+	for (size_t i = 0; i < count; i++) {
+		copy_row(to, from, rows[i]);
+		vpd_table_set(to, VPD_TIME,
+			      vpd_table_get(from, VPD_TIME, first + i));
+	}
+}
+
 /*
  * The hook estimates its jobs whether or not the kernel traces them. So keep
  * only the estimates from before the trace's first job.
  */
 static struct vpd_table *
-without_repeats(const struct vpd_table *table)
+list_as_run(const struct vpd_table *table)
 {
 	struct vpd_table *kept = vpd_table_create(VPD_TABLE_GPU_JOBS);
 	struct gpu_series jobs;
 	int64_t traced_ns;
+	size_t count;
 
 	gpu_series_init(&jobs, table);
 	traced_ns = first_traced_ns(&jobs);
-	for (size_t row = 0; row < table->row_count; row++) {
-		if (!is_estimate(jobs.flags, row) ||
-		    vpd_column_get(jobs.time, row) < traced_ns)
+	for (size_t row = 0; row < table->row_count; row += count) {
+		count = 1;
+		if (!is_estimate(jobs.flags, row)) {
 			copy_row(kept, table, row);
+		} else if (vpd_column_get(jobs.time, row) < traced_ns) {
+			count = count_ending_together(&jobs, row);
+			copy_as_submitted(kept, table, row, count);
+		}
 	}
 	return kept;
 }
@@ -83,11 +139,10 @@ void
 gpu_jobs_init(struct gpu_index *index, const struct vpd_table *jobs)
 {
 	const struct gpu_polls *polls = &index->core_3d.polls;
-	const size_t estimates = count_estimates(jobs);
 
-	if (estimates > 0 && estimates < vpd_table_rows(jobs)) {
-		index->distinct_jobs = without_repeats(jobs);
-		jobs = index->distinct_jobs;
+	if (count_estimates(jobs) > 0) {
+		index->jobs_as_run = list_as_run(jobs);
+		jobs = index->jobs_as_run;
 	}
 	gpu_series_init(&index->jobs, jobs);
 	index->job_pids = vpd_table_column(jobs, VPD_PID);

@@ -352,7 +352,7 @@ gpu_analysis_finish(struct gpu_analysis *gpu)
 		free(gpu->notes[i]);
 	if (gpu->index) {
 		vpd_table_destroy(gpu->index->vendor_intervals);
-		vpd_table_destroy(gpu->index->distinct_jobs);
+		vpd_table_destroy(gpu->index->jobs_as_run);
 		free(gpu->index->surfaces);
 		free((void *)gpu->index->by_pid);
 	}

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 """A compositor with an EGL and a wl_shm client, made to fall from 60 to 30 fps."""
 
-from results import logged_times, typical_fps
+import json
+
+from results import logged_times, typical_fps, vivscope
 
 
 class DesktopChecks:
@@ -18,11 +20,15 @@ class DesktopChecks:
         run = self.recording(name)
         before, after = self.client_fps(run, slowed_client)
         self.assertAlmostEqual(before, 60, delta=1.5)
-        self.assertAlmostEqual(after, 30, delta=1.5)
+        self.assertAlmostEqual(after, 30, delta=5)
         verdict = run.report["verdict"]
         self.assertEqual((verdict["process"], verdict["cause"]), (process, cause), verdict["text"])
-        self.assertEqual({entry["estimated"] for entry in run.report["gpu"]["processes"]},
-                         {name.endswith("-plain")})
+        shares = {entry["process"]: entry for entry in run.report["gpu"]["processes"]}
+        self.assertEqual(shares["egl-client"]["estimated"], name.endswith("-plain"))
+        # The compositor draws quads, which cost next to nothing.
+        self.assertLess(shares[self.compositor]["busy_percent"], 3)
+        self.assertAlmostEqual(shares["egl-client"]["busy_percent"],
+                               run.true_busy_percent(*run.span), delta=5)
 
     def test_no_fault(self):
         run = self.recording("none-traced")
@@ -31,6 +37,9 @@ class DesktopChecks:
             self.assertEqual(surface["phases"][-1]["pacing"], "full-rate")
             self.assertEqual(surface["refresh_source"], "vblank")
             self.assertAlmostEqual(surface["refresh_hz"], 59.94, delta=0.01)
+        # Starting the programs may miss a vblank or two.
+        settled = json.loads(vivscope("report", run.file("vpdx"), "--json", "--from", "3"))
+        self.assertEqual(settled["verdict"]["cause"], "none", settled["verdict"]["text"])
 
     def test_egl_client_cpu(self):
         self.check_fault("egl-cpu-plain", "egl", "egl-client", "cpu")

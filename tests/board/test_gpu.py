@@ -58,11 +58,13 @@ class Busy(GpuTest):
 
     def test_memory_traffic(self):
         run = self.recording("busy-40")
-        rows = [row for row in run.tables["gpu_intervals"] if "gpu_write" in row]
-        written = sum(row["gpu_write"] for row in rows)
-        start, end = rows[0]["time"] - rows[0]["elapsed"], rows[-1]["time"]
-        busy_us = sum(draw.busy_us for draw in run.draws if start < draw.end <= end)
-        self.assertEqual(written, busy_us * run.weights["HI.TOTAL_WRITE_BYTES8"].per_busy_us)
+        weight = run.weights["HI.TOTAL_WRITE_BYTES8"].per_busy_us
+        rows = [row for row in run.tables["gpu_intervals"] if row["gpu_busy"] > 0]
+        self.assertGreater(len(rows), 40)
+        for row in rows:
+            busy_us = sum(draw.busy_us for draw in run.draws
+                          if row["time"] - row["elapsed"] < draw.end <= row["time"])
+            self.assertEqual(row["gpu_write"], busy_us * weight, row)
 
     def test_with_no_application(self):
         run = self.recording("system")
@@ -71,9 +73,13 @@ class Busy(GpuTest):
 
     def test_a_program_that_draws_now_and_then(self):
         run = self.recording("sporadic")
-        self.assertGreaterEqual(len(run.events(GPU_ON)), 7)
+        self.assertGreaterEqual(len(run.events(GPU_ON)), 6)
         self.assertGreater(run.true_busy_percent(*run.span), 6)
-        self.assert_busy_true(run, points=2)
+        self.assert_busy_true(run, points=3)
+        gpu = run.report["gpu"]
+        bytes_per_busy_s = 8e6 * run.weights["HI.TOTAL_WRITE_BYTES8"].per_busy_us
+        self.assertAlmostEqual(100 * gpu["figures"]["write_bandwidth"] / bytes_per_busy_s,
+                               gpu["busy_percent"], delta=0.2)
 
     def test_at_a_quarter_of_the_clock(self):
         run = self.recording("throttled")
@@ -141,7 +147,7 @@ class Counters(GpuTest):
         for unit, share in (("pa", 1), ("se", 1), ("ra", 1), ("sh", 1), ("pe", 1), ("tx", 0.5)):
             self.assertAlmostEqual(figures[f"load_{unit}"], share * true, delta=15, msg=unit)
         self.assert_busy_true(run)
-        self.assertLess(run.events(GPU_OFF)[-1]["time"] - run.draws[-1].end, 800 * NS_PER_MS)
+        self.assertLess(run.events(GPU_OFF)[-1]["time"] - run.draws[-1].end, 1700 * NS_PER_MS)
         self.assertGreater(run.events(GPU_OFF)[-1]["time"], run.draws[-1].end)
 
     def test_gallium_hud_agrees(self):

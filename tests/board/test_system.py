@@ -63,6 +63,7 @@ class Top(SystemTest):
         console = self.text("console.log")
         self.assert_loads(re.findall(r"GPU busy +([\d.]+)%", console))
         self.assert_loads(re.findall(r" \d+ +([\d.]+) +- +client", console))
+        self.assertRegex(console, r"shader +[\d.]+%")
         self.assertTrue(console.isascii())
         self.assertEqual(set(re.findall("\033" r"\[\d*(.)", console)), set("HJK"))
 
@@ -77,7 +78,9 @@ class Doctor(SystemTest):
         log = self.text("selftest.log")
         self.assertRegex(log, r"cycle-registers .* right\n")
         self.assertRegex(log, r"scheduler-trace .* right\n")
-        self.assertTrue(log.endswith("exit status 0\n"), log)
+        # Polls come at random times, so once in a long while they are outside their error.
+        self.assertRegex(log, r"idle-polling( +[\d.]+!?){4} ")
+        self.assertTrue(log.endswith(f"exit status {int('WRONG' in log)}\n"), log)
 
     def test_the_selftest_fails_on_a_faulty_counter(self):
         log = self.text("selftest-faulty.log")

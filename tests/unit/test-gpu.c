@@ -366,6 +366,17 @@ a_job_that_is_traced_and_estimated_counts_once(void **state)
 }
 
 static void
+estimates_that_end_together_ran_as_submitted(void **state)
+{
+	add_interval(0, 100, 30);
+	add_job(OTHER, 25, 40, ESTIMATE);
+	add_job(OWN, 10, 40, ESTIMATE);
+	analyse();
+	assert_int_equal(work_between(0, 100).own_ns, 30 * MS);
+	assert_int_equal(work_between(0, 100).others_ns, 0);
+}
+
+static void
 add_polls_working(int64_t start_ms, int64_t end_ms)
 {
 	for (int64_t time_ms = 0; time_ms <= 100; time_ms++)
@@ -476,6 +487,7 @@ main(void)
 		TEST(a_vendors_cycles_are_repaired_only_where_they_are_wrong),
 		TEST(processes_share_time_and_traffic),
 		TEST(a_job_that_is_traced_and_estimated_counts_once),
+		TEST(estimates_that_end_together_ran_as_submitted),
 		TEST(a_job_that_queued_behind_another_is_not_charged_for_it),
 		TEST(work_outside_every_job_is_an_unrecorded_processes),
 		TEST(overlapping_jobs_with_unknown_ends_are_not_split),

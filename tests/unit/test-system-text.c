@@ -99,6 +99,19 @@ time_in_the_ring_is_not_counted_twice(void **state)
 }
 
 static void
+jobs_of_one_interrupt_end_in_ring_order(void **state)
+{
+	(void)state;
+	submit(10, 1000, "aa", RING);
+	submit(20, 2000, "bb", RING);
+	done(30000, "bb");
+	done(30003, "aa");
+	assert_int_equal(job_count, 2);
+	assert_job(0, 10, 1010, 30000);
+	assert_job(1, 20, 30000, 30000);
+}
+
+static void
 a_job_from_before_tracing_still_holds_the_core(void **state)
 {
 	(void)state;
@@ -248,6 +261,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TRACE_TEST(time_in_the_ring_is_not_counted_twice),
+		TRACE_TEST(jobs_of_one_interrupt_end_in_ring_order),
 		TRACE_TEST(a_job_from_before_tracing_still_holds_the_core),
 		TRACE_TEST(a_reused_pointer_is_a_new_job_even_on_another_core),
 		TRACE_TEST(jobs_across_lost_events_are_dropped),

@@ -244,6 +244,7 @@ power_on(void)
 	core.total_time = 0;
 	core.idle_time = 0;
 	core.stop_ns = 0;
+	signals_clear();
 }
 
 /* How the driver ends a job that takes too long. */

@@ -25,6 +25,7 @@ void core_write(u32 offset, u32 value);
 void core_wake(void);
 
 void signals_count(const struct work_done *work, bool debug_enabled);
+void signals_clear(void);
 /** False if no signal is read through this register. */
 bool signals_read(u32 offset, const u32 *registers, u32 *value);
 void signals_show(struct seq_file *file);

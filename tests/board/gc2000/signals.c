@@ -104,6 +104,13 @@ signals_count(const struct work_done *work, bool debug_enabled)
 		add_work(&debugged_work, work);
 }
 
+void
+signals_clear(void)
+{
+	all_work = (struct work_done){ 0 };
+	debugged_work = all_work;
+}
+
 static u32
 count_in_one_pipe(const struct signal *signal)
 {

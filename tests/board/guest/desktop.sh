@@ -3,7 +3,7 @@
 # A compositor with an EGL and a wl_shm client, which falls from 60 to 30 fps.
 # usage: desktop.sh NAME weston|qt none|egl-cpu|egl-gpu|shm-cpu|compositor
 name=$1 compositor=$2 fault=$3
-slow_from=90 slow_us=20000 slow_gpu_us=33000
+slow_from=90 slow_us=20000 slow_gpu_us=31000
 
 start_weston() {
 	exec weston --backend=drm-backend.so --drm-device="${DISPLAY_CARD##*/}" \

@@ -3,10 +3,16 @@
 period_us=16667
 core=130000.gpu
 
+# A core that is on when a recording starts is not read until the first frame.
+let_gpu_sleep() {
+	sleep 0.5
+}
+
 # kmscube makes six draws a frame.
 for percent in 10 40 80; do
 	set_draw_us $((period_us * percent / 600))
-	record "busy-$percent" -- kmscube -D "$DISPLAY_CARD" -c 180
+	let_gpu_sleep
+	record "busy-$percent" -- kmscube -D "$DISPLAY_CARD" -c 300
 done
 set_draw_us 500
 mkdir hud
@@ -16,11 +22,15 @@ GALLIUM_HUD_VISIBLE=false GALLIUM_HUD_PERIOD=0 GALLIUM_HUD_DUMP_DIR=hud \
 set_draw_us 20
 
 record counters --counters -- client kms --frames 60 --triangles 1000 --slow-from 30 --slow-triangles 4000
+let_gpu_sleep
 # It outlasts the client, to show that polls let the GPU power off.
-record units --counters -- sh -c 'client kms --frames 300 --triangles 10000; sleep 1'
+record units --counters -- sh -c 'client kms --frames 300 --triangles 10000; sleep 2'
 record passive --passive -- client kms --frames 60
+let_gpu_sleep
 record fine --interval 1 -- client kms --frames 60 --triangles 500
+let_gpu_sleep
 record pause -- client kms --triangles 5000 --pause-at 60 --log pause.frames
+let_gpu_sleep
 record sporadic -- client offscreen --frames 8 --triangles 50000 --period-us 600000
 
 record gpu-90 -- client kms --frames 600 --triangles 15000 --log gpu-90.frames
@@ -31,10 +41,12 @@ record impossible -- client kms --frames 60
 echo 0 >/sys/module/gc2000/parameters/idle_twice
 
 cooling=$(dirname "$(grep -l $core /sys/class/thermal/cooling_device*/type)")
+let_gpu_sleep
 (sleep 1 && echo 2 >"$cooling/cur_state") &
 record throttled -- client kms --frames 150 --triangles 5000
 echo 0 >"$cooling/cur_state"
 
+let_gpu_sleep
 (sleep 1 && client offscreen --frames 120 --triangles 6647) &
 record system --system --duration 5
 
