@@ -152,6 +152,19 @@ class Views(pages.TestCase):
         self.assertCountEqual(page.each(".programs pre", "node.textContent"),
                               ["void main() {}", "// costs 4 ms", "mat4 view"])
 
+    def test_a_program_name_that_is_used_again_is_another_program(self):
+        scene = scenes.Scene()
+        surface = scene.surface()
+        surface.draw(200)
+        for second, cost_ms in ((0, 1), (2, 5)):
+            time_ns = scenes.START_NS + second * 1000 * scenes.MS
+            scene.system.add("programs", time=time_ns, pid=412, program=1)
+            surface.add("draws", time=time_ns + scenes.PERIOD_NS, frame=60 * second + 1,
+                        program=1, count=1, gpu_busy=cost_ms * scenes.MS)
+        self.assertEqual([(row[0], row[5]) for row in self.show(scene).rows(".programs")],
+                         [("Program 1 linked at 2.0 s", "5.0 ms"),
+                          ("Program 1 linked at 0.0 s", "1.0 ms")])
+
     def test_the_surface_at_fault_comes_first_and_tabs_choose_another(self):
         page = self.show(scenes.desktop())
         self.assertEqual(tiles(page, "#verdict")["Missed vblanks"], "180")

@@ -138,6 +138,13 @@ write_estimate(struct html *html, const struct difference *difference,
 	html_close(html);
 }
 
+static bool
+do_overlap(const struct estimate runs[RUN_COUNT])
+{
+	return runs[RUN_BEFORE].low <= runs[RUN_AFTER].high &&
+	       runs[RUN_AFTER].low <= runs[RUN_BEFORE].high;
+}
+
 static void
 write_result(struct html *html, const struct difference *difference)
 {
@@ -149,6 +156,10 @@ write_result(struct html *html, const struct difference *difference)
 		html_element(html, "small", NULL,
 			     " (scene by scene, %+.0f to %+.0f%%)",
 			     100 * (ratio->low - 1), 100 * (ratio->high - 1));
+	else if (difference->shift != 0 &&
+		 difference->finding > FINDING_WITHIN_NOISE &&
+		 do_overlap(difference->runs))
+		html_element(html, "small", NULL, " (in part of a run)");
 	html_close(html);
 }
 
@@ -345,7 +356,7 @@ write_page(const struct comparison *comparison, const struct chart_set *charts,
 	html_close(&html);
 	html_element(
 		&html, "footer", NULL,
-		"A figure is within noise unless its two intervals lie clearly apart, or it clearly differs scene by scene. The intervals come from how stretches of each run differ, since frames are not independent. Made by vivscope %s.",
+		"A figure is within noise unless its two intervals lie clearly apart, or it clearly differs scene by scene or in a good part of a run. The intervals come from how stretches of each run differ, since frames are not independent. Made by vivscope %s.",
 		VIVSCOPE_VERSION);
 	return html_save(&html, directory, error);
 }

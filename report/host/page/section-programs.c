@@ -25,6 +25,7 @@ struct program {
 struct programs {
 	const struct vpd_recording *recording;
 	const struct vpd_table *table;
+	int64_t start_ns;
 	struct program *list; /* by process, name and time */
 	size_t count;
 	struct program unknown; /* draws with a program that is not listed */
@@ -156,14 +157,31 @@ is_in_the_ranking_table(uint32_t id)
 	       id == VPD_COMPILE || id == VPD_LINK;
 }
 
+static bool
+shares_its_name(const struct programs *programs, const struct program *program)
+{
+	const size_t index = (size_t)(program - programs->list);
+
+	return program->linked_ns != VPD_NONE &&
+	       ((index > 0 && is_same_name(&program[-1], program)) ||
+		(index + 1 < programs->count &&
+		 is_same_name(&program[1], program)));
+}
+
 /* Its sources, attributes and uniforms, and a vendor file's counts. */
 static void
 write_details(struct html *html, struct programs *programs,
 	      const struct program *program)
 {
 	html_open(html, "details", NULL);
-	html_element(html, "summary", NULL, "Program %lld",
-		     (long long)program->name);
+	html_open(html, "summary", NULL);
+	html_text(html, "Program %lld", (long long)program->name);
+	if (shares_its_name(programs, program))
+		html_element(html, "small", NULL, " linked at %.1f s",
+			     ((double)program->linked_ns -
+			      (double)programs->start_ns) /
+				     NS_PER_S);
+	html_close(html);
 	html_open(html, "div", "sources");
 	for (size_t i = 0; i < programs->table->column_count; i++) {
 		const struct vpd_column *column = programs->table->columns[i];
@@ -269,6 +287,7 @@ section_programs(struct page *page)
 {
 	struct programs programs = {
 		.recording = page->analysis->recording,
+		.start_ns = page->analysis->start_ns,
 		.table = page_system_table(page, VPD_TABLE_PROGRAMS),
 	};
 

@@ -86,7 +86,7 @@ write_tiles(struct page *page, const struct surface_analysis *surface)
 	html_tile(html, "99th percentile", stats->frame_time.p99_ms, 1, "ms",
 		  "One frame in a hundred took longer than this");
 	html_tile(html, "Longest frame", stats->frame_time.max_ms, 1, "ms",
-		  "The worst frame time, idle time and pauses aside");
+		  "The worst of the frames with no idle time or pause");
 	write_gpu_tile(html, &page->analysis->gpu);
 	html_close(html);
 }
