@@ -66,9 +66,9 @@ test-programs: hook-test-programs
 hook_port = $(MAKE) -s $(JOBS) hook-programs BUILD=$(BUILD)/ports/$(1)
 test-ports: deps deps-cross
 	@$(MAKE) -s $(JOBS) hook-test-programs
-	@$(call hook_port,armhf) CC=arm-linux-gnueabihf-gcc HOOK_TEST_CFLAGS=-D_TIME_BITS=64
-	@$(call hook_port,aarch64) CC=aarch64-linux-gnu-gcc
-	@$(call hook_port,musl) CC=musl-gcc \
+	+@$(call hook_port,armhf) CC=arm-linux-gnueabihf-gcc HOOK_TEST_CFLAGS=-D_TIME_BITS=64
+	+@$(call hook_port,aarch64) CC=aarch64-linux-gnu-gcc
+	+@$(call hook_port,musl) CC=musl-gcc \
 		CPPFLAGS="-idirafter /usr/include -idirafter /usr/include/$(shell $(CC) -print-multiarch)"
-	@$(call hook_port,unoptimised) CFLAGS="-O0 -fstack-protector-all"
+	+@$(call hook_port,unoptimised) CFLAGS="-O0 -fstack-protector-all"
 	@$(RUN_TESTS) --folder tests/hook/ports

@@ -94,7 +94,6 @@ class Routes(hooked.TestCase):
         if self.emulator:
             self.skipTest("qemu-user cannot exec a program of another CPU")
         scene = self.programs / "scene"
-        # The shell of system() is the host's, and may not take this hook.
         run = self.capture(*self.command("scene", "family", SCENE=scene))
         self.assertEqual(run.frame_counts, [30, 10, 10, 7])
         for surface in run.surfaces:
