@@ -68,6 +68,15 @@ submitted_ns(const struct vpd_table *jobs, size_t row)
 	       (double)MAX(vpd_table_get(jobs, VPD_GPU_QUEUED, row), 0);
 }
 
+/* Whether it was there to run when the job before it ended. */
+static bool
+was_waiting(const struct vpd_table *jobs, size_t row)
+{
+	return row > 0 &&
+	       submitted_ns(jobs, row) <=
+		       (double)vpd_table_get(jobs, VPD_TIME, row - 1);
+}
+
 /* The number of estimates, from `first` on, that ended at one interrupt. */
 static size_t
 count_ending_together(const struct gpu_series *jobs, size_t first)
@@ -85,7 +94,7 @@ count_ending_together(const struct gpu_series *jobs, size_t first)
 
 /*
  * Their fences signal in any order, and whichever came first would get all the
- * time. The core most likely ran them in the order of their submission.
+ * time. But a free core starts the first job that it is given.
  */
 static void
 copy_as_submitted(struct vpd_table *to, const struct vpd_table *from,
@@ -128,7 +137,8 @@ list_as_run(const struct vpd_table *table)
 		if (!is_estimate(jobs.flags, row)) {
 			copy_row(kept, table, row);
 		} else if (vpd_column_get(jobs.time, row) < traced_ns) {
-			count = count_ending_together(&jobs, row);
+			if (!was_waiting(table, row))
+				count = count_ending_together(&jobs, row);
 			copy_as_submitted(kept, table, row, count);
 		}
 	}

@@ -368,11 +368,14 @@ a_job_that_is_traced_and_estimated_counts_once(void **state)
 static void
 estimates_that_end_together_ran_as_submitted(void **state)
 {
-	add_interval(0, 100, 30);
+	add_interval(0, 100, 60);
 	add_job(OTHER, 25, 40, ESTIMATE);
 	add_job(OWN, 10, 40, ESTIMATE);
+	/* Both of these wait, and the scheduler may choose the later. */
+	add_job(OWN, 35, 70, ESTIMATE);
+	add_job(OTHER, 30, 70, ESTIMATE);
 	analyse();
-	assert_int_equal(work_between(0, 100).own_ns, 30 * MS);
+	assert_int_equal(work_between(0, 100).own_ns, 60 * MS);
 	assert_int_equal(work_between(0, 100).others_ns, 0);
 }
 

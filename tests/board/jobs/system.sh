@@ -34,7 +34,7 @@ for process in /proc/[0-9]*; do
 	[ "$(readlink "$process/exe")" != /job/bin/vivscope ] || family="$family ${process##*/}"
 done
 # shellcheck disable=SC2086
-kill -KILL $family
+kill -STOP $family && kill -KILL $family
 sleep 0.5
 list_instances abandoned
 
