@@ -2,8 +2,10 @@
 #pragma once
 
 #include <EGL/egl.h>
+#include <err.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #define WINDOW_SIZE 128
 
@@ -23,7 +25,12 @@ extern const struct backend wayland_backend;
 extern const struct backend shm_backend;
 
 /** Ends the program unless `condition` holds. */
-void require(bool condition, const char *what);
+static inline void
+require(bool condition, const char *what)
+{
+	if (!condition)
+		err(EXIT_FAILURE, "cannot %s", what);
+}
 
 /** Logs that the display showed a frame at this time. */
 void log_shown(int64_t time_ns);

@@ -40,13 +40,6 @@ static int settings[LOG] = {
 static FILE *log_file;
 
 void
-require(bool condition, const char *what)
-{
-	if (!condition)
-		err(EXIT_FAILURE, "cannot %s", what);
-}
-
-void
 log_shown(int64_t time_ns)
 {
 	fprintf(log_file, "shown %" PRId64 "\n", time_ns);
