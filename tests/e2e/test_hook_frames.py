@@ -114,6 +114,9 @@ class OnMesa(hooked.TestCase):
         self.assertEqual([row["count"] for row in cheap + costly], [2] * 12 + [1] * 12)
         self.assertGreater(statistics.median(row["gpu_busy"] for row in costly),
                            3 * min(row["gpu_busy"] for row in cheap))
+        ranking = self.report(run.path)["surfaces"][0]["costliest_programs"]
+        self.assertEqual([each["program"] for each in ranking],
+                         [costly[0]["program"], cheap[0]["program"]])
         self.assertEqual(set(run.surfaces[0].column("gpu_sync")[1:]), {0})
         for row, frame in zip(costly[1:], run.surfaces[0].frames[1:]):
             self.assertGreaterEqual(frame["gpu_wait"], row["gpu_busy"])

@@ -290,7 +290,7 @@ class Joining(recording.TestCase):
         recorder.process.terminate()
         self.assertIn("no program that draws joined", recorder.wait())
         self.assertEqual(self.report("run.vpdx")["surfaces"], [])
-        self.assertEqual(self.rows().tables["system"][0]["temperature"], 51000)
+        self.assertEqual(self.report("run.vpdx")["system"]["temperature_c"]["max"], 51)
         self.assert_report_says("holds no frames")
 
     def test_program_runs_when_nobody_listens(self):
