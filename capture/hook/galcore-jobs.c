@@ -24,7 +24,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct job pending[MAX_PENDING]; /* oldest first */
 static size_t pending_count;
 static bool newest_is_open;
-/* A job was found done with no wait, so the next wait may still be for it. */
+/* A frame was found done with no wait, so the next wait may be for it. */
 static bool wait_is_owed;
 
 /* A core that is off so soon after a commit has yet to power up for it. */
@@ -83,8 +83,11 @@ galcore_jobs_commit(const struct galcore_device *device, int64_t now_ns)
 	pthread_mutex_lock(&lock);
 	/* A thread with no surface has no swap to end its job. */
 	if (!newest_is_open || !surface) {
-		wait_is_owed = pending_count > 0 && gpu_is_idle(device, now_ns);
-		if (wait_is_owed)
+		const bool all_done =
+			pending_count > 0 && gpu_is_idle(device, now_ns);
+
+		wait_is_owed = all_done && surface;
+		if (all_done)
 			finish_jobs(pending_count, now_ns, false);
 		if (pending_count == MAX_PENDING)
 			finish_jobs(1, now_ns, false);

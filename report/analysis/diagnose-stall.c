@@ -55,8 +55,9 @@ telling_work(const struct inquiry *inquiry, const struct excess *excess)
 	const enum share share = split_largest_work(&excess->sum);
 
 	return excess->sum.ms[share] <
-			       excess->sum.ms[SHARE_PREEMPTED] +
-				       inquiry->usual->ms[SHARE_PREEMPTED]
+			       fmin(inquiry->period_ms / 2,
+				    excess->sum.ms[SHARE_PREEMPTED] +
+					    inquiry->usual->ms[SHARE_PREEMPTED])
 		       ? SHARE_PREEMPTED
 		       : share;
 }
