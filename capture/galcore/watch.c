@@ -125,7 +125,7 @@ read_units(struct galcore_watch *watch, int64_t now_ns, int64_t *units)
 	if (status != GALCORE_OK && status != GALCORE_NOT_READY) {
 		watch->reads_registers = false;
 		vpd_recording_not_measured(
-			watch->batch, "load of each GPU unit",
+			watch->batch, "The load of each GPU unit",
 			"this galcore does not let programs read registers",
 			"build it with gcdREGISTER_ACCESS_FROM_USER=1");
 		return query_power(watch, now_ns, units);

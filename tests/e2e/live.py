@@ -11,27 +11,28 @@ sys.path.append(str(harness.ROOT / "tests/display"))
 import planted
 import truth
 
-ATTEMPTS = 5
-FAILURES_ON_A_QUIET_MACHINE = 3
+FAILURES_TO_DECIDE = 3
 
 
 def despite_noise(test):
     """Runs a test again if it fails, as a fault in vivscope will each time.
 
     Some noise leaves no trace in a run's logs, so one quiet failure is not yet
-    proof. If the logs show noise in most attempts, the test is skipped.
+    proof. Three of them fail the test, and three with noise in their logs skip it.
     """
     @functools.wraps(test)
     def repeat(self):
-        quiet_failures = 0
-        for _ in range(ATTEMPTS):
+        quiet_failures = noisy_failures = 0
+        while noisy_failures < FAILURES_TO_DECIDE:
             self.runs = []
             try:
                 return test(self)
             except AssertionError as failure:
                 last_failure = str(failure).splitlines()[0]
-                quiet_failures += all(map(self.was_quiet, self.runs))
-                if quiet_failures == FAILURES_ON_A_QUIET_MACHINE:
+                was_quiet = all(map(self.was_quiet, self.runs))
+                quiet_failures += was_quiet
+                noisy_failures += not was_quiet
+                if quiet_failures == FAILURES_TO_DECIDE:
                     raise
         return self.skipTest(f"the machine kept the CPU from the program: {last_failure}")
     return repeat

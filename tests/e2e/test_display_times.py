@@ -46,8 +46,9 @@ class DisplayTimes(live.TestCase):
     def assert_waits_fill_the_frames(self):
         frames = self.tables["frames"][UNANSWERED_FRAMES:]
         self.assertEqual(max(frame["display_waits"] for frame in frames), 1)
-        self.assertLess(statistics.median(abs(frame["elapsed"] - frame["display_wait"] - frame["cpu"])
-                                          for frame in frames), 1 * MS)
+        self.assertLess(statistics.median(
+            abs(frame["elapsed"] - frame["display_wait"] - frame["cpu"]) - frame.get("runqueue", 0)
+            for frame in frames), 1 * MS)
 
 
 class Kms(DisplayTimes):

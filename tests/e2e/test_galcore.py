@@ -206,7 +206,7 @@ class Busy(GalcoreCase):
         path = self.run_on(gpu, TOOL, "3d", 30, 50000, 20000)
         report = self.assert_busy(gpu, path, 3, "idle-polling")
         self.assertNotIn("load_sh", report["figures"])
-        self.assertIn("registers", self.why_not_measured(path, "load of each"))
+        self.assertIn("registers", self.why_not_measured(path, "The load of each"))
 
     def test_the_2d_core_is_measured_apart(self):
         gpu = self.galcore("6.4.11.p1.0")
