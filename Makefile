@@ -43,9 +43,9 @@ $(CC) $(BASE_CFLAGS) $(if $(findstring /host/,$<),$(HOST_CFLAGS)) $(CPPFLAGS) $(
 	-MMD -MP -c $< -o $@
 endef
 
-# Flash is scarce, so all is built for size but the path of each GL call.
+# Flash is scarce, so all is built for size but the work on each watched GL call.
 FOR_SIZE := -Os
-PER_CALL_SOURCES := $(wildcard capture/hook/entry-points.c capture/hook/gl-*.c)
+PER_CALL_SOURCES := capture/hook/gl-call.c capture/hook/gl-watch.c
 $(BUILD)/board-obj/%.o: BOARD_CFLAGS = -DVIVSCOPE_BOARD -ffunction-sections -fdata-sections \
 	$(if $(filter $(PER_CALL_SOURCES),$<),,$(FOR_SIZE))
 # The hook keeps these, since an application's backtraces pass through it.

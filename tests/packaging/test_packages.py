@@ -193,6 +193,7 @@ class Recipes(PackageTest):
         vivscope = self.check_target()
         self.assertIn("Build ID: 5eed", self.run_here("readelf", "-n", vivscope))
         self.assertIn("__stack_chk_fail", self.run_here("readelf", "-W", "--dyn-syms", vivscope))
+        self.check_size(source / "build/board")
 
     def test_buildroot(self):
         source = self.unpack(DIST)
