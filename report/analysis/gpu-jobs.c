@@ -156,7 +156,8 @@ gpu_jobs_init(struct gpu_index *index, const struct vpd_table *jobs)
 	}
 	gpu_series_init(&index->jobs, jobs);
 	index->job_pids = vpd_table_column(jobs, VPD_PID);
-	index->jobs_estimated = count_estimates(jobs) > 0;
+	index->jobs_estimated = vpd_table_rows(jobs) > 0 &&
+				count_estimates(jobs) == jobs->row_count;
 	index->readings_time_jobs =
 		polls->time && polls->period_ns <= FINE_POLL_PERIOD_NS;
 }
@@ -339,11 +340,13 @@ split_work(const struct gpu_analysis *gpu, struct gpu_walk walk, int64_t pid,
 	double unclaimed_ns;
 	double scale = 1;
 
+	work->estimated = index->jobs_estimated;
 	while (gpu_walk_next(&walk)) {
 		const int64_t owner =
 			vpd_column_get(index->job_pids, walk.row.number);
 		const double job_ns = gpu_job_ns(index, &walk);
 
+		work->estimated |= (walk.row.flags & VPD_READING_ESTIMATE) != 0;
 		if (is_ambiguous(index, &walk.row))
 			ambiguous_ns += job_ns;
 		if (owner == pid) {
@@ -367,7 +370,6 @@ split_work(const struct gpu_analysis *gpu, struct gpu_walk walk, int64_t pid,
 	heaviest = heaviest_rival(rivals);
 	work->own_ns = llround(own_ns * scale);
 	work->others_ns = llround(others_ns * scale);
-	work->estimated = index->jobs_estimated;
 	if (heaviest->busy_ns > unclaimed_ns)
 		work->other = gpu_process_by_pid(gpu, heaviest->pid);
 }

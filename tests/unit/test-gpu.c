@@ -379,6 +379,19 @@ estimates_that_end_together_ran_as_submitted(void **state)
 	assert_int_equal(work_between(0, 100).others_ns, 0);
 }
 
+/* Soon after boot, the trace cannot yet tell one job from another. */
+static void
+estimates_stand_in_until_the_trace_begins(void **state)
+{
+	add_interval(0, 100, 30);
+	add_job(OTHER, 0, 10, ESTIMATE);
+	add_job(OWN, 40, 60, 0);
+	analyse();
+	assert_true(work_between(0, 20).estimated);
+	assert_int_equal(work_between(30, 100).own_ns, 20 * MS);
+	assert_false(work_between(30, 100).estimated);
+}
+
 static void
 add_polls_working(int64_t start_ms, int64_t end_ms)
 {
@@ -491,6 +504,7 @@ main(void)
 		TEST(processes_share_time_and_traffic),
 		TEST(a_job_that_is_traced_and_estimated_counts_once),
 		TEST(estimates_that_end_together_ran_as_submitted),
+		TEST(estimates_stand_in_until_the_trace_begins),
 		TEST(a_job_that_queued_behind_another_is_not_charged_for_it),
 		TEST(work_outside_every_job_is_an_unrecorded_processes),
 		TEST(overlapping_jobs_with_unknown_ends_are_not_split),
