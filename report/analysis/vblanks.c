@@ -143,6 +143,28 @@ count_span(struct queue_model *queue, size_t from, size_t to, bool anchored)
 	}
 }
 
+/* A frame sooner than its swap interval shows that the last tick was late. */
+static void
+even_out_late_ticks(struct surface_analysis *surface)
+{
+	const struct vpd_column *asked = surface->model->columns.swap_interval;
+	uint32_t *vblanks = surface->model->vblanks;
+
+	for (size_t row = 1; row + 1 < surface->frames->row_count; row++) {
+		const uint32_t interval = vblanks[row - 1];
+		uint32_t late;
+
+		if (interval != vpd_column_get(asked, row + 1) ||
+		    vblanks[row] <= interval || !vblanks[row + 1] ||
+		    vblanks[row + 1] >= interval)
+			continue;
+		late = MIN(vblanks[row] - interval,
+			   interval - vblanks[row + 1]);
+		vblanks[row] -= late;
+		vblanks[row + 1] += late;
+	}
+}
+
 static void
 count_from_queue_model(struct surface_analysis *surface)
 {
@@ -166,6 +188,7 @@ count_from_queue_model(struct surface_analysis *surface)
 		}
 	}
 	free(queue.lags);
+	even_out_late_ticks(surface);
 }
 
 /* After idle time a frame is due from the moment that the application wakes. */

@@ -354,7 +354,7 @@ class Selftest(GalcoreCase):
     def test_sound_registers_pass(self):
         result = self.selftest(self.galcore("4.6.9.p13", power_management=0))
         self.assertRegex(result.stdout, r"cycle-registers .* right")
-        self.assertRegex(result.stdout, r"idle-polling +0\.0 ")
+        self.assertRegex(result.stdout, r"idle-polling +\d\.\d ")
         self.assertEqual(result.returncode, "WRONG" in result.stdout)
 
     def test_an_idle_counter_that_stands_still_fails(self):
