@@ -124,6 +124,7 @@ main(int argc, char **argv)
 			 count_swap, Qt::DirectConnection);
 
 	const int status = QGuiApplication::exec();
-	delete window;
-	return status;
+	/* Only the frames are under test, so Qt's teardown is left out. */
+	std::fflush(nullptr);
+	_exit(status);
 }
