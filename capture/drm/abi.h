@@ -99,7 +99,7 @@ struct abi_drm_vblank_event {
 	uint32_t seconds;
 	uint32_t microseconds;
 	uint32_t sequence;
-	uint32_t crtc_id;
+	uint32_t crtc_id; /* 0 before Linux 4.12 */
 };
 
 #define ABI_DRM_VERSION _IOWR(DRM_TYPE, 0x00, struct abi_drm_version)

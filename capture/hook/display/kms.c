@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "capture/clock.h"
+#include "capture/drm/abi.h"
 #include "capture/hook/display/scanout.h"
 #include "capture/hook/display/waits.h"
 #include "capture/hook/thread.h"
@@ -28,22 +29,6 @@ struct drm_atomic {
 	uint64_t user_data;
 };
 
-struct drm_vblank_request {
-	uint32_t type;
-	uint32_t sequence;
-	unsigned long user_data;
-};
-
-struct drm_vblank_event {
-	uint32_t type;
-	uint32_t length;
-	uint64_t user_data;
-	uint32_t seconds;
-	uint32_t microseconds;
-	uint32_t sequence;
-	uint32_t crtc_id; /* 0 before Linux 4.12 */
-};
-
 /* The low half of a request: the size in the rest differs between CPUs. */
 #define REQUEST_MASK 0xffffU
 #define REQUEST_WAIT_VBLANK 0x643aU
@@ -54,8 +39,6 @@ struct drm_vblank_event {
 #define FLIP_ASYNC 0x2U
 #define ATOMIC_TEST_ONLY 0x100U
 #define ATOMIC_NONBLOCK 0x200U
-#define VBLANK_RELATIVE 0x1U
-#define VBLANK_EVENT 0x4000000U
 #define VBLANK_NEXT_ON_MISS 0x10000000U
 #define EVENT_VBLANK 1U
 #define EVENT_FLIP_COMPLETE 2U
@@ -115,7 +98,7 @@ release_locked(struct awaited *slot)
 }
 
 static bool
-answers(const struct drm_vblank_event *event, const struct awaited *slot)
+answers(const struct abi_drm_vblank_event *event, const struct awaited *slot)
 {
 	return slot->event_type == event->type &&
 	       slot->user_data == event->user_data &&
@@ -124,7 +107,7 @@ answers(const struct drm_vblank_event *event, const struct awaited *slot)
 }
 
 static struct awaited
-take_awaited(const struct drm_vblank_event *event)
+take_awaited(const struct abi_drm_vblank_event *event)
 {
 	struct awaited found = { 0 };
 
@@ -144,7 +127,7 @@ take_awaited(const struct drm_vblank_event *event)
 }
 
 static void
-note_event(const struct drm_vblank_event *event)
+note_event(const struct abi_drm_vblank_event *event)
 {
 	const struct awaited request = take_awaited(event);
 	const int64_t time_ns =
@@ -172,7 +155,7 @@ note_event(const struct drm_vblank_event *event)
 void
 kms_note_events(const char *bytes, size_t size)
 {
-	struct drm_vblank_event event;
+	struct abi_drm_vblank_event event;
 
 	while (size >= sizeof(event)) {
 		memcpy(&event, bytes, sizeof(event));
@@ -235,11 +218,11 @@ begin_atomic(struct hook_ioctl *call)
 static bool
 begin_vblank_wait(struct hook_ioctl *call)
 {
-	const struct drm_vblank_request *request = call->argument;
-	const bool wants_event = request->type & VBLANK_EVENT;
+	const struct abi_drm_wait_vblank *request = call->argument;
+	const bool wants_event = request->type & ABI_VBLANK_EVENT;
 	const bool only_asks_the_count =
-		(request->type & (VBLANK_RELATIVE | VBLANK_NEXT_ON_MISS)) ==
-			VBLANK_RELATIVE &&
+		(request->type & (ABI_VBLANK_RELATIVE | VBLANK_NEXT_ON_MISS)) ==
+			ABI_VBLANK_RELATIVE &&
 		request->sequence == 0;
 
 	if (only_asks_the_count)
