@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -43,7 +44,7 @@ void log_line(const char *file, const char *format, ...) PRINTF_LIKE(2, 3);
 		static _Atomic long known = INT32_MIN;                         \
 		if (known == INT32_MIN)                                        \
 			known = (value);                                       \
-		known;                                                         \
+		atomic_load(&known);                                           \
 	})
 #define ABI(key) ((int)ONCE(abi(key)))
 #define WORD(message, offset) ((message)[(offset) / 4])

@@ -133,15 +133,16 @@ print_vendor_busy(const int64_t *unused)
 	const struct machine *machine = machine_lock();
 
 	for (size_t number = 0; number < MAX_CONTEXTS; number++) {
+		uint32_t idle;
+		uint32_t total;
+
 		if (machine->contexts[number].owner != getpid())
 			continue;
 		fill_counters(counters, "counters", &machine->contexts[number]);
-		printf("%f\n",
-		       100 - 100.0 *
-				       WORD(counters,
-					    abi("off.counters.gpuIdleCyclesCounter")) /
-				       WORD(counters,
-					    abi("off.counters.gpuTotalCyclesCounter")));
+		idle = WORD(counters, abi("off.counters.gpuIdleCyclesCounter"));
+		total = WORD(counters,
+			     abi("off.counters.gpuTotalCyclesCounter"));
+		printf("%f\n", 100 - 100.0 * idle / total);
 	}
 	machine_unlock();
 }

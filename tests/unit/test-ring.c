@@ -7,6 +7,7 @@
 #include <cmocka.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "capture/recorder/collector.h"
@@ -59,11 +60,13 @@ put_number(struct rig *rig, int64_t number)
 		    number,
 		    VPD_TIME,
 		    0 };
+	uint8_t bytes[sizeof(whole)];
 
 	whole.record.check =
 		ring_check(rig->head, &whole.record, &whole.cell, &whole.id);
+	memcpy(bytes, &whole, sizeof(whole));
 	for (size_t i = 0; i < sizeof(whole); i++)
-		*byte_at(rig, rig->head++) = ((uint8_t *)&whole)[i];
+		*byte_at(rig, rig->head++) = bytes[i];
 	rig->reader.header->head = rig->head;
 }
 
