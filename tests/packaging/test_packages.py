@@ -186,12 +186,12 @@ class Recipes(PackageTest):
         self.run_here(
             "env", f"CC=arm-linux-gnueabihf-gcc -mthumb -mcpu=cortex-a9 --sysroot={sysroot}",
             "CFLAGS=-O2 -pipe -g -fstack-protector-strong -D_FORTIFY_SOURCE=2 -Werror",
-            "LDFLAGS=-Wl,-O1 -Wl,--as-needed -Wl,-z,relro,-z,now -Wl,--build-id=0x5eed -L=/usr/lib",
+            "LDFLAGS=-Wl,-O1 -Wl,--as-needed -Wl,-z,relro,-z,now -Wl,--build-id=0x5eed5eed -L=/usr/lib",
             "PKG_CONFIG=false", f"D={self.dir}/target", "prefix=/usr",
             "sh", "-ec", f'oe_runmake() {{ make -C {source} "$@"; }}\n{tasks}\n'
                          "do_compile; do_install")
         vivscope = self.check_target()
-        self.assertIn("Build ID: 5eed", self.run_here("readelf", "-n", vivscope))
+        self.assertIn("Build ID: 5eed5eed", self.run_here("readelf", "-n", vivscope))
         self.assertIn("__stack_chk_fail", self.run_here("readelf", "-W", "--dyn-syms", vivscope))
         self.check_size(source / "build/board")
 
