@@ -31,6 +31,7 @@ enum refresh_source {
 
 enum pacing {
 	PACING_FULL_RATE,
+	PACING_OVERLOADED,
 	PACING_DIVIDED,
 	PACING_ON_DEMAND,
 	PACING_UNLOCKED,

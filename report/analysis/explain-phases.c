@@ -217,6 +217,30 @@ describe_change(const struct surface_analysis *surface,
 	return words_copy(&words);
 }
 
+/* Only its diagnosis tells an overloaded phase from one with many stalls. */
+static void
+mark_overload(struct surface_analysis *surface)
+{
+	size_t full_rate_rows = 0;
+	size_t overloaded_rows = 0;
+
+	for (size_t i = 0; i < surface->phase_count; i++) {
+		struct phase *phase = &surface->phases[i];
+
+		if (phase->pacing != PACING_FULL_RATE)
+			continue;
+		if (isnan(phase->excess_ms)) {
+			full_rate_rows += phase->end_row - phase->first_row;
+		} else {
+			phase->pacing = PACING_OVERLOADED;
+			overloaded_rows += phase->end_row - phase->first_row;
+		}
+	}
+	if (surface->pacing == PACING_FULL_RATE &&
+	    overloaded_rows > full_rate_rows)
+		surface->pacing = PACING_OVERLOADED;
+}
+
 void
 surface_explain_phases(struct surface_analysis *surface)
 {
@@ -243,4 +267,5 @@ surface_explain_phases(struct surface_analysis *surface)
 			phase->change =
 				describe_change(surface, phase - 1, phase);
 	}
+	mark_overload(surface);
 }

@@ -32,6 +32,7 @@ pacing_name(enum pacing pacing)
 {
 	static const char *const names[] = {
 		[PACING_FULL_RATE] = "full-rate",
+		[PACING_OVERLOADED] = "overloaded",
 		[PACING_DIVIDED] = "divided",
 		[PACING_ON_DEMAND] = "on-demand",
 		[PACING_UNLOCKED] = "unlocked",

@@ -317,7 +317,7 @@ overloaded_phase(const struct surface_analysis *surface, enum cause cause,
 	for (size_t i = 0; i < surface->phase_count; i++) {
 		const struct phase *phase = &surface->phases[i];
 
-		if (phase->pacing == PACING_FULL_RATE &&
+		if (phase->pacing == PACING_OVERLOADED &&
 		    phase->cause == cause &&
 		    2 * phase->excess_ms *
 				    (double)(phase->end_row -

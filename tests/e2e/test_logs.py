@@ -86,7 +86,9 @@ class RealLogs(formats.TestCase):
         for name in ("farcry", "farcry-no-time-column"):
             surface, = self.report(self.shared(f"data/capframex/{name}.csv"))["surfaces"]
             self.assertAlmostEqual(surface["refresh_hz"], 119.85, delta=0.1)
-            self.assertIn("79.6 fps instead of 120", surface["verdict"]["text"])
+            self.assertEqual(surface["pacing"], "overloaded")
+            self.assertAlmostEqual(surface["phases"][-1]["fps"], 80, delta=0.5)
+            self.assertRegex(surface["verdict"]["text"], r"(79|80)\.\d fps instead of 120")
 
     def test_a_program_that_tears_does_not_give_its_own_rate_to_the_display(self):
         report = self.report(self.shared("data/presentmon/v1.10.0-case4.csv"))

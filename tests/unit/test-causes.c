@@ -359,6 +359,7 @@ test_a_steady_overload_behind_a_queue(void **state)
 	assert_int_equal(surface->missed_vblanks, sim.missed);
 	assert_int_equal(surface->missed_by_cause[CAUSE_CPU], sim.missed);
 	assert_holds(surface->verdict.text, "3.4 ms a frame must go");
+	assert_int_equal(surface->pacing, PACING_OVERLOADED);
 	sim_finish(&sim);
 }
 

@@ -83,6 +83,8 @@ section_time(struct page *page)
 
 static const char *const pacing_meanings[] = {
 	[PACING_FULL_RATE] = "in step with the display, apart from any stalls",
+	[PACING_OVERLOADED] =
+		"the usual frame is too long, so it misses every few vblanks",
 	[PACING_DIVIDED] = "steady, but only at every n-th vblank",
 	[PACING_ON_DEMAND] = "draws only when something changes",
 	[PACING_UNLOCKED] = "its swaps are not in step with a display",
