@@ -87,6 +87,9 @@ $(BUILD)/san/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(HOST_CFLAGS) -O1 -g $(SANITIZE) -MMD -MP -c $< -o $@
 
+# cmocka passes each test a state that few of them need.
+$(BUILD)/san/tests/%.o: HOST_CFLAGS += -Wno-unused-parameter
+
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/san/%.o $(UNIT_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) $^ $(HOST_LIBS) -lcmocka -o $@
