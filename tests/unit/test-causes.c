@@ -45,7 +45,6 @@ assert_one_stall(struct sim_setup setup, struct sim_frame odd,
 static void
 test_a_gui_thread_that_holds_up_the_render_thread(void **state)
 {
-	(void)state;
 	for (enum sim_wait wait = SIM_WAIT_IN_SWAP;
 	     wait <= SIM_WAIT_BEFORE_SWAP; wait++) {
 		const struct sim_setup qt = { .threaded = true,
@@ -93,7 +92,6 @@ test_a_worker_is_blamed_only_if_it_was_waited_for(void **state)
 				   .held_state = VPD_THREAD_IO,
 				   .worker_state = VPD_THREAD_RUNNING };
 
-	(void)state;
 	assert_one_stall(qt, frame, "blocked", "/data/map.db");
 	frame.held_state = VPD_THREAD_LOCK;
 	assert_one_stall(qt, frame, "blocked", "lock");
@@ -107,7 +105,6 @@ test_idle_time_and_pauses_are_no_misses(void **state)
 	const struct surface_analysis *surface;
 	struct sim sim;
 
-	(void)state;
 	surface = run_with(&sim, (struct sim_setup){ .threaded = true },
 			   (struct sim_frame){ .idle_ms = 700 });
 	assert_cause(surface->verdict.cause, "none");
@@ -135,7 +132,6 @@ test_a_freeze_right_after_idle_time_is_found(void **state)
 					     .held_ms = 300,
 					     .held_state = VPD_THREAD_IO });
 
-	(void)state;
 	assert_cause(surface->verdict.cause, "blocked");
 	assert_in_range(surface->missed_vblanks, 15, 19);
 	sim_finish(&sim);
@@ -149,7 +145,6 @@ test_the_queue_absorbs_a_long_frame(void **state)
 		run_with(&sim, (struct sim_setup){ .depth = 1 },
 			 (struct sim_frame){ .cpu_ms = 26 });
 
-	(void)state;
 	assert_int_equal(sim.missed, 0);
 	assert_int_equal(surface->missed_vblanks, 0);
 	assert_true(surface->misses_inferred);
@@ -161,7 +156,6 @@ test_the_queue_absorbs_a_long_frame(void **state)
 static void
 test_lost_records_are_no_stall(void **state)
 {
-	(void)state;
 	for (unsigned int sources = 0; sources <= SIM_FLIPS;
 	     sources += SIM_FLIPS) {
 		const struct surface_analysis *surface;
@@ -185,7 +179,6 @@ test_gpu_causes_need_gpu_evidence(void **state)
 {
 	const struct sim_setup jobs = { .sources = SIM_GPU_JOBS };
 
-	(void)state;
 	assert_one_stall(jobs, (struct sim_frame){ .gpu_ms = 20 }, "gpu",
 			 "23.0 ms");
 	assert_one_stall((struct sim_setup){ .sources = SIM_GPU_POLLS },
@@ -205,7 +198,6 @@ test_a_lowered_cpu_clock(void **state)
 	const struct surface_analysis *surface;
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim, (struct sim_setup){ 0 });
 	sim_read(&sim, VPD_CPU_CLOCK, 996000);
 	sim_run(&sim, 200, (struct sim_frame){ .cpu_ms = 8 });
@@ -235,7 +227,6 @@ test_the_first_frame_after_power_off(void **state)
 {
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim, (struct sim_setup){ .sources = SIM_GPU_POLLS });
 	sim_run(&sim, 100, light);
 	sim.now_ms += 300;
@@ -255,7 +246,6 @@ test_the_first_frame_after_power_off(void **state)
 static void
 test_a_slow_gpu_at_the_memory_limit(void **state)
 {
-	(void)state;
 	for (int64_t percent = 20; percent <= 80; percent += 60) {
 		struct sim sim;
 
@@ -290,7 +280,6 @@ test_preemption_names_the_other_process(void **state)
 	struct vpd_table *table;
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim, (struct sim_setup){ 0 });
 	sim_run(&sim, 100, light);
 	sim_run(&sim, 1, (struct sim_frame){ .cpu_ms = 2, .runqueue_ms = 30 });
@@ -313,7 +302,6 @@ test_stalls_at_a_fixed_period(void **state)
 {
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim, (struct sim_setup){ 0 });
 	for (int i = 0; i < 6; i++) {
 		sim_run(&sim, 118, light);
@@ -330,7 +318,6 @@ test_steady_work_is_no_display(void **state)
 	const struct surface_analysis *surface;
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim, (struct sim_setup){ .depth = 1 });
 	sim_run(&sim, 300, (struct sim_frame){ .cpu_ms = 19.9 });
 	surface = sim_analyse(&sim, defaults);
@@ -352,7 +339,6 @@ test_a_steady_overload_behind_a_queue(void **state)
 	const struct surface_analysis *surface;
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim, (struct sim_setup){ .depth = 1, .sources = SIM_FLIPS });
 	sim_run(&sim, 600, (struct sim_frame){ .cpu_ms = 20 });
 	surface = sim_analyse(&sim, defaults);
@@ -366,7 +352,6 @@ test_a_steady_overload_behind_a_queue(void **state)
 static void
 test_late_wake_ups_move_neither_the_rate_nor_the_grid(void **state)
 {
-	(void)state;
 	for (uint64_t seed = 1; seed <= 20; seed++) {
 		const struct surface_analysis *surface;
 		struct sim sim;
@@ -390,7 +375,6 @@ test_a_little_more_work_is_not_blamed_for_a_long_wait(void **state)
 {
 	const struct sim_frame frame = { .cpu_ms = 8, .swap_sleep_ms = 30 };
 
-	(void)state;
 	assert_one_stall((struct sim_setup){ 0 }, frame, "unknown", "waited");
 	assert_one_stall((struct sim_setup){ .sources = SIM_FLIPS }, frame,
 			 "unknown", "waited");
@@ -401,7 +385,6 @@ test_gpu_work_after_idle_time_is_no_wake_up(void **state)
 {
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim, (struct sim_setup){ .sources = SIM_GPU_POLLS });
 	sim_run(&sim, 100, light);
 	sim.now_ms += 300;
@@ -473,7 +456,6 @@ test_random_faults_on_every_kind_of_display(void **state)
 	static const unsigned int sources[] = { 0, SIM_VBLANKS, SIM_FLIPS };
 	uint64_t seed = 1;
 
-	(void)state;
 	for (unsigned int depth = 0; depth <= 2; depth++) {
 		for (enum sim_wait wait = SIM_WAIT_IN_SWAP;
 		     wait <= SIM_WAIT_BEFORE_SWAP; wait++) {

@@ -101,7 +101,6 @@ test_a_slow_shm_client_is_named(void **state)
 	const struct verdict *verdict;
 	struct desktop desktop;
 
-	(void)state;
 	desktop_init(&desktop);
 	run_animated(&desktop, 200, light, prompt);
 	assert_cause(verdict_of(&desktop)->cause, "none");
@@ -120,7 +119,6 @@ test_a_client_that_chooses_30_fps_is_no_fault(void **state)
 {
 	static const double decoding_ms[] = { 2, 18 };
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(decoding_ms); i++) {
 		struct desktop desktop;
 
@@ -140,7 +138,6 @@ test_a_compositor_with_nothing_to_show_misses_nothing(void **state)
 					   .gpu_ms = 1 };
 	struct desktop desktop;
 
-	(void)state;
 	desktop_init(&desktop);
 	run_animated(&desktop, 100, light, prompt);
 	run_animated(&desktop, 1, light, (struct answer){ 28, 2, 0 });
@@ -162,7 +159,6 @@ test_composing_past_the_repaint_window(void **state)
 	const struct verdict *verdict;
 	struct desktop desktop;
 
-	(void)state;
 	desktop_init(&desktop);
 	run_animated(&desktop, 200,
 		     (struct sim_frame){ .idle_ms = PERIOD_MS - 7,
@@ -190,7 +186,6 @@ test_an_upload_is_charged_to_its_client(void **state)
 					     .upload_ms = 19,
 					     .gpu_ms = 1 };
 
-	(void)state;
 	for (int of_client = 0; of_client <= 1; of_client++) {
 		const struct verdict *verdict;
 		struct desktop desktop;
@@ -214,7 +209,6 @@ test_a_process_that_holds_the_gpu_is_named(void **state)
 	const struct verdict *verdict;
 	struct desktop desktop;
 
-	(void)state;
 	desktop_init(&desktop);
 	run_animated(&desktop, 200, light, prompt);
 	run_animated(&desktop, 200,

@@ -21,7 +21,6 @@ static struct etnaviv_meter meter;
 static int
 set_up(void **state)
 {
-	(void)state;
 	meter = (struct etnaviv_meter){ .batch = vpd_recording_create(),
 					.autosuspend_ns = 200 * MS };
 	meter.stream = vpd_recording_add_stream(meter.batch, VPD_STREAM_GPU);
@@ -31,7 +30,6 @@ set_up(void **state)
 static int
 tear_down(void **state)
 {
-	(void)state;
 	vpd_recording_destroy(meter.batch);
 	return 0;
 }
@@ -77,7 +75,6 @@ assert_last_row(int64_t start_ms, int64_t end_ms, int64_t busy_ms)
 static void
 busy_is_right_across_a_wrap(void **state)
 {
-	(void)state;
 	sample(1000, 8100, 4000);
 	sample(1100, 8200, 4060);
 	assert_last_row(1000, 1100, 40);
@@ -86,7 +83,6 @@ busy_is_right_across_a_wrap(void **state)
 static void
 samples_too_far_apart_give_no_row(void **state)
 {
-	(void)state;
 	sample(1000, 0, 0);
 	sample(10000, 9000, 1000);
 	assert_int_equal(rows(), 0);
@@ -100,7 +96,6 @@ impossible_readings_are_flagged(void **state)
 		int64_t idle_ms;
 	} readings[] = { { 0, 0 }, { 100, 0 }, { 100, 150 }, { 4000, 10 } };
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(readings); i++) {
 		etnaviv_meter_restart(&meter);
 		sample(1000, 0, 0);
@@ -123,7 +118,6 @@ sleep_from_1300_to_2000(void)
 static void
 counters_that_start_again_after_power_off(void **state)
 {
-	(void)state;
 	sleep_from_1300_to_2000();
 	sample(2080, 80, 50);
 	assert_last_row(2000, 2080, 30);
@@ -132,7 +126,6 @@ counters_that_start_again_after_power_off(void **state)
 static void
 counters_that_go_on_after_power_off(void **state)
 {
-	(void)state;
 	sleep_from_1300_to_2000();
 	sample(2080, 600 + 200 + 80, 390 + 200 + 50);
 	assert_last_row(2000, 2080, 30);
@@ -141,7 +134,6 @@ counters_that_go_on_after_power_off(void **state)
 static void
 counters_that_fit_neither_give_no_row(void **state)
 {
-	(void)state;
 	sleep_from_1300_to_2000();
 	sample(2080, 3000, 50);
 	assert_last_row(1100, 2000, 0);
@@ -176,7 +168,6 @@ signals_are_found_by_name(void **state)
 					    { .name = "HI.IDLE_CYCLES" },
 					    { .name = "HIX.TOTAL_CYCLES" } };
 
-	(void)state;
 	perfmon_find(linux_5_10, -1, 0, signals, ARRAY_LENGTH(signals));
 	assert_false(signals[0].found);
 	assert_true(signals[1].found);
@@ -207,7 +198,6 @@ requests_are_the_kernels(void **state)
 		{ ETNAVIV_QUERY_SIGNAL, 0xc04c644b },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(pairs); i++)
 		assert_int_equal(pairs[i][0], pairs[i][1]);
 }
@@ -223,7 +213,6 @@ units_are_those_of_the_named_core(void **state)
 		"38000000.gpu Status:\n\tidle: 0x7ffffffe\n"
 		"38008000.gpu Status:\n\tidle: 0x7ff";
 
-	(void)state;
 	assert_int_equal(etnaviv_units_parse(text, "130000.gpu Status:"),
 			 VPD_GPU_WORKING | VPD_GPU_SH);
 	assert_int_equal(etnaviv_units_parse(text, "38000000.gpu Status:"), 0);

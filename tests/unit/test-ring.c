@@ -75,7 +75,6 @@ one_wrong_byte_loses_at_most_its_record(void **state)
 {
 	uint64_t seed = 1;
 
-	(void)state;
 	for (int trial = 0; trial < 500; trial++) {
 		/* Over the end of the memory, and of the 32-bit positions. */
 		const uint32_t start = UINT32_MAX - 199;
@@ -106,7 +105,6 @@ a_false_head_never_replays_old_records(void **state)
 	struct hook_row row;
 	struct rig rig;
 
-	(void)state;
 	rig_init(&rig, 0);
 	for (int i = 0; i < 1000; i++) {
 		put_number(&rig, i);
@@ -130,7 +128,6 @@ only_a_file_of_the_stated_size_is_a_ring(void **state)
 	struct rig rig;
 	int pipe_fds[2];
 
-	(void)state;
 	rig_init(&rig, 0);
 	assert_false(ring_reader_init(&reader, fileno(rig.file),
 				      2 * RING_MIN_BYTES));
@@ -169,7 +166,6 @@ rows_that_make_no_sense_are_refused(void **state)
 				       .last_frame = INT64_MAX };
 	struct recorded_process process = { .name = (char[]){ "test" } };
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
 		struct hook_row row;
 
@@ -192,7 +188,6 @@ surfaces_past_the_limit_get_one_note(void **state)
 				       .last_frame = INT64_MAX };
 	struct recorded_process process = { .name = (char[]){ "test" } };
 
-	(void)state;
 	for (uint32_t i = 1; i <= VPD_MAX_STREAMS + 10; i++) {
 		struct hook_row row;
 
@@ -214,7 +209,6 @@ surfaces_past_the_limit_get_one_note(void **state)
 static void
 kernel_functions_stand_in_for_hidden_system_calls(void **state)
 {
-	(void)state;
 	assert_int_equal(thread_state_from_wchan("futex_wait_queue_me"),
 			 VPD_THREAD_LOCK);
 	assert_int_equal(thread_state_from_wchan("poll_schedule_timeout"),

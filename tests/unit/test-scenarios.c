@@ -21,7 +21,6 @@ test_cpu_then_gpu_is_serialised_by_two_buffers(void **state)
 							SIM_VBLANKS };
 	const struct sim_frame frame = { .cpu_ms = 9, .gpu_ms = 9 };
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(sources); i++) {
 		const struct surface_analysis *surface;
 		struct sim sim;
@@ -55,7 +54,6 @@ test_cpu_then_gpu_is_serialised_by_two_buffers(void **state)
 static void
 test_a_wait_for_the_flip_outside_the_swap_is_no_work(void **state)
 {
-	(void)state;
 	for (enum sim_wait wait = SIM_WAIT_BEFORE_GL;
 	     wait <= SIM_WAIT_BEFORE_SWAP; wait++) {
 		const struct surface_analysis *surface;
@@ -83,7 +81,6 @@ test_two_waits_a_frame_are_paced(void **state)
 	static const unsigned int sources[] = { 0, SIM_GPU_JOBS | SIM_FLIPS,
 						SIM_GPU_JOBS | SIM_FEEDBACK };
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(sources); i++) {
 		const struct surface_analysis *surface;
 		struct sim sim;
@@ -112,7 +109,6 @@ test_a_late_compositor_is_not_the_clients_fault(void **state)
 	const struct surface_analysis *surface;
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim,
 		 (struct sim_setup){ .sources = SIM_FEEDBACK | SIM_GPU_JOBS,
 				     .wait = SIM_WAIT_BEFORE_GL });
@@ -138,7 +134,6 @@ test_only_frames_past_the_target_are_misses(void **state)
 	const struct surface_analysis *surface;
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim, (struct sim_setup){ .jitter_ms = 0.2 });
 	for (size_t i = 0; i < 50 * ARRAY_LENGTH(cpu_ms); i++)
 		sim_run(&sim, 1,
@@ -159,7 +154,6 @@ test_swap_interval_two(void **state)
 	const struct surface_analysis *surface;
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim, (struct sim_setup){ .depth = 1 });
 	sim_run(&sim, 200, (struct sim_frame){ .cpu_ms = 2, .interval = 2 });
 	surface = sim_analyse(&sim, defaults);
@@ -182,7 +176,6 @@ test_swap_interval_two(void **state)
 static void
 test_a_changed_swap_interval_is_a_phase_and_no_miss(void **state)
 {
-	(void)state;
 	for (unsigned int depth = 0; depth <= 2; depth++) {
 		const struct surface_analysis *surface;
 		struct sim sim;
@@ -207,7 +200,6 @@ test_one_framebuffer_means_vsync_is_off(void **state)
 	const struct surface_analysis *surface;
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim,
 		 (struct sim_setup){ .wait = SIM_WAIT_NEVER, .mode_hz = 60 });
 	sim_run(&sim, 500, (struct sim_frame){ .cpu_ms = 7 });
@@ -231,7 +223,6 @@ test_the_real_rate_wins_over_the_mode(void **state)
 	static const unsigned int sources[] = { 0, SIM_VBLANKS, SIM_FLIPS,
 						SIM_PANS };
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(rates_hz) * ARRAY_LENGTH(sources);
 	     i++) {
 		const double hz = rates_hz[i / ARRAY_LENGTH(sources)];
@@ -275,7 +266,6 @@ test_a_timer_beats_against_the_display(void **state)
 	const struct surface_analysis *surface;
 	struct sim sim;
 
-	(void)state;
 	surface = run_timer(
 		&sim, 60,
 		(struct sim_setup){ .hz = 50, .sources = SIM_FEEDBACK });
@@ -309,7 +299,6 @@ test_a_timer_beats_against_the_display(void **state)
 static void
 test_a_throttled_gpu_is_thermal(void **state)
 {
-	(void)state;
 	for (unsigned int source = SIM_GPU_JOBS; source <= SIM_GPU_POLLS;
 	     source <<= 1) {
 		const struct surface_analysis *surface;
@@ -339,7 +328,6 @@ test_a_shader_build_names_its_call(void **state)
 	static const char *const calls[] = { "glLinkProgram", "glGetProgramiv",
 					     "glDrawArrays" };
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(calls); i++) {
 		const struct surface_analysis *surface;
 		struct sim sim;
@@ -365,7 +353,6 @@ test_a_shader_build_names_its_call(void **state)
 static void
 test_an_upload_in_every_frame_gives_its_bytes(void **state)
 {
-	(void)state;
 	for (unsigned int depth = 0; depth <= 1; depth++) {
 		const struct surface_analysis *surface;
 		struct sim sim;
@@ -391,7 +378,6 @@ test_a_gpu_that_was_not_read_is_not_measured(void **state)
 {
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim, (struct sim_setup){ 0 });
 	sim_run(&sim, 100, light);
 	sim_analyse(&sim, defaults);
@@ -406,7 +392,6 @@ test_a_swap_that_never_returns(void **state)
 	struct vpd_table *event;
 	struct sim sim;
 
-	(void)state;
 	sim_init(&sim, (struct sim_setup){ 0 });
 	sim_run(&sim, 100, light);
 	sim.now_ms += 4000;
@@ -427,7 +412,6 @@ test_a_blinking_cursor_is_idle(void **state)
 	const struct sim_frame blinks[] = { { .idle_ms = 500, .cpu_ms = 2 },
 					    { .timer_ms = 500, .cpu_ms = 2 } };
 
-	(void)state;
 	for (unsigned int i = 0; i < 6; i++) {
 		const struct surface_analysis *surface;
 		struct sim sim;

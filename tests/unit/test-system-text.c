@@ -34,7 +34,6 @@ keep_job(void *user, const struct sched_job *job)
 static int
 start_trace(void **state)
 {
-	(void)state;
 	trace = (struct sched_trace){ .ring = RING, .on_job = keep_job };
 	job_count = 0;
 	return 0;
@@ -89,7 +88,6 @@ assert_job(size_t index, int tid, int64_t start_us, int64_t done_us)
 static void
 time_in_the_ring_is_not_counted_twice(void **state)
 {
-	(void)state;
 	submit(10, 1000, "aa", RING);
 	submit(20, 1100, "bb", RING);
 	done(5000, "aa");
@@ -101,7 +99,6 @@ time_in_the_ring_is_not_counted_twice(void **state)
 static void
 jobs_of_one_interrupt_end_in_ring_order(void **state)
 {
-	(void)state;
 	submit(10, 1000, "aa", RING);
 	submit(20, 2000, "bb", RING);
 	done(30000, "bb");
@@ -114,7 +111,6 @@ jobs_of_one_interrupt_end_in_ring_order(void **state)
 static void
 a_job_from_before_tracing_still_holds_the_core(void **state)
 {
-	(void)state;
 	event(RING, 111, 900, "drm_run_job", "aa", RING);
 	submit(20, 1000, "bb", RING);
 	done(5000, "aa");
@@ -126,7 +122,6 @@ a_job_from_before_tracing_still_holds_the_core(void **state)
 static void
 a_reused_pointer_is_a_new_job_even_on_another_core(void **state)
 {
-	(void)state;
 	submit(10, 1000, "aa", RING);
 	submit(20, 2000, "aa", "134000.gpu");
 	done(3000, "aa");
@@ -139,7 +134,6 @@ a_reused_pointer_is_a_new_job_even_on_another_core(void **state)
 static void
 jobs_across_lost_events_are_dropped(void **state)
 {
-	(void)state;
 	submit(10, 1000, "aa", RING);
 	feed("CPU:0 [LOST 312 EVENTS]\n");
 	done(900000, "aa");
@@ -150,7 +144,6 @@ jobs_across_lost_events_are_dropped(void **state)
 static void
 unhashed_pointers_join_nothing(void **state)
 {
-	(void)state;
 	submit(10, 1000, "(ptrval)", RING);
 	done(2000, "(ptrval)");
 	assert_int_equal(job_count, 0);
@@ -159,7 +152,6 @@ unhashed_pointers_join_nothing(void **state)
 static void
 a_thread_name_cannot_pass_for_fields(void **state)
 {
-	(void)state;
 	event("a-9 1.000001: x", 77, 1000, "drm_sched_job", "aa", RING);
 	event(RING, 111, 1010, "drm_run_job", "aa", RING);
 	done(2000, "aa");
@@ -170,7 +162,6 @@ a_thread_name_cannot_pass_for_fields(void **state)
 static void
 jobs_that_never_end_make_room(void **state)
 {
-	(void)state;
 	for (int i = 0; i < 3 * SCHED_TRACE_PENDING; i++) {
 		char fence[16];
 
@@ -185,7 +176,6 @@ jobs_that_never_end_make_room(void **state)
 static void
 an_overlong_line_loses_only_itself(void **state)
 {
-	(void)state;
 	submit(10, 1000, "aa", RING);
 	for (int i = 0; i < SCHED_TRACE_LINE_BYTES; i++)
 		feed("long");
@@ -204,7 +194,6 @@ a_real_trace_in_pieces_of_any_size(void **state)
 	char bytes[300];
 	size_t size;
 
-	(void)state;
 	assert_non_null(file);
 	trace.ring = "4ff00000.gpu";
 	while ((size = fread(bytes, 1, 1 + seeded_below(&seed, sizeof(bytes)),
@@ -225,7 +214,6 @@ fdinfo_of_etnaviv_has_memory_and_no_time(void **state)
 {
 	struct drm_usage usage;
 
-	(void)state;
 	assert_true(drm_usage_parse(
 		"pos:\t0\ndrm-driver:\tetnaviv\ndrm-client-id:\t4\n"
 		"drm-total-memory:\t12 MiB\ndrm-shared-memory:\t4 MiB\n"
@@ -242,7 +230,6 @@ fdinfo_counts_the_3d_engine_and_every_region(void **state)
 {
 	struct drm_usage usage;
 
-	(void)state;
 	assert_true(drm_usage_parse(
 		"drm-client-id:\t7\ndrm-engine-video:\t999 ns\n"
 		"drm-engine-render:\t25662044495 ns\n"

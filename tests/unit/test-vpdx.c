@@ -119,7 +119,6 @@ every_value_comes_back(void **state)
 {
 	static const int64_t sizes[] = { 1, 2, 2047, 2048, 2049, 4097, 9000 };
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(sizes); i++)
 		check_round_trip(i, sizes[i]);
 }
@@ -182,7 +181,6 @@ a_file_cut_at_any_byte_gives_every_whole_block(void **state)
 	const struct vpdx_bytes file = record_blocks(ends);
 	size_t whole = 0;
 
-	(void)state;
 	for (size_t size = 1; size <= file.size; size++) {
 		whole += size == ends[whole];
 		if (whole > 0) {
@@ -203,7 +201,6 @@ a_damaged_byte_loses_only_its_block(void **state)
 	size_t ends[BLOCKS];
 	const struct vpdx_bytes file = record_blocks(ends);
 
-	(void)state;
 	for (size_t at = 0; at < file.size; at++) {
 		file.data[at] ^= 0x10;
 		expect_blocks(file.data, file.size,
@@ -217,7 +214,6 @@ a_damaged_byte_loses_only_its_block(void **state)
 static void
 missing_bytes_lose_only_their_block(void **state)
 {
-	(void)state;
 	for (int whole_block = 0; whole_block <= 1; whole_block++) {
 		size_t ends[BLOCKS];
 		const struct vpdx_bytes file = record_blocks(ends);
@@ -267,7 +263,6 @@ what_a_later_release_adds_is_skipped(void **state)
 		load_payload((struct vpdx_header){ .version = 1, .base_ns = 5 },
 			     later_release, sizeof(later_release));
 
-	(void)state;
 	assert_non_null(recording);
 	assert_int_equal(frames_of(recording)->column_count, 1);
 	assert_int_equal(vpd_table_get(frames_of(recording), VPD_TIME, 2),
@@ -290,7 +285,6 @@ limits_and_newer_versions_are_named(void **state)
 		  "limit of 73 years" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
 		assert_null(load_payload(cases[i].header, later_release,
 					 sizeof(later_release)));
@@ -305,7 +299,6 @@ sorting_keeps_rows_whole_and_stable(void **state)
 	int64_t times[5000];
 	uint64_t seed = 3;
 
-	(void)state;
 	for (size_t row = 0; row < ARRAY_LENGTH(times); row++) {
 		times[row] = seeded_below(&seed, 300);
 		vpd_table_add_row(table);
