@@ -88,7 +88,7 @@ class RealLogs(formats.TestCase):
             self.assertAlmostEqual(surface["refresh_hz"], 119.85, delta=0.1)
             self.assertEqual(surface["pacing"], "overloaded")
             self.assertAlmostEqual(surface["phases"][-1]["fps"], 80, delta=0.5)
-            self.assertRegex(surface["verdict"]["text"], r"(79|80)\.\d fps instead of 120")
+            self.assertIn("80.1 fps instead of 120", surface["verdict"]["text"])
 
     def test_a_program_that_tears_does_not_give_its_own_rate_to_the_display(self):
         report = self.report(self.shared("data/presentmon/v1.10.0-case4.csv"))
