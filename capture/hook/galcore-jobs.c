@@ -76,13 +76,14 @@ finish_jobs(size_t count, int64_t done_ns, bool only_just)
 }
 
 void
-galcore_jobs_commit(const struct galcore_device *device, int64_t now_ns)
+galcore_jobs_commit(const struct galcore_device *device)
 {
 	const struct hook_surface *surface = hook_current_surface();
 
 	pthread_mutex_lock(&lock);
 	/* A thread with no surface has no swap to end its job. */
 	if (!newest_is_open || !surface) {
+		const int64_t now_ns = clock_now_ns();
 		const bool all_done =
 			pending_count > 0 && gpu_is_idle(device, now_ns);
 

@@ -195,11 +195,12 @@ before_ioctl(struct hook_ioctl *call)
 	if (message[1] != device.core_3d.type)
 		return false;
 	if (is_command(message, GALCORE_COMMIT)) {
-		take(call, CALL_COMMIT,
-		     payload[device.interface->commit_context_at /
-			     sizeof(uint32_t)]);
-		galcore_jobs_commit(&device, call->scratch[SCRATCH_START]);
-		return true;
+		galcore_jobs_commit(&device);
+		/* Only with profiling does a commit wait for the GPU. */
+		return profiling &&
+		       take(call, CALL_COMMIT,
+			    payload[device.interface->commit_context_at /
+				    sizeof(uint32_t)]);
 	}
 	if (is_command(message, GALCORE_STALL))
 		return take(call, CALL_STALL, 0);
@@ -240,9 +241,6 @@ after_ioctl(struct hook_ioctl *call)
 		probe(call);
 		return;
 	}
-	/* Only with profiling does a commit wait for the GPU. */
-	if (kind == CALL_COMMIT && !profiling)
-		return;
 	now_ns = clock_now_ns();
 	length_ns = now_ns - call->scratch[SCRATCH_START];
 	if (kind == CALL_SIGNAL && is_set_by_a_thread(value)) {

@@ -6,7 +6,7 @@
 
 /* galcore-jobs.c: when this process's commits were on the GPU, as estimated. */
 
-void galcore_jobs_commit(const struct galcore_device *device, int64_t now_ns);
+void galcore_jobs_commit(const struct galcore_device *device);
 void galcore_jobs_end_frame(void);
 
 enum galcore_wait_end {
