@@ -128,6 +128,7 @@ struct etnaviv_query_signal {
 #define ETNAVIV_NEW_BUFFER _IOWR(DRM_TYPE, 0x42, struct etnaviv_new_buffer)
 #define ETNAVIV_BUFFER_INFO _IOWR(DRM_TYPE, 0x43, struct etnaviv_buffer_info)
 #define ETNAVIV_PREPARE _IOW(DRM_TYPE, 0x44, struct etnaviv_prepare)
+#define ETNAVIV_FINISH _IOW(DRM_TYPE, 0x45, uint32_t[2])
 #define ETNAVIV_SUBMIT _IOWR(DRM_TYPE, 0x46, struct etnaviv_submit)
 #define ETNAVIV_WAIT_FENCE _IOW(DRM_TYPE, 0x47, struct etnaviv_wait)
 #define ETNAVIV_WAIT_BUFFER _IOW(DRM_TYPE, 0x49, struct etnaviv_wait)

@@ -8,17 +8,19 @@
 #include <linux/ioctl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/hook/etnaviv-device.h"
 #include "capture/hook/etnaviv-jobs.h"
-#include "capture/hook/module.h"
+#include "capture/hook/etnaviv-waits.h"
 
-#define SIZE_FIELD ((uint32_t)_IOC_SIZEMASK << _IOC_SIZESHIFT)
+/* A job this young is seldom done, and asking takes a system call. */
+#define JUST_SUBMITTED_NS NS_PER_MS
 
 enum scratch {
 	SCRATCH_START_NS,
-	SCRATCH_IS_SUBMIT,
 };
 
 struct submitter {
@@ -88,50 +90,6 @@ ensure_submitter(void)
 	return submitter;
 }
 
-/* Other drivers use the same numbers, and a descriptor can change hands. */
-static bool
-is_etnaviv(int fd, int minor)
-{
-	struct drm_driver driver = { 0 };
-
-	return drm_read_driver(hook_real_ioctl, fd, &driver) &&
-	       strcmp(driver.name, ETNAVIV_DRIVER) == 0 &&
-	       driver.minor >= minor;
-}
-
-static bool
-is_wait(const struct hook_ioctl *call)
-{
-	const struct etnaviv_wait *wait = call->argument;
-	const struct etnaviv_prepare *prepare = call->argument;
-
-	switch (call->request) {
-	case ETNAVIV_WAIT_FENCE:
-	case ETNAVIV_WAIT_BUFFER:
-		return is_etnaviv(call->fd, 0) &&
-		       !(wait->flags & ETNAVIV_WAIT_NONBLOCK);
-	case ETNAVIV_PREPARE:
-		return is_etnaviv(call->fd, 0) &&
-		       !(prepare->operation & ETNAVIV_PREPARE_NONBLOCK);
-	default:
-		return false;
-	}
-}
-
-static bool
-is_3d_submit(const struct hook_ioctl *call)
-{
-	const struct etnaviv_submit *submit = call->argument;
-	const size_t bytes = _IOC_SIZE(call->request);
-
-	return (call->request & ~SIZE_FIELD) ==
-		       (ETNAVIV_SUBMIT & ~SIZE_FIELD) &&
-	       bytes >= offsetof(struct etnaviv_submit, requests) &&
-	       bytes <= sizeof(*submit) &&
-	       is_etnaviv(call->fd, ETNAVIV_MINOR_FENCE_FILES) &&
-	       submit->pipe == ETNAVIV_PIPE_3D;
-}
-
 static uint32_t
 attach_counters(struct submitter *submitter, const struct hook_ioctl *call)
 {
@@ -158,12 +116,14 @@ attach_counters(struct submitter *submitter, const struct hook_ioctl *call)
 static bool
 begin_submit(struct hook_ioctl *call)
 {
-	struct submitter *submitter = ensure_submitter();
+	const struct etnaviv_submit *submit = call->argument;
+	struct submitter *submitter =
+		submit->pipe == ETNAVIV_PIPE_3D ? ensure_submitter() : NULL;
 
 	if (!submitter)
 		return false;
 	if (!etnaviv_jobs_have_room(&submitter->jobs))
-		etnaviv_jobs_collect(&submitter->jobs);
+		etnaviv_jobs_collect(&submitter->jobs, INT64_MAX);
 	if (!etnaviv_jobs_have_room(&submitter->jobs)) {
 		submitter->jobs.lost = true;
 		return false;
@@ -174,20 +134,21 @@ begin_submit(struct hook_ioctl *call)
 	submitter->copy.flags |= ETNAVIV_SUBMIT_FENCE_OUT;
 	submitter->sequence = attach_counters(submitter, call);
 	call->argument = &submitter->copy;
+	call->scratch[SCRATCH_START_NS] = clock_now_ns();
 	return true;
 }
 
 static bool
 before_ioctl(struct hook_ioctl *call)
 {
+	int minor;
+
 	if (_IOC_TYPE(call->request) != DRM_TYPE || !call->argument)
 		return false;
-	call->scratch[SCRATCH_IS_SUBMIT] = is_3d_submit(call);
-	if (call->scratch[SCRATCH_IS_SUBMIT] ? !begin_submit(call)
-					     : !is_wait(call))
-		return false;
-	call->scratch[SCRATCH_START_NS] = clock_now_ns();
-	return true;
+	minor = etnaviv_identify(hook_real_ioctl, call->fd, call->request);
+	if (etnaviv_is_submit(call->request))
+		return minor >= ETNAVIV_MINOR_FENCE_FILES && begin_submit(call);
+	return minor != NOT_ETNAVIV && etnaviv_wait_begin(call);
 }
 
 /* What was added must never be why the application's submit fails. */
@@ -202,7 +163,6 @@ submit_unchanged(struct submitter *submitter, struct hook_ioctl *call)
 		call->error = errno;
 		return;
 	}
-	call->error = 0;
 	submitter->jobs.lost = true;
 	if (submitter->sequence != 0 && had_descriptors) {
 		submitter->counters_failed = true;
@@ -238,12 +198,10 @@ end_submit(struct hook_ioctl *call)
 static void
 after_ioctl(struct hook_ioctl *call)
 {
-	if (call->scratch[SCRATCH_IS_SUBMIT])
+	if (etnaviv_is_submit(call->request))
 		end_submit(call);
 	else
-		hook_account_wait(HOOK_WAIT_GPU,
-				  clock_now_ns() -
-					  call->scratch[SCRATCH_START_NS]);
+		etnaviv_wait_end(call);
 }
 
 static void
@@ -253,7 +211,7 @@ after_swap(struct hook_surface *surface, int64_t now_ns)
 
 	if (!submitter)
 		return;
-	etnaviv_jobs_collect(&submitter->jobs);
+	etnaviv_jobs_collect(&submitter->jobs, now_ns - JUST_SUBMITTED_NS);
 	etnaviv_jobs_add_swap(&submitter->jobs, now_ns, surface->key,
 			      surface->frame);
 }
@@ -265,7 +223,7 @@ surface_ending(struct hook_surface *surface)
 
 	(void)surface;
 	if (submitter)
-		etnaviv_jobs_collect(&submitter->jobs);
+		etnaviv_jobs_collect(&submitter->jobs, INT64_MAX);
 }
 
 static void

@@ -40,7 +40,7 @@ watch_ioctl(ioctl_function next, int fd, unsigned long request, void *argument)
 	hook_thread.in_ioctl_module = true;
 	module->after_ioctl(&call);
 	hook_thread.in_ioctl_module = false;
-	errno = call.error;
+	errno = call.result < 0 ? call.error : saved_errno;
 	return call.result;
 }
 

@@ -221,3 +221,23 @@ class Fences(GpuTest):
         for row in rows:
             self.assertAlmostEqual(row["time"], run.draws[row["frame"]].end,
                                    delta=0.2 * NS_PER_MS)
+
+
+class Waits(GpuTest):
+    def test_a_wait_still_lasts_until_the_gpu_is_done(self):
+        run = self.recording("waits")
+        starts = logged_times(run.file("frames"), "frame")
+        self.assertEqual(len(run.draws), 20)
+        for draw, next_start in zip(run.draws, starts[1:]):
+            self.assertGreater(next_start, draw.end)
+
+    def test_a_wait_has_the_length_of_the_job(self):
+        run = self.recording("waits")
+        self.assertEqual(len(run.tables["frames"]), 20)
+        for row in run.tables["frames"][1:]:
+            self.assertAlmostEqual(row["gpu_wait"], run.draws[row["frame"]].busy_us * 1000,
+                                   delta=0.5 * NS_PER_MS)
+
+    def test_a_gpu_that_is_done_is_no_wait(self):
+        rows = self.recording("passive").tables["frames"][1:]
+        self.assertEqual({row["gpu_wait"] + row["gpu_wait_in_swap"] for row in rows}, {0})

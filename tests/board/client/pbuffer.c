@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Draws off-screen, paced by a timer or by panning the framebuffer. */
+/* Draws off-screen, paced by a timer, the GPU or the framebuffer. */
 #include <GLES2/gl2.h>
 #include <fcntl.h>
 #include <linux/fb.h>
@@ -32,6 +32,21 @@ present_offscreen(void)
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 }
 
+/* Mesa waits on a fence for the one, and on a buffer for the other. */
+static void
+present_waiting(void)
+{
+	static bool reads_back;
+	uint8_t pixel[4];
+
+	if (reads_back)
+		glReadPixels(0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, pixel);
+	else
+		glFinish();
+	reads_back = !reads_back;
+	gl_swap();
+}
+
 static void
 open_fbdev(void)
 {
@@ -54,5 +69,7 @@ present_fbdev(void)
 
 const struct backend offscreen_backend = { "offscreen", true, open_offscreen,
 					   present_offscreen };
+const struct backend waiting_backend = { "waiting", true, open_offscreen,
+					 present_waiting };
 const struct backend fbdev_backend = { "fbdev", true, open_fbdev,
 				       present_fbdev };

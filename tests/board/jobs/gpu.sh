@@ -33,6 +33,8 @@ record pause -- client kms --triangles 5000 --pause-at 60 --log pause.frames
 let_gpu_sleep
 record sporadic -- client offscreen --frames 8 --triangles 50000 --period-us 600000
 
+record waits --passive -- client waiting --frames 20 --triangles 10000 --log waits.frames
+
 record gpu-90 -- client kms --frames 600 --triangles 15000 --log gpu-90.frames
 record cpu-90 -- client kms --frames 600 --cpu-us 15000 --log cpu-90.frames
 
