@@ -7,11 +7,12 @@ import tempfile
 from pathlib import Path
 
 import capture
+import etnaviv
 import measure
 import reports
 
 GROUPS = (capture.render_thread, capture.system_calls, capture.recorder, capture.simulated_day,
-          reports.long_reports, reports.scaling)
+          etnaviv.etnaviv, reports.long_reports, reports.scaling)
 
 
 def main(words):

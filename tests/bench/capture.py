@@ -19,6 +19,7 @@ import setups  # noqa: E402
 CLIENT = PROGRAMS / "client"
 ROUNDS = 7
 COST_FRAMES = 500
+MOST_CALLS = 10
 STEADY_S = 15
 STACKS = {"Wayland": "wayland", "galcore": "galcore-2-held-on",
           "galcore, managed": "galcore-2-managed"}
@@ -102,16 +103,16 @@ def show_added_calls(folder, name, setup):
         added.update({call: sign * count / 100 for call, count in calls.items()})
     added["clock reads"] = added.pop("getsid")
     added = {call: round(count) for call, count in added.most_common() if round(count) > 0}
-    show(f"the same on this CPU, {name}", sum(added.values()), "", 10,
+    show(f"the same on this CPU, {name}", sum(added.values()), "", MOST_CALLS,
          ", ".join(f"{count} {call}" for call, count in added.items()))
 
 
 def system_calls(folder):
     per_frame = [(arm_system_calls(folder, 1200, hooked) - arm_system_calls(folder, 200, hooked))
                  / 1000 for hooked in (False, True)]
-    show("system calls added to a frame, on ARM", round(per_frame[1] - per_frame[0], 1), "", 10)
-    for name, setup in STACKS.items():
-        show_added_calls(folder, name, setups.setup_named(setup))
+    show("system calls added to a frame, on ARM", round(per_frame[1] - per_frame[0], 1), "",
+         MOST_CALLS)
+    show_added_calls(folder, "galcore", setups.setup_named(STACKS["galcore, managed"]))
 
 
 def frames_in(path):

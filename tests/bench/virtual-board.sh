@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh
+# A job for the virtual board: what recording costs real programs on etnaviv.
+start_tracefs
+calls=/sys/kernel/tracing/instances/calls
+mkdir $calls
+echo 0 >$calls/tracing_on
+echo 1 >$calls/events/raw_syscalls/sys_enter/enable
+
+cat >/tmp/fade.qml <<'END'
+import QtQuick
+Window {
+    width: 200; height: 200; visible: true
+    Rectangle {
+        anchors.fill: parent; color: "red"
+        NumberAnimation on opacity { from: 0.9; to: 0.1; duration: 9000 }
+    }
+    Timer { interval: 3000; running: true; onTriggered: Qt.quit() }
+}
+END
+
+trace_a_second() {
+	sleep 2
+	: >$calls/trace
+	echo 1 >$calls/tracing_on
+	sleep 1
+	echo 0 >$calls/tracing_on
+	cat $calls/trace >"$1"
+}
+
+# usage: count_calls NAME COMMAND...
+count_calls() {
+	name=$1
+	shift
+	trace_a_second "$name.plain" &
+	"$@" >"$name.plain.log" 2>&1
+	wait $!
+	trace_a_second "$name.hooked" &
+	record "$name" -- "$@"
+	wait $!
+}
+
+count_calls kmscube kmscube -D "$DISPLAY_CARD" -c 210
+count_calls qt-eglfs env QT_QPA_PLATFORM=eglfs QT_QPA_EGLFS_INTEGRATION=eglfs_kms \
+	QT_QPA_EGLFS_KMS_CONFIG=/job/guest/eglfs-kms.json QT_QPA_EGLFS_DISABLE_INPUT=1 \
+	QT_QPA_EGLFS_HIDECURSOR=1 /usr/lib/qt6/bin/qml /tmp/fade.qml
+
+# Each line: the time in seconds, the recorder's CPU time in ns, and its peak in KiB.
+note_usage() {
+	cat /proc/"$1"/task/*/schedstat /proc/"$1"/status |
+		awk -v now="$(cut -d' ' -f1 /proc/uptime)" \
+			'/^[0-9]/ { ns += $1 } /^VmHWM/ { peak = $2 } END { printf "%s %.0f %s\n", now, ns, peak }'
+}
+
+record opening -- client kms --frames 1
+vivscope record -o steady.vpdx -- client kms --frames 1080 >steady.log 2>&1 &
+recorder=$!
+for pause_s in 2 15; do
+	sleep $pause_s
+	note_usage $recorder >>steady.usage
+done
+wait $recorder
+
+export WAYLAND_DISPLAY=wayland-1
+weston --backend=drm-backend.so --drm-device="${DISPLAY_CARD##*/}" --tty=1 \
+	--continue-without-input --socket=$WAYLAND_DISPLAY --config=/job/guest/weston.ini \
+	>weston.log 2>&1 &
+server=$!
+sleep 3
+count_calls simple-egl timeout 4 weston-simple-egl
+count_calls qt-wayland env QT_QPA_PLATFORM=wayland /usr/lib/qt6/bin/qml /tmp/fade.qml
+kill $server
