@@ -338,6 +338,8 @@ follow_the_waits(struct chain *chain)
 		follow_surface(chain, root ? root : worst);
 	if (chain->cause != CAUSE_NONE)
 		mention_others(chain);
+	else if (surface_is_too_short(chain->surface))
+		blame(chain, CAUSE_UNKNOWN, NULL, VPD_NONE);
 }
 
 static void

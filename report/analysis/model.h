@@ -151,6 +151,9 @@ void surface_explain_phases(struct surface_analysis *surface);
 void surface_find_patterns(struct surface_analysis *surface);
 void surface_give_verdict(struct surface_analysis *surface);
 
+/** Whether it drew too little for the lack of a stall to mean anything. */
+bool surface_is_too_short(const struct surface_analysis *surface);
+
 /** Adds what to try first on the stack that the surface was recorded on. */
 void surface_advise(const struct surface_analysis *surface, enum cause cause,
 		    struct words *words);

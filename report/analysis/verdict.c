@@ -7,6 +7,7 @@
 #define SAME_RATE 0.95
 #define OTHER_CAUSES 3U
 #define STARTUP_NS NS_PER_S
+#define FEWEST_FRAMES 10U
 
 /* The time that each cause cost, in stalls and in slow phases. */
 struct losses {
@@ -252,6 +253,16 @@ longest_phase(const struct surface_analysis *surface, enum pacing pacing)
 	return longest;
 }
 
+bool
+surface_is_too_short(const struct surface_analysis *surface)
+{
+	if (surface->pacing == PACING_ON_DEMAND)
+		return false;
+	return isnan(surface->active.fps) ||
+	       (surface->frames->row_count < FEWEST_FRAMES &&
+		!surface->model->system->sampled);
+}
+
 static enum cause
 say_all_is_well(const struct surface_analysis *surface, struct words *words)
 {
@@ -263,7 +274,7 @@ say_all_is_well(const struct surface_analysis *surface, struct words *words)
 			words,
 			"%s draws on demand. It was idle for %.1f s, which is no miss, and no frame was late.",
 			subject(surface, words), s_from_ns(surface->idle_ns));
-	} else if (isnan(surface->active.fps)) {
+	} else if (surface_is_too_short(surface)) {
 		words_add(words, "%s drew too few frames to judge.",
 			  subject(surface, words));
 	} else if (surface->pacing == PACING_UNLOCKED) {
@@ -295,7 +306,7 @@ say_all_is_well(const struct surface_analysis *surface, struct words *words)
 static void
 say_why_no_count(const struct surface_analysis *surface, struct words *words)
 {
-	if (surface->pacing != PACING_UNLOCKED || isnan(surface->active.fps))
+	if (surface->pacing != PACING_UNLOCKED || surface_is_too_short(surface))
 		return;
 	words_add(words, " ");
 	if (surface->model->system->sampled)

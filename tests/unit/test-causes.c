@@ -475,6 +475,24 @@ test_random_faults_on_every_kind_of_display(void **state)
 	}
 }
 
+static void
+test_a_few_frames_are_not_called_healthy(void **state)
+{
+	for (size_t frames = 1; frames <= 12; frames++) {
+		struct sim sim;
+		const struct verdict *verdict;
+
+		sim_init(&sim, (struct sim_setup){ .sources = 0 });
+		sim_run(&sim, frames, light);
+		sim_analyse(&sim, defaults);
+		verdict = &sim.analysis->verdict;
+		assert_cause(verdict->cause, frames < 10 ? "unknown" : "none");
+		assert_holds(verdict->text,
+			     frames < 10 ? "too few frames" : "60.0 fps");
+		sim_finish(&sim);
+	}
+}
+
 int
 main(void)
 {
@@ -500,6 +518,7 @@ main(void)
 		cmocka_unit_test(
 			test_a_little_more_work_is_not_blamed_for_a_long_wait),
 		cmocka_unit_test(test_gpu_work_after_idle_time_is_no_wake_up),
+		cmocka_unit_test(test_a_few_frames_are_not_called_healthy),
 		cmocka_unit_test(test_random_faults_on_every_kind_of_display),
 	};
 
