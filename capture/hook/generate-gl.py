@@ -18,6 +18,8 @@ EXTENSIONS = """
     glProgramBinaryOES glTexImage3DOES glTexSubImage3DOES glUnmapBufferOES
 """.split()
 
+COMMONEST_DRAWS = ("glDrawArrays", "glDrawElements")
+
 # What to run before the call (see gl.h), and the functions that it fits.
 WATCHED = {
     "gl_watch_draw(&call, mode, count, 1)": """
@@ -119,7 +121,8 @@ def main(registry_path):
         parameters = [(type_of(each), each.find("name").text)
                       for each in commands[name].findall("param")]
         if name in watches:
-            rows.append(f"GL_WATCHED({name}, {signature(result, parameters)}, {watches[name]})")
+            kind = "GL_DRAW" if name in COMMONEST_DRAWS else "GL_WATCHED"
+            rows.append(f"{kind}({name}, {signature(result, parameters)}, {watches[name]})")
             continue
         shape, shapes[shape] = shape_of(result, parameters)
         opens_frame = str(not name.startswith(HOUSEKEEPING)).lower()

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
+#include "capture/hook/context.h"
 #include "capture/hook/gl.h"
+#include "capture/hook/primitives.h"
 
 #define KEEP_VOID(result)
 #define KEEP_VALUE(result) result outcome =
@@ -39,6 +41,45 @@
 		else                                                           \
 			next = slow_##name;                                    \
 		RETURN_##yields next arguments;                                \
+	}
+
+/* False if it is not of triangles, or needs timing as a program's first does.
+ */
+__attribute__((always_inline)) static inline bool
+count_plain_draw(GLenum mode, GLsizei count)
+{
+	const struct gl_context *context = hook_thread.context;
+
+	if (!hook_thread.only_count ||
+	    (context && context_is_fresh(context, context->program)))
+		return false;
+	/* With the mode constant, there is no jump table to mispredict. */
+	if (__builtin_expect(mode == GL_TRIANGLES, 1))
+		count_primitives(GL_TRIANGLES, count, 1);
+	else if (mode == GL_TRIANGLE_STRIP || mode == GL_TRIANGLE_FAN)
+		count_primitives(GL_TRIANGLE_STRIP, count, 1);
+	else
+		return false;
+	hook_thread.work.gl_calls++;
+	hook_thread.work.draw_calls++;
+	return true;
+}
+
+/* The commonest draws just jump too. */
+#define GL_DRAW(name, yields, result, parameters, arguments, watch)            \
+	__attribute__((noinline)) static result slow_##name parameters         \
+	{                                                                      \
+		CALL(name, yields, result, arguments, gl_call_begin,           \
+		     if (call.is_recorded) watch);                             \
+	}                                                                      \
+	result hooked_##name parameters                                        \
+	{                                                                      \
+		__typeof__(&hooked_##name) next =                              \
+			entry_target_at(hook_thread.entry_slot);               \
+                                                                               \
+		if (!next || !count_plain_draw(mode, count))                   \
+			next = slow_##name;                                    \
+		next arguments;                                                \
 	}
 
 #define GL_COUNTED(...)

@@ -5,6 +5,7 @@
 #include "capture/hook/context.h"
 #include "capture/hook/driver.h"
 #include "capture/hook/gl.h"
+#include "capture/hook/primitives.h"
 
 /*
  * Toolkits update small buffers many times a frame, and on an i.MX6 timing
@@ -14,52 +15,6 @@
 
 /* Past any GL's limits; keeps the sums of a wrong call from overflowing. */
 #define IMAGE_SIDE_MAX 65536
-
-static void
-count_primitives(GLenum mode, int64_t vertices, int64_t instances)
-{
-	struct work *work = &hook_thread.work;
-
-	if (vertices <= 0 || instances <= 0)
-		return;
-	switch (mode) {
-	case GL_POINTS:
-		work->points += vertices * instances;
-		break;
-	case GL_LINES:
-		work->lines += vertices / 2 * instances;
-		break;
-	case GL_LINE_LOOP:
-		work->lines += vertices > 1 ? vertices * instances : 0;
-		break;
-	case GL_LINE_STRIP:
-		work->lines += (vertices - 1) * instances;
-		break;
-	case GL_LINES_ADJACENCY:
-		work->lines += vertices / 4 * instances;
-		break;
-	case GL_LINE_STRIP_ADJACENCY:
-		work->lines += vertices > 3 ? (vertices - 3) * instances : 0;
-		break;
-	case GL_TRIANGLES:
-		work->triangles += (uint32_t)vertices / 3 * instances;
-		break;
-	case GL_TRIANGLE_STRIP:
-	case GL_TRIANGLE_FAN:
-		work->triangles +=
-			vertices > 2 ? (vertices - 2) * instances : 0;
-		break;
-	case GL_TRIANGLES_ADJACENCY:
-		work->triangles += (uint32_t)vertices / 6 * instances;
-		break;
-	case GL_TRIANGLE_STRIP_ADJACENCY:
-		work->triangles +=
-			vertices > 4 ? (vertices - 4) / 2 * instances : 0;
-		break;
-	default:
-		break;
-	}
-}
 
 static void
 time_draw(struct gl_call *call, GLuint program, bool is_first)

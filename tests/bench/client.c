@@ -104,7 +104,7 @@ time_draw_calls(const struct route *route)
 	/* With no program bound, the driver checks each call and draws nothing.
 	 */
 	for (int i = 0; i < BATCH_CALLS; i++)
-		route->draw(GL_TRIANGLES, 0, 0);
+		route->draw(GL_TRIANGLES, 0, 3);
 	return clock_now_ns() - start_ns;
 }
 
