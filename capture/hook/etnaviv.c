@@ -19,10 +19,6 @@
 /* A job this young is seldom done, and asking takes a system call. */
 #define JUST_SUBMITTED_NS NS_PER_MS
 
-enum scratch {
-	SCRATCH_START_NS,
-};
-
 struct submitter {
 	struct etnaviv_jobs jobs;
 	bool counters_failed;
@@ -30,6 +26,7 @@ struct submitter {
 	struct etnaviv_submit *original;
 	struct etnaviv_submit copy;
 	uint32_t sequence;
+	int64_t start_ns;
 };
 
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
@@ -134,7 +131,7 @@ begin_submit(struct hook_ioctl *call)
 	submitter->copy.flags |= ETNAVIV_SUBMIT_FENCE_OUT;
 	submitter->sequence = attach_counters(submitter, call);
 	call->argument = &submitter->copy;
-	call->scratch[SCRATCH_START_NS] = clock_now_ns();
+	submitter->start_ns = clock_now_ns();
 	return true;
 }
 
@@ -190,8 +187,7 @@ end_submit(struct hook_ioctl *call)
 		original->fence_fd = fence_fd;
 		fence_fd = fcntl(fence_fd, F_DUPFD_CLOEXEC, 0);
 	}
-	etnaviv_jobs_add_submit(&submitter->jobs,
-				call->scratch[SCRATCH_START_NS], fence_fd,
+	etnaviv_jobs_add_submit(&submitter->jobs, submitter->start_ns, fence_fd,
 				submitter->sequence);
 }
 

@@ -25,26 +25,35 @@
 	}
 
 /* With the slow way apart, the usual one saves no argument and just jumps. */
+#define JUMP_IF(counted, name, yields, result, parameters, arguments)          \
+	result hooked_##name parameters                                        \
+	{                                                                      \
+		__typeof__(&hooked_##name) next =                              \
+			entry_target_at(hook_thread.entry_slot);               \
+                                                                               \
+		if (__builtin_expect(!(next && (counted)), 0))                 \
+			next = slow_##name;                                    \
+		RETURN_##yields next arguments;                                \
+	}
+
+__attribute__((always_inline)) static inline bool
+count_plain_call(void)
+{
+	if (!hook_thread.only_count)
+		return false;
+	hook_thread.work.gl_calls++;
+	return true;
+}
+
 #define GL_SHAPE(name, yields, result, parameters, arguments)                  \
 	__attribute__((noinline, cold)) static result slow_##name parameters   \
 	{                                                                      \
 		CALL(name, yields, result, arguments, gl_call_begin_slowly,    \
 		     (void)0);                                                 \
 	}                                                                      \
-	result hooked_##name parameters                                        \
-	{                                                                      \
-		__typeof__(&hooked_##name) next =                              \
-			entry_target_at(hook_thread.entry_slot);               \
-                                                                               \
-		if (__builtin_expect(hook_thread.only_count && next, 1))       \
-			hook_thread.work.gl_calls++;                           \
-		else                                                           \
-			next = slow_##name;                                    \
-		RETURN_##yields next arguments;                                \
-	}
+	JUMP_IF(count_plain_call(), name, yields, result, parameters, arguments)
 
-/* False if it is not of triangles, or needs timing as a program's first does.
- */
+/* False unless it draws triangles and is not a program's first draw. */
 __attribute__((always_inline)) static inline bool
 count_plain_draw(GLenum mode, GLsizei count)
 {
@@ -72,15 +81,8 @@ count_plain_draw(GLenum mode, GLsizei count)
 		CALL(name, yields, result, arguments, gl_call_begin,           \
 		     if (call.is_recorded) watch);                             \
 	}                                                                      \
-	result hooked_##name parameters                                        \
-	{                                                                      \
-		__typeof__(&hooked_##name) next =                              \
-			entry_target_at(hook_thread.entry_slot);               \
-                                                                               \
-		if (!next || !count_plain_draw(mode, count))                   \
-			next = slow_##name;                                    \
-		next arguments;                                                \
-	}
+	JUMP_IF(count_plain_draw(mode, count), name, yields, result,           \
+		parameters, arguments)
 
 #define GL_COUNTED(...)
 #include "capture/hook/gl.def"
