@@ -30,6 +30,6 @@ bench-programs: board accuracy-programs $(BENCH_ARM)/client \
 		$(addprefix $(BENCH_BUILD)/,client synthesize fast-clock.so count-clock.so)
 	$(MAKE) -s BUILD=$(BENCH_ARM) CC=$(BENCH_ARM_CC) $(BENCH_ARM)/board/libvivscope-hook.so
 
-bench: deps deps-bench virtual-board
+bench: deps deps-bench
 	@$(MAKE) -s $(JOBS) bench-programs
 	@BUILD=$(BUILD) python3 tests/bench/bench.py $(BENCH)

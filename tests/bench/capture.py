@@ -20,6 +20,9 @@ CLIENT = PROGRAMS / "client"
 ROUNDS = 7
 COST_FRAMES = 500
 MOST_CALLS = 10
+MOST_CPU_PERCENT = 1
+MOST_MEMORY_MB = 8
+MOST_FRAME_BYTES = 32
 STEADY_S = 15
 STACKS = {"Wayland": "wayland", "galcore": "galcore-2-held-on",
           "galcore, managed": "galcore-2-managed"}
@@ -158,13 +161,14 @@ def steady_run(folder, name, setup, peer_bytes):
         first, last = watch_recorder(output, command, env, (2, 2 + STEADY_S))
     wakes = last.wakes - first.wakes
     idle_ns = wakes * float(run(CLIENT, "naps", 250).output)
-    show(f"recorder's CPU, {name}", (last.cpu_ns - first.cpu_ns) / STEADY_S / 1e7, "%", 1,
-         f"an empty loop that also wakes {wakes / STEADY_S:.0f} times a second "
+    show(f"recorder's CPU, {name}", (last.cpu_ns - first.cpu_ns) / STEADY_S / 1e7, "%",
+         MOST_CPU_PERCENT, f"an empty loop that also wakes {wakes / STEADY_S:.0f} times a second "
          f"{idle_ns / STEADY_S / 1e7:.2f}")
-    show(f"recorder's memory, {name}", last.peak_bytes / MB, "MB", 8)
+    show(f"recorder's memory, {name}", last.peak_bytes / MB, "MB", MOST_MEMORY_MB)
     opening = planted.record(setup, plan[:1], folder / "opening").recording.stat().st_size
     show(f"file size a frame, {name}", (output.stat().st_size - opening) / frames_in(output),
-         "bytes", 32, f"MangoHud {peer_bytes:.0f}; the file's first frame takes {opening}")
+         "bytes", MOST_FRAME_BYTES,
+         f"MangoHud {peer_bytes:.0f}; the file's first frame takes {opening}")
 
 
 def recorder(folder):
@@ -177,6 +181,6 @@ def simulated_day(folder):
     env = {"LD_PRELOAD": PROGRAMS / "fast-clock.so", "FAST_CLOCK_ORIGIN_NS": time.monotonic_ns()}
     early, late = watch_recorder(folder / "day.vpdx", [CLIENT, "paced", DAY_FRAMES], env,
                                  (2 * FAST_HOUR_S, 23.8 * FAST_HOUR_S))
-    show("recorder's memory after 2 hours", early.peak_bytes / MB, "MB", 8)
-    show("recorder's memory after 24 hours", late.peak_bytes / MB, "MB", 8,
+    show("recorder's memory after 2 hours", early.peak_bytes / MB, "MB", MOST_MEMORY_MB)
+    show("recorder's memory after 24 hours", late.peak_bytes / MB, "MB", MOST_MEMORY_MB,
          f"{frames_in(folder / 'day.vpdx'):,} frames recorded")

@@ -3,9 +3,10 @@
 
 import re
 import statistics
+import subprocess
 import sys
 
-from capture import MOST_CALLS, frames_in
+from capture import MOST_CALLS, MOST_CPU_PERCENT, MOST_FRAME_BYTES, MOST_MEMORY_MB, frames_in
 from measure import MB, ROOT, VIVSCOPE, run, show
 
 sys.path.insert(0, str(ROOT / "tests/board"))
@@ -41,13 +42,16 @@ def show_calls(folder, name, thread):
 
 
 def etnaviv(folder):
+    subprocess.run(["make", "-s", "virtual-board"], cwd=ROOT, check=True)
     board.run((ROOT / "tests/bench/virtual-board.sh").read_text(), folder)
     for name, thread in PROGRAMS.items():
         show_calls(folder, name, thread)
     (start_s, start_ns, _), (end_s, end_ns, peak_kib) = (
         map(float, line.split()) for line in (folder / "steady.usage").read_text().splitlines())
-    show("recorder's CPU, etnaviv", (end_ns - start_ns) / (end_s - start_s) / 1e7, "%", 1)
-    show("recorder's memory, etnaviv", peak_kib * 1024 / MB, "MB", 8)
+    show("recorder's CPU, etnaviv", (end_ns - start_ns) / (end_s - start_s) / 1e7, "%",
+         MOST_CPU_PERCENT)
+    show("recorder's memory, etnaviv", peak_kib * 1024 / MB, "MB", MOST_MEMORY_MB)
     opening, steady = (folder / f"{name}.vpdx" for name in ("opening", "steady"))
     show("file size a frame, etnaviv",
-         (steady.stat().st_size - opening.stat().st_size) / frames_in(steady), "bytes", 32)
+         (steady.stat().st_size - opening.stat().st_size) / frames_in(steady), "bytes",
+         MOST_FRAME_BYTES)

@@ -41,9 +41,7 @@ count_calls() {
 }
 
 count_calls kmscube kmscube -D "$DISPLAY_CARD" -c 210
-count_calls qt-eglfs env QT_QPA_PLATFORM=eglfs QT_QPA_EGLFS_INTEGRATION=eglfs_kms \
-	QT_QPA_EGLFS_KMS_CONFIG=/job/guest/eglfs-kms.json QT_QPA_EGLFS_DISABLE_INPUT=1 \
-	QT_QPA_EGLFS_HIDECURSOR=1 /usr/lib/qt6/bin/qml /tmp/fade.qml
+count_calls qt-eglfs env QT_QPA_PLATFORM=eglfs /usr/lib/qt6/bin/qml /tmp/fade.qml
 
 # Each line: the time in seconds, the recorder's CPU time in ns, and its peak in KiB.
 note_usage() {
@@ -62,9 +60,8 @@ done
 wait $recorder
 
 export WAYLAND_DISPLAY=wayland-1
-weston --backend=drm-backend.so --drm-device="${DISPLAY_CARD##*/}" --tty=1 \
-	--continue-without-input --socket=$WAYLAND_DISPLAY --config=/job/guest/weston.ini \
-	>weston.log 2>&1 &
+# shellcheck disable=SC2086
+weston $WESTON_OPTIONS --socket=$WAYLAND_DISPLAY >weston.log 2>&1 &
 server=$!
 sleep 3
 count_calls simple-egl timeout 4 weston-simple-egl

@@ -6,15 +6,12 @@ name=$1 compositor=$2 fault=$3
 slow_from=90 slow_us=20000 slow_gpu_us=31000
 
 start_weston() {
-	exec weston --backend=drm-backend.so --drm-device="${DISPLAY_CARD##*/}" \
-		--tty=1 --continue-without-input --socket="$WAYLAND_DISPLAY" \
-		--config=/job/guest/weston.ini
+	# shellcheck disable=SC2086
+	exec weston $WESTON_OPTIONS --socket="$WAYLAND_DISPLAY"
 }
 
 start_qt() {
-	export QT_QPA_PLATFORM=eglfs QT_QPA_EGLFS_INTEGRATION=eglfs_kms \
-		QT_QPA_EGLFS_KMS_CONFIG=/job/guest/eglfs-kms.json \
-		QT_QPA_EGLFS_DISABLE_INPUT=1 QT_QPA_EGLFS_HIDECURSOR=1 QT_FORCE_STDERR_LOGGING=1
+	export QT_QPA_PLATFORM=eglfs QT_FORCE_STDERR_LOGGING=1
 	exec /usr/lib/qt6/bin/qml /job/guest/compositor.qml
 }
 

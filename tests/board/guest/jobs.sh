@@ -10,6 +10,12 @@ cd /job/out || exit
 export MESA_LOADER_DRIVER_OVERRIDE=imx-drm
 export DISPLAY_CARD=/dev/dri/card1
 
+# What Weston, and Qt on eglfs, need to take that display.
+export WESTON_OPTIONS="--backend=drm-backend.so --drm-device=${DISPLAY_CARD##*/} --tty=1
+	--continue-without-input --config=/job/guest/weston.ini"
+export QT_QPA_EGLFS_INTEGRATION=eglfs_kms QT_QPA_EGLFS_KMS_CONFIG=/job/guest/eglfs-kms.json \
+	QT_QPA_EGLFS_DISABLE_INPUT=1 QT_QPA_EGLFS_HIDECURSOR=1
+
 # usage: record NAME [OPTION...] -- COMMAND...
 # Leaves NAME.vpdx, the output in NAME.log and the GPU's truth in NAME.gpu.
 record() {
