@@ -46,7 +46,8 @@ extern const struct entry entries[ENTRY_COUNT];
 extern _Atomic(void *) entry_targets[ENTRY_COUNT * ENTRY_ROUTES]
 	__attribute__((visibility("hidden")));
 
-static inline void *
+/* A build for size would make this a call, in every GL call. */
+__attribute__((always_inline)) static inline void *
 entry_target_at(unsigned int slot)
 {
 	return atomic_load_explicit(&entry_targets[slot], memory_order_relaxed);

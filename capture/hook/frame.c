@@ -31,6 +31,12 @@ static const uint32_t total_columns[TOTAL_COUNT] = {
 	[TOTAL_TIMER_SLEEP] = VPD_TIMER_SLEEP,
 };
 
+static const uint32_t primitive_columns[PRIMITIVE_KIND_COUNT] = {
+	[PRIMITIVE_POINT] = VPD_POINTS,
+	[PRIMITIVE_LINE] = VPD_LINES,
+	[PRIMITIVE_TRIANGLE] = VPD_TRIANGLES,
+};
+
 /* Until a module reports one, a GPU wait of 0 would be only a guess. */
 static atomic_bool sees_gpu_waits;
 
@@ -72,13 +78,12 @@ move_work(struct work *to, struct work *from)
 {
 	to->gl_calls += from->gl_calls;
 	to->draw_calls += from->draw_calls;
-	to->points += from->points;
-	to->lines += from->lines;
-	to->triangles += from->triangles;
+	for (size_t i = 0; i < PRIMITIVE_KIND_COUNT; i++)
+		to->primitives[i] += from->primitives[i];
 	if (to->first_call.wall_ns == 0)
 		to->first_call = from->first_call;
 	memset(from, 0, sizeof(*from));
-	hook_thread.only_count = false;
+	thread_end_shortcuts();
 }
 
 void
@@ -138,7 +143,7 @@ frame_begin_swap(struct swap *swap, struct surface *surface)
 	swap->surface = surface;
 	swap->start = instant_now();
 	hook_thread.in_swap = true;
-	hook_thread.only_count = false;
+	thread_end_shortcuts();
 	hook_thread.gpu_wait_in_swap_ns = 0;
 	if (!surface)
 		return;
@@ -216,9 +221,9 @@ emit_frame(const struct swap *swap, struct instant end)
 	hook_row_add(&row, VPD_SWAP_INTERVAL, surface->swap_interval);
 	hook_row_add(&row, VPD_GL_CALLS, work->gl_calls);
 	hook_row_add(&row, VPD_DRAW_CALLS, work->draw_calls);
-	hook_row_add(&row, VPD_POINTS, work->points);
-	hook_row_add(&row, VPD_LINES, work->lines);
-	hook_row_add(&row, VPD_TRIANGLES, work->triangles);
+	for (size_t i = 0; i < PRIMITIVE_KIND_COUNT; i++)
+		hook_row_add(&row, primitive_columns[i],
+			     (int64_t)work->primitives[i]);
 	if (surface->public.frame > 0) {
 		hook_row_add(&row, VPD_ELAPSED,
 			     end.wall_ns - surface->start_ns);

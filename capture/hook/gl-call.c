@@ -17,7 +17,7 @@ gl_call_time(struct gl_call *call, enum gl_call_kind kind, GLuint object)
 	call->object = object;
 	call->image.bytes = 0;
 	hook_thread.in_timed_call = true;
-	hook_thread.only_count = false;
+	thread_end_shortcuts();
 	call->start_ns = clock_now_ns();
 }
 

@@ -42,17 +42,20 @@ gl_watch_draw(struct gl_call *call, GLenum mode, GLsizei count,
 	bool is_first = context_is_fresh(context, program);
 
 	hook_thread.work.draw_calls++;
-	count_primitives(mode, count, instances);
+	if (mode < DRAW_MODE_COUNT && instances > 0)
+		count_primitives(&draw_modes[mode], count, (uint32_t)instances);
 	if (is_first || !hook_thread.only_count)
 		time_draw(call, program, is_first);
+	else
+		hook_thread.only_count_modes = DRAW_MODE_COUNT;
 }
 
 void
 gl_watch_draws(struct gl_call *call, GLenum mode, const GLsizei *counts,
 	       GLsizei draws)
 {
-	for (GLsizei i = 0; counts && i < draws; i++)
-		count_primitives(mode, counts[i], 1);
+	for (GLsizei i = 0; counts && mode < DRAW_MODE_COUNT && i < draws; i++)
+		count_primitives(&draw_modes[mode], counts[i], 1);
 	gl_watch_draw(call, mode, 0, 0);
 }
 

@@ -33,19 +33,26 @@ struct instant {
 	int64_t cpu_ns;
 };
 
+enum primitive_kind {
+	PRIMITIVE_POINT,
+	PRIMITIVE_LINE,
+	PRIMITIVE_TRIANGLE,
+	PRIMITIVE_KIND_COUNT
+};
+
 /* Drawing that no frame has claimed yet. */
 struct work {
 	uint32_t gl_calls;
+	uint64_t primitives[PRIMITIVE_KIND_COUNT];
 	uint32_t draw_calls;
-	int64_t points;
-	int64_t lines;
-	int64_t triangles;
 	struct instant first_call; /* wall_ns is 0 until there is one */
 };
 
 struct hook_thread {
 	/* A plain GL call needs no more than counting. */
 	bool only_count;
+	/* The same for a draw whose mode is below this. */
+	unsigned int only_count_modes;
 	bool in_swap;
 	bool in_timed_call;
 	bool in_ioctl_module;
@@ -71,6 +78,14 @@ struct hook_thread {
 /* A preloaded library may use the model that needs no function call. */
 extern _Thread_local struct hook_thread hook_thread
 	__attribute__((tls_model("initial-exec")));
+
+/** Has the next GL call, and the next draw, looked at in full. */
+static inline void
+thread_end_shortcuts(void)
+{
+	hook_thread.only_count = false;
+	hook_thread.only_count_modes = 0;
+}
 
 struct instant instant_now(void);
 

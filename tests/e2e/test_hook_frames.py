@@ -90,6 +90,28 @@ class OnMesa(hooked.TestCase):
             self.assertEqual([each["frame"] for each in frames if each.get(column)], expected)
         self.assertEqual(frames[6]["gl_calls"], 0)
 
+    def test_each_draw_mode_makes_the_primitives_of_the_specification(self):
+        made = {0: ("points", lambda n: n), 1: ("lines", lambda n: n // 2),
+                2: ("lines", lambda n: n * (n > 1)), 3: ("lines", lambda n: n - 1),
+                4: ("triangles", lambda n: n // 3), 5: ("triangles", lambda n: n - 2),
+                6: ("triangles", lambda n: n - 2), 10: ("lines", lambda n: n // 4),
+                11: ("lines", lambda n: n - 3), 12: ("triangles", lambda n: n // 6),
+                13: ("triangles", lambda n: (n - 4) // 2)}
+        run = self.mesa_scene("draw_modes")
+        for line, frame in zip(run.stdout.splitlines(), run.surfaces[0].frames, strict=True):
+            mode, vertices = map(int, line.split())
+            expected = {"draw_calls": 2, "points": 0, "lines": 0, "triangles": 0}
+            if mode in made:
+                kind, count = made[mode]
+                expected[kind] = 2 * max(count(max(vertices, 0)), 0)
+            self.assertEqual({name: frame[name] for name in expected}, expected, line)
+
+    def test_a_first_draw_is_noticed_among_plain_ones(self):
+        run = self.mesa_scene("first_draws")
+        old, used, elsewhere = map(int, run.stdout.split())
+        self.assertEqual([each["program"] for each in run.system.rows("programs")],
+                         [old, used, elsewhere, elsewhere])
+
     def test_programs_are_described_though_their_shaders_are_gone(self):
         run = self.mesa_scene("shaders")
         programs = {each["program"]: each for each in run.system.rows("programs")}

@@ -160,6 +160,67 @@ scene_shared_program(void)
 	}
 }
 
+/* A frame for each mode and count. The second draw takes the hook's shortcut.
+ */
+static void
+scene_draw_modes(void)
+{
+	static const GLsizei counts[] = { INT32_MIN, -1, 0, 1,  2,  3,        4,
+					  5,         6,  7, 11, 12, 499999997 };
+	EGLSurface surface = start_drawing();
+	GLuint incomplete;
+
+	/* Mesa draws nothing into it, so the largest count takes no time. */
+	glGenFramebuffers(1, &incomplete);
+	glBindFramebuffer(GL_FRAMEBUFFER, incomplete);
+	for (GLenum mode = 0; mode < 16; mode++) {
+		for (size_t i = 0; i < sizeof(counts) / sizeof(*counts); i++) {
+			printf("%u %d\n", mode, counts[i]);
+			glDrawArrays(mode, 0, counts[i]);
+			glDrawArrays(mode, 0, counts[i]);
+			swap(surface);
+		}
+	}
+}
+
+static void
+draw_twice(void)
+{
+	glDrawArrays(GL_TRIANGLES, 0, 3);
+	glDrawArrays(GL_TRIANGLES, 0, 3);
+}
+
+/* A program's first draw follows plain ones: by use, by link, by context. */
+static void
+scene_first_draws(void)
+{
+	EGLSurface surface = start_drawing();
+	EGLContext first = eglGetCurrentContext();
+	EGLContext second = new_context(first);
+	GLuint old = build(cheap_source);
+	GLuint used = build(cheap_source);
+	GLuint elsewhere = build(cheap_source);
+
+	printf("%u %u %u\n", old, used, elsewhere);
+	CHECK(eglMakeCurrent(display, surface, surface, second));
+	bind_triangle();
+	glUseProgram(elsewhere);
+	CHECK(eglMakeCurrent(display, surface, surface, first));
+	bind_triangle();
+	glUseProgram(old);
+	draw_twice();
+	glUseProgram(used);
+	draw_twice();
+	CHECK(eglMakeCurrent(display, surface, surface, second));
+	draw_twice();
+	attach(elsewhere, GL_VERTEX_SHADER, vertex_source);
+	attach(elsewhere, GL_FRAGMENT_SHADER, cheap_source);
+	draw_twice();
+	glLinkProgram(elsewhere);
+	draw_twice();
+	swap(surface);
+}
+
 #define SHOW_ERRORS(call)                                                      \
 	((void)(call),                                                         \
 	 printf("%s: %x %x\n", #call, glGetError(), eglGetError()))
@@ -207,6 +268,7 @@ scene_finish(void)
 }
 
 const struct scene scenes[] = {
-	SCENE(counts), SCENE(shaders), SCENE(shared_program),
-	SCENE(errors), SCENE(finish),  { NULL, NULL },
+	SCENE(counts),     SCENE(shaders),     SCENE(shared_program),
+	SCENE(draw_modes), SCENE(first_draws), SCENE(errors),
+	SCENE(finish),     { NULL, NULL },
 };
