@@ -25,8 +25,14 @@ $(BENCH_ARM)/client: tests/bench/client.c tests/bench/empty-gl.c tests/packaging
 	$(BENCH_ARM_CC) $(BASE_CFLAGS) -O2 -idirafter /usr/include $< \
 		$(@D)/libEGL.so.1 -Wl,-rpath,'$$ORIGIN' -lpthread -o $@
 
+# The board's hook, with its code shifted through one page.
+BENCH_HOOKS := $(patsubst %,$(BENCH_BUILD)/placed/%/libvivscope-hook.so,$(shell seq 16 80 4096))
+$(BENCH_HOOKS): $(BENCH_BUILD)/placed/%/libvivscope-hook.so: $(HOOK_SOURCES:%.c=$(BUILD)/board-obj/%.o)
+	@mkdir -p $(@D)
+	echo '.text; .skip $*' | $(CC) -shared -s -Wa,--noexecstack -x assembler - -x none $^ -ldl -lpthread -o $@
+
 .PHONY: bench bench-programs
-bench-programs: board accuracy-programs $(BENCH_ARM)/client \
+bench-programs: board accuracy-programs $(BENCH_ARM)/client $(BENCH_HOOKS) \
 		$(addprefix $(BENCH_BUILD)/,client synthesize fast-clock.so count-clock.so)
 	$(MAKE) -s BUILD=$(BENCH_ARM) CC=$(BENCH_ARM_CC) $(BENCH_ARM)/board/libvivscope-hook.so
 

@@ -11,8 +11,8 @@ import etnaviv
 import measure
 import reports
 
-GROUPS = (capture.render_thread, capture.system_calls, capture.recorder, capture.simulated_day,
-          etnaviv.etnaviv, reports.long_reports, reports.scaling)
+GROUPS = (capture.render_thread, capture.gl_calls, capture.system_calls, capture.recorder,
+          capture.simulated_day, etnaviv.etnaviv, reports.long_reports, reports.scaling)
 
 
 def main(words):

@@ -19,6 +19,8 @@ import setups  # noqa: E402
 CLIENT = PROGRAMS / "client"
 ROUNDS = 7
 COST_FRAMES = 500
+CALL_BATCHES = 400
+MOST_CALL_NS = 5
 MOST_CALLS = 10
 MOST_CPU_PERCENT = 1
 MOST_MEMORY_MB = 8
@@ -30,7 +32,7 @@ DAY_FRAMES = 24 * 3600 * 60
 FAST_HOUR_S = 3.6  # by fast-clock.c
 
 Usage = namedtuple("Usage", "cpu_ns wakes peak_bytes")
-Added = namedtuple("Added", "frame_ns spread_ns state_ns draw_ns")
+Added = namedtuple("Added", "frame_ns spread_ns")
 
 
 def mangohud(folder, seconds):
@@ -43,7 +45,7 @@ def mangohud(folder, seconds):
 def added_costs(folder):
     """Each tool's median over the rounds, in which the tools take turns."""
     tools = {
-        "vivscope": ([VIVSCOPE, "record", "-o", folder / "costs.vpdx", "--"], {}),
+        "vivscope": ([BOARD_VIVSCOPE, "record", "-o", folder / "costs.vpdx", "--"], {}),
         "MangoHud": ([], mangohud(folder, 60)),
         "apitrace": (["apitrace", "trace", "-a", "egl", "-o", folder / "trace"], {}),
     }
@@ -63,9 +65,23 @@ def render_thread(folder):
          f"MangoHud {hud.frame_ns / 1000:.2f}, apitrace {trace.frame_ns / 1000:.2f}")
     show("the same, with work between draw and swap", own.spread_ns / 1000, "us", None,
          f"MangoHud {hud.spread_ns / 1000:.2f}, apitrace {trace.spread_ns / 1000:.2f}")
-    show("time added to a counted GL call", own.state_ns, "ns", 5,
-         f"apitrace {trace.state_ns:.0f}; MangoHud counts none")
-    show("time added to a draw call", own.draw_ns, "ns", 5, f"apitrace {trace.draw_ns:.0f}")
+
+
+def gl_calls(folder):
+    """Where code lies moves a call's time by more than the target, so the hook is moved about."""
+    output = folder / "calls.vpdx"
+    client = [CLIENT, "calls", CALL_BATCHES]
+    runs = [run(BOARD_VIVSCOPE, "record", "-o", output, "--", *client,
+                env={"VIVSCOPE_HOOK": hook}).output.split()
+            for hook in PROGRAMS.glob("placed/*/libvivscope-hook.so")]
+    if not re.search(r" draw_calls=\d{5}", run(VIVSCOPE, "dump", output).output):
+        sys.exit("the client's draws were not counted")
+    peer = run("apitrace", "trace", "-a", "egl", "-o", folder / "trace", *client).output.split()
+    for name, figures, peer_ns in zip(("counted GL call", "draw call"), zip(*runs), peer):
+        added_ns = list(map(float, figures))
+        show(f"time added to a {name}", statistics.mean(added_ns), "ns", MOST_CALL_NS,
+             f"apitrace {float(peer_ns):.0f}; {min(added_ns):.1f} to {max(added_ns):.1f} "
+             f"in {len(added_ns)} places")
 
 
 def arm_system_calls(folder, frames, hooked):

@@ -2,8 +2,9 @@
 /*
  * client MODE COUNT
  *
- * costs:  prints the ns that a preload adds to a frame, to a frame with work
- *         before its swap, to a state call and to a draw call
+ * costs:  prints the ns that a preload adds to a frame, and to a frame with
+ *         work before its swap
+ * calls:  prints the ns that it adds to a state call and to a draw call
  * frames: draws on a thread, sleeping between calls
  * paced:  draws at 60 fps by the monotonic clock
  * naps:   prints the CPU ns of waking from a sleep
@@ -22,9 +23,8 @@
 #include "tests/recorder/pbuffer.h"
 
 #define WORK_NS (300 * NS_PER_US)
-#define BATCH_CALLS 2000
+#define BATCH_CALLS 200
 #define NAP_MS 4
-#define BATCHES 50
 /* MangoHud starts to log after a second. */
 #define WARM_UP_FRAMES 70
 #define PERIOD_NS (NS_PER_S / 60)
@@ -101,8 +101,7 @@ time_draw_calls(const struct route *route)
 {
 	const int64_t start_ns = clock_now_ns();
 
-	/* With no program bound, the driver checks each call and draws nothing.
-	 */
+	/* With no program, Mesa runs its vertex stage and fills no pixel. */
 	for (int i = 0; i < BATCH_CALLS; i++)
 		route->draw(GL_TRIANGLES, 0, 3);
 	return clock_now_ns() - start_ns;
@@ -173,15 +172,20 @@ draw_paced(size_t count)
 }
 
 static void
-print_costs(size_t count)
+print_frame_costs(size_t count)
 {
 	draw_paced(WARM_UP_FRAMES);
 	printf("%.0f ", median_added_ns(time_frame, count));
-	printf("%.0f ", median_added_ns(time_spread_frame, count));
+	printf("%.0f\n", median_added_ns(time_spread_frame, count));
+}
+
+static void
+print_call_costs(size_t batches)
+{
 	printf("%.2f ",
-	       median_added_ns(time_state_calls, BATCHES) / BATCH_CALLS);
+	       median_added_ns(time_state_calls, batches) / BATCH_CALLS);
 	printf("%.2f\n",
-	       median_added_ns(time_draw_calls, BATCHES) / BATCH_CALLS);
+	       median_added_ns(time_draw_calls, batches) / BATCH_CALLS);
 }
 
 static double
@@ -213,7 +217,9 @@ main(int argc, char **argv)
 	pbuffer = pbuffer_create();
 	draw_frame();
 	if (strcmp(argv[1], "costs") == 0)
-		print_costs(count);
+		print_frame_costs(count);
+	else if (strcmp(argv[1], "calls") == 0)
+		print_call_costs(count);
 	else
 		draw_paced(count);
 	draw_frame();
