@@ -202,6 +202,9 @@ scene_first_draws(void)
 	GLuint elsewhere = build(cheap_source);
 
 	printf("%u %u %u\n", old, used, elsewhere);
+	/* For its second link. */
+	attach(elsewhere, GL_VERTEX_SHADER, vertex_source);
+	attach(elsewhere, GL_FRAGMENT_SHADER, cheap_source);
 	CHECK(eglMakeCurrent(display, surface, surface, second));
 	bind_triangle();
 	glUseProgram(elsewhere);
@@ -212,9 +215,6 @@ scene_first_draws(void)
 	glUseProgram(used);
 	draw_twice();
 	CHECK(eglMakeCurrent(display, surface, surface, second));
-	draw_twice();
-	attach(elsewhere, GL_VERTEX_SHADER, vertex_source);
-	attach(elsewhere, GL_FRAGMENT_SHADER, cheap_source);
 	draw_twice();
 	glLinkProgram(elsewhere);
 	draw_twice();
