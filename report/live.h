@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/analysis/gpu.h"
+#include "report/analysis/gpu/gpu.h"
 
 /* What `vivscope top` shows. NAN means not measured. */
 

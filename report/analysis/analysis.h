@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/analysis/cause.h"
-#include "report/analysis/gpu.h"
+#include "report/analysis/gpu/gpu.h"
 #include "report/analysis/stats.h"
 #include "vpd/recording.h"
 

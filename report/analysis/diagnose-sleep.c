@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "report/analysis/diagnose.h"
-#include "report/analysis/threads.h"
+#include "report/analysis/system/threads.h"
 
 /* A main thread that always computes this much proves nothing by computing. */
 #define ALWAYS_BUSY 0.85

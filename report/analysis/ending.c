@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A recording that ends inside a freeze has no frame to show for it. */
-#include "report/analysis/threads.h"
+#include "report/analysis/system/threads.h"
 
 #define STUCK_MS 1000.0
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "report/analysis/compositor.h"
-#include "report/analysis/threads.h"
+#include "report/analysis/system/threads.h"
 
 #define IDLE_MS 250.0
 #define PAUSE_MS 1000.0

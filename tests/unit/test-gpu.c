@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "report/analysis/gpu.h"
+#include "report/analysis/gpu/gpu.h"
 #include "tests/unit/seeded.h"
 
 #define MS NS_PER_MS

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/analysis/gpu.h"
+#include "report/analysis/gpu/gpu.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/analysis/gpu-index.h"
+#include "report/analysis/gpu/index.h"
 #include "vpd/alloc.h"
 #include "vpd/printable.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/analysis/gpu-index.h"
+#include "report/analysis/gpu/index.h"
 #include "report/analysis/stats.h"
 
 #define Z_95 1.96

@@ -2,7 +2,7 @@
 /* Names the stage that limits the GPU, but only where the evidence is clear. */
 #include <math.h>
 
-#include "report/analysis/gpu-index.h"
+#include "report/analysis/gpu/index.h"
 
 #define MEMORY_STALL_PERCENT 30.0
 #define POOR_HIT_PERCENT 70.0

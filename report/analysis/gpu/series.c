@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/analysis/gpu-index.h"
+#include "report/analysis/gpu/index.h"
 
 /* A count of cycles and a clock are not read at the same instant. */
 #define EXCESS_SHARE 50

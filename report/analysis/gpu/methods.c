@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Each kind of reading by itself, where the analysis would take the best. */
-#include "report/analysis/gpu-index.h"
+#include "report/analysis/gpu/index.h"
 
 const char *
 gpu_method_name(const struct gpu_analysis *gpu, enum gpu_method method)

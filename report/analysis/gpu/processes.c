@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/analysis/gpu-index.h"
+#include "report/analysis/gpu/index.h"
 #include "vpd/alloc.h"
 #include "vpd/printable.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/analysis/threads.h"
+#include "report/analysis/system/threads.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 /* The formulas of vpd/counters/gpu.def that are made of hardware counters. */
 #include <math.h>
 
-#include "report/analysis/gpu-index.h"
+#include "report/analysis/gpu/index.h"
 
 #define MAX_INPUTS 5
 #define BYTES_PER_UNIT 8

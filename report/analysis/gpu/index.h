@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/analysis/gpu.h"
+#include "report/analysis/gpu/gpu.h"
 
 /* What the files of the GPU analysis share. */
 

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/analysis/gpu-index.h"
+#include "report/analysis/gpu/index.h"
 
 #define CLEARLY_FEWER 0.99
 /* A 32-bit count of cycles wraps in this time at 1 GHz. */

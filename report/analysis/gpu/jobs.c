@@ -6,7 +6,7 @@
  */
 #include <math.h>
 
-#include "report/analysis/gpu-index.h"
+#include "report/analysis/gpu/index.h"
 
 /* An estimated job includes the submission and the waiter's wake-up. */
 #define ESTIMATE_ERROR_SHARE 0.1
