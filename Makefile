@@ -45,7 +45,7 @@ endef
 
 # Flash is scarce, so all is built for size but the work on each watched GL call.
 FOR_SIZE := -Os
-PER_CALL_SOURCES := capture/hook/gl-call.c capture/hook/gl-watch.c
+PER_CALL_SOURCES := capture/hook/apis/gles/gl-call.c capture/hook/apis/gles/gl-watch.c
 $(BUILD)/board-obj/%.o: BOARD_CFLAGS = -DVIVSCOPE_BOARD -ffunction-sections -fdata-sections \
 	$(if $(filter $(PER_CALL_SOURCES),$<),,$(FOR_SIZE))
 # The hook keeps these, since an application's backtraces pass through it.

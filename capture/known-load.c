@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "capture/clock.h"
-#include "capture/hook/khronos.h"
+#include "capture/hook/apis/gles/khronos.h"
 
 #define SIDE_PIXELS 512
 /* Long beside the cost of a flush, and short beside a driver's watchdog. */

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "capture/hook/emit.h"
+#include "capture/hook/core/emit.h"
 #include "capture/ring.h"
 
 #define DEFAULT_OUTPUT "capture.vpdx"

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: MIT
 
 # The entry points only jump, so no backtrace holds one, and there are 800.
-%/capture/hook/entry-points.o: BASE_CFLAGS += \
+%/capture/hook/loading/entry-points.o: BASE_CFLAGS += \
 	-fno-asynchronous-unwind-tables -fno-unwind-tables -falign-functions=4
 
 # The hook links this file too, and must not export its functions.
 %/capture/galcore/device.o: BASE_CFLAGS += $(HOOK_CFLAGS)
 
-$(BUILD)/tests/unit/test-etnaviv-device: $(BUILD)/san/capture/hook/etnaviv-device.o
+$(BUILD)/tests/unit/test-etnaviv-device: $(BUILD)/san/capture/hook/drivers/etnaviv-device.o
 
 # A fake driver and programs that reach it in every way. HOOK_TEST_CFLAGS and
 # CC are all that a port changes; the Khronos headers suit every CPU.

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "capture/hook/emit.h"
+#include "capture/hook/core/emit.h"
 #include "vpd/registry.h"
 
 /*

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "capture/hook/emit.h"
+#include "capture/hook/core/emit.h"
 #include "capture/source-runner.h"
 #include "capture/sysfs.h"
 

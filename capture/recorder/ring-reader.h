@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-#include "capture/hook/emit.h"
+#include "capture/hook/core/emit.h"
 #include "capture/ring.h"
 
 /*

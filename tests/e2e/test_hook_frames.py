@@ -18,7 +18,7 @@ import weston
 from hooked import MS
 
 REGISTRY = Path("/usr/share/khronos-api/gl.xml")
-HOOK_SOURCE = harness.ROOT / "capture/hook"
+HOOK_SOURCE = harness.ROOT / "capture/hook/apis/gles"
 
 
 class Split(hooked.TestCase):

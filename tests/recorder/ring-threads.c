@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "capture/hook/attach.h"
+#include "capture/hook/core/attach.h"
 #include "capture/recorder/ring-reader.h"
 #include "vpd/util.h"
 

@@ -9,7 +9,7 @@
 #include <libdrm/drm.h>
 #include <stdio.h>
 
-#include "capture/hook/etnaviv-device.h"
+#include "capture/hook/drivers/etnaviv-device.h"
 
 #define GPU_FD 5
 #define DISPLAY_FD 6

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/hook/thread.h"
+#include "capture/hook/core/thread.h"
 #include "vpd/util.h"
 
 #define IN_FLIGHT_MAX 8

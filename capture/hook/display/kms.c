@@ -7,9 +7,9 @@
 
 #include "capture/clock.h"
 #include "capture/drm/abi.h"
+#include "capture/hook/core/thread.h"
 #include "capture/hook/display/scanout.h"
 #include "capture/hook/display/waits.h"
-#include "capture/hook/thread.h"
 
 /* The kernel's interface, from drm.h and drm_mode.h. */
 

@@ -3,8 +3,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "capture/hook/apis/gles/khronos.h"
 #include "capture/hook/display/completion.h"
-#include "capture/hook/khronos.h"
 #include "vpd/util.h"
 
 #define EGL_EXTENSIONS 0x3055

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/hook/thread.h"
+#include "capture/hook/core/thread.h"
 #include "vpd/util.h"
 
 #define WINDOWS_MAX 8

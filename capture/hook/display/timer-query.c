@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "capture/clock.h"
+#include "capture/hook/apis/gles/khronos.h"
 #include "capture/hook/display/completion.h"
-#include "capture/hook/khronos.h"
 
 #define GL_EXTENSIONS 0x1F03
 #define GL_QUERY_COUNTER_BITS 0x8864

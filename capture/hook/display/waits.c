@@ -9,7 +9,7 @@
 #include "capture/clock.h"
 #include "capture/hook/display/kms.h"
 #include "capture/hook/display/wayland.h"
-#include "capture/hook/interpose.h"
+#include "capture/hook/loading/interpose.h"
 
 static _Thread_local struct {
 	int64_t asleep_since_ns; /* 0 once that sleep is in slept_ns */

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "capture/hook/display/feedback.h"
-#include "capture/hook/interpose.h"
+#include "capture/hook/loading/interpose.h"
 
 #define WINDOWS_MAX 32
 /* A swap that took less did not sleep until the frame callback. */

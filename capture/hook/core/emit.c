@@ -1,0 +1,304 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/hook/core/emit.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+#include "capture/hook/core/attach.h"
+#include "vpd/util.h"
+
+#define FIRST_RETRY_CALLS 256U
+#define LAST_RETRY_CALLS (1U << 20)
+/* Rows leave this share of a ring to properties, which are never repeated. */
+#define PROPERTY_SHARE 8U
+#define MAX_PREFETCH_BYTES 512U
+
+_Static_assert(HOOK_ROW_CELLS == RING_MAX_CELLS, "a row must fit a record");
+
+enum link_state {
+	LINK_UNTRIED,
+	LINK_TRYING,
+	LINK_ABSENT,
+	LINK_RECORDING,
+};
+
+/* The host can scribble on the ring, so what bounds a write is kept here. */
+struct writer {
+	struct ring_header *header;
+	uint32_t capacity;
+	uint32_t head;
+	uint32_t dropped;
+	uint32_t phase_version;
+	uint32_t calls_until_retry;
+	uint32_t retry_calls;
+	volatile bool busy; /* a signal handler may call in again */
+};
+
+static uint32_t link_state;
+static unsigned int modes;
+static uint32_t stream_count;
+static pthread_key_t exit_key;
+static __thread struct writer writer __attribute__((tls_model("initial-exec")));
+
+static void
+forget_ring(void)
+{
+	if (writer.header)
+		attach_release(writer.header, writer.capacity);
+	writer = (struct writer){ 0 };
+}
+
+static void
+close_ring(void *unused)
+{
+	(void)unused;
+	if (writer.header)
+		RING_STORE(writer.header->closed, 1);
+	forget_ring();
+}
+
+static void
+start_over_in_child(void)
+{
+	const int saved_errno = errno;
+
+	forget_ring();
+	attach_after_fork();
+	errno = saved_errno;
+}
+
+/* Also run before main(), which may clear the environment. */
+__attribute__((constructor)) static void
+find_recorder(void)
+{
+	const int saved_errno = errno;
+	uint32_t expected = LINK_UNTRIED;
+	bool found;
+
+	if (!__atomic_compare_exchange_n(&link_state, &expected, LINK_TRYING,
+					 false, __ATOMIC_ACQ_REL,
+					 __ATOMIC_ACQUIRE))
+		return;
+	found = attach_process(&modes) &&
+		pthread_key_create(&exit_key, close_ring) == 0 &&
+		pthread_atfork(NULL, NULL, start_over_in_child) == 0;
+	RING_STORE(link_state, found ? LINK_RECORDING : LINK_ABSENT);
+	errno = saved_errno;
+}
+
+bool
+hook_is_recording(void)
+{
+	if (RING_LOAD(link_state) == LINK_UNTRIED)
+		find_recorder();
+	return RING_LOAD(link_state) == LINK_RECORDING;
+}
+
+unsigned int
+hook_modes(void)
+{
+	return hook_is_recording() ? modes : 0;
+}
+
+uint32_t
+hook_new_stream(enum vpd_stream_kind kind)
+{
+	const uint32_t number =
+		__atomic_add_fetch(&stream_count, 1, __ATOMIC_RELAXED);
+
+	return number << RING_KEY_KIND_BITS | (uint32_t)kind;
+}
+
+/* After a failure it tries ever more rarely: the recorder may be gone. */
+static bool
+open_ring(void)
+{
+	const int saved_errno = errno;
+	int cancel_state;
+
+	if (!hook_is_recording())
+		return false;
+	if (writer.calls_until_retry > 0) {
+		writer.calls_until_retry--;
+		return false;
+	}
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	writer.header = attach_ring(&writer.capacity);
+	pthread_setcancelstate(cancel_state, NULL);
+	if (writer.header)
+		pthread_setspecific(exit_key, &writer);
+	writer.retry_calls = MIN(MAX(writer.retry_calls * 2, FIRST_RETRY_CALLS),
+				 LAST_RETRY_CALLS);
+	writer.calls_until_retry = writer.retry_calls;
+	errno = saved_errno;
+	return writer.header != NULL;
+}
+
+static uint32_t
+put(uint32_t position, const void *bytes, size_t size)
+{
+	uint8_t *data = (uint8_t *)writer.header + RING_HEADER_BYTES;
+	const uint32_t offset = position & (writer.capacity - 1);
+	const size_t first = MIN(size, writer.capacity - offset);
+
+	memcpy(data + offset, bytes, first);
+	if (first < size)
+		memcpy(data, (const uint8_t *)bytes + first, size - first);
+	return position + (uint32_t)size;
+}
+
+static bool
+is_text(const struct hook_row *row, uint32_t cell)
+{
+	return row->text_cells >> cell & 1;
+}
+
+/* Fills `cells` and returns the record's size. Texts are cut to fit. */
+static uint32_t
+measure(const struct hook_row *row, int64_t *cells)
+{
+	const size_t limit = MIN(writer.capacity / 2, RING_MAX_RECORD_BYTES);
+	size_t size = sizeof(struct ring_record) + row->count * RING_CELL_BYTES;
+
+	memcpy(cells, row->cells, row->count * sizeof(*cells));
+	for (uint32_t i = 0; row->text_cells && i < row->count; i++) {
+		if (is_text(row, i)) {
+			const size_t length =
+				strnlen(row->cells[i].text, (limit - size) / 2);
+
+			cells[i] = (int64_t)length;
+			size += length;
+		}
+	}
+	return ((uint32_t)size + RING_RECORD_ALIGNMENT - 1) &
+	       ~(RING_RECORD_ALIGNMENT - 1);
+}
+
+/* A stray write to the head can send the reader ahead. The writer follows. */
+static uint32_t
+bytes_in_use(void)
+{
+	const uint32_t tail = RING_LOAD(writer.header->tail);
+
+	if (tail - writer.head <= writer.capacity &&
+	    tail % RING_RECORD_ALIGNMENT == 0)
+		writer.head = tail;
+	return writer.head - tail;
+}
+
+/* A lap later these lines have left the cache, or are the reader's. */
+static void
+prefetch_room(uint32_t size)
+{
+	const uint8_t *data = (uint8_t *)writer.header + RING_HEADER_BYTES;
+
+	for (uint32_t ahead = RING_CACHE_LINE_BYTES;
+	     ahead < MIN(size, MAX_PREFETCH_BYTES) + RING_CACHE_LINE_BYTES;
+	     ahead += RING_CACHE_LINE_BYTES)
+		__builtin_prefetch(
+			data + ((writer.head + ahead) & (writer.capacity - 1)),
+			1);
+}
+
+static bool
+write_record(const struct hook_row *row, uint16_t table)
+{
+	int64_t cells[RING_MAX_CELLS];
+	struct ring_record record = {
+		.size = measure(row, cells),
+		.table = table,
+		.count = (uint16_t)row->count,
+		.key = row->key,
+		.text_cells = row->text_cells,
+	};
+	const uint32_t kept =
+		table == RING_PROPERTY ? 0 : writer.capacity / PROPERTY_SHARE;
+	const uint32_t used = bytes_in_use();
+	uint32_t position = writer.head;
+
+	if (used > writer.capacity - kept - record.size)
+		return false;
+	record.check = ring_check(position, &record, cells, row->ids);
+	position = put(position, &record, sizeof(record));
+	position = put(position, cells, row->count * sizeof(*cells));
+	position = put(position, row->ids, row->count * sizeof(*row->ids));
+	for (uint32_t i = 0; row->text_cells && i < row->count; i++) {
+		if (is_text(row, i))
+			position = put(position, row->cells[i].text,
+				       (size_t)cells[i]);
+	}
+	writer.head += record.size;
+	RING_STORE(writer.header->head, writer.head);
+	prefetch_room(record.size);
+	return true;
+}
+
+static void
+emit(const struct hook_row *row, uint16_t table)
+{
+	if (writer.busy) {
+		writer.dropped++;
+		return;
+	}
+	writer.busy = true;
+	if (!(writer.header || open_ring()) || !write_record(row, table))
+		writer.dropped++;
+	if (writer.dropped > 0 && writer.header) {
+		RING_STORE(writer.header->dropped, writer.dropped);
+		RING_STORE(writer.header->dropped_again, writer.dropped);
+		RING_STORE(writer.header->head, writer.head);
+	}
+	writer.busy = false;
+}
+
+void
+hook_emit_row(const struct hook_row *row)
+{
+	emit(row, (uint16_t)row->table);
+}
+
+void
+hook_emit_property(uint32_t key, const char *name, const char *value)
+{
+	struct hook_row row = { .key = key };
+
+	if (!name || !value)
+		return;
+	hook_row_add_text(&row, VPD_NAME, name);
+	hook_row_add_text(&row, VPD_DETAIL, value);
+	emit(&row, RING_PROPERTY);
+}
+
+void
+hook_emit_not_measured(const char *what, const char *why, const char *fix)
+{
+	struct hook_row row = { .table = VPD_TABLE_NOT_MEASURED };
+
+	hook_row_add_text(&row, VPD_NAME, what);
+	hook_row_add_text(&row, VPD_DETAIL, why);
+	hook_row_add_text(&row, VPD_FIX, fix);
+	hook_emit_row(&row);
+}
+
+#define STORE_UNORDERED(word, value)                                           \
+	__atomic_store_n(&(word), value, __ATOMIC_RELAXED)
+
+void
+hook_set_phase(uint32_t key, enum hook_phase phase, int64_t since_ns)
+{
+	if (writer.busy)
+		return;
+	writer.busy = true;
+	if (writer.header || open_ring()) {
+		struct ring_header *header = writer.header;
+
+		STORE_UNORDERED(header->phase_version, ++writer.phase_version);
+		RING_STORE(header->phase, (uint32_t)phase);
+		RING_STORE(header->phase_key, key);
+		RING_STORE(header->phase_since_low, (uint32_t)since_ns);
+		RING_STORE(header->phase_since_high,
+			   (uint32_t)((uint64_t)since_ns >> 32));
+		RING_STORE(header->phase_version, ++writer.phase_version);
+	}
+	writer.busy = false;
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+#include <errno.h>
+#include <stdarg.h>
+
+#include "capture/hook/core/thread.h"
+#include "capture/hook/loading/interpose.h"
+
+typedef int (*ioctl_function)(int fd, unsigned long request, ...);
+
+static const struct hook_module *
+offer(struct hook_ioctl *call)
+{
+	registry_for_each(entry, hook_modules)
+		if ((*entry)->before_ioctl && (*entry)->before_ioctl(call))
+			return *entry;
+	return NULL;
+}
+
+static int
+watch_ioctl(ioctl_function next, int fd, unsigned long request, void *argument)
+{
+	struct hook_ioctl call = { .fd = fd,
+				   .request = (uint32_t)request,
+				   .argument = argument };
+	const struct hook_module *module = NULL;
+	int saved_errno = errno;
+
+	if (hook_thread.in_ioctl_module)
+		return next(fd, request, argument);
+	hook_thread.in_ioctl_module = true;
+	if (hook_is_recording())
+		module = offer(&call);
+	hook_thread.in_ioctl_module = false;
+
+	errno = saved_errno;
+	call.result = next(fd, request, call.argument);
+	if (!module || !module->after_ioctl)
+		return call.result;
+	call.error = errno;
+	hook_thread.in_ioctl_module = true;
+	module->after_ioctl(&call);
+	hook_thread.in_ioctl_module = false;
+	errno = call.result < 0 ? call.error : saved_errno;
+	return call.result;
+}
+
+#define INTERPOSE_IOCTL(symbol, function)                                      \
+	INTERPOSE(symbol, int, function, (int fd, unsigned long request, ...)) \
+	{                                                                      \
+		va_list rest;                                                  \
+		void *argument;                                                \
+                                                                               \
+		va_start(rest, request);                                       \
+		argument = va_arg(rest, void *);                               \
+		va_end(rest);                                                  \
+		return watch_ioctl(next_##function(), fd, request, argument);  \
+	}
+
+INTERPOSE_IOCTL("ioctl", hooked_ioctl)
+#if __SIZEOF_POINTER__ == 4
+INTERPOSE_IOCTL("__ioctl_time64", hooked_ioctl_time64)
+#endif
+
+int
+hook_real_ioctl(int fd, uint32_t request, void *argument)
+{
+	return next_hooked_ioctl()(fd, request, argument);
+}

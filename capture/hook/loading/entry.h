@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "capture/hook/apis/gles/khronos.h"
+
+/*
+ * The EGL and GL functions that the hook stands in for. Each has two entry
+ * points, and each of those goes on to the very function that the application
+ * would have called. So two libraries with the same names stay apart, and no
+ * chain of preloads can form a loop.
+ */
+
+enum entry_id {
+#define FUNCTION(name, ...) ENTRY_##name,
+#include "capture/hook/loading/functions.def"
+	ENTRY_COUNT,
+	ENTRY_FIRST_GL = ENTRY_glActiveShaderProgram
+};
+
+enum entry_route {
+	ENTRY_LINKED,    /* the exported symbol */
+	ENTRY_LOOKED_UP, /* handed out by dlsym or eglGetProcAddress */
+	ENTRY_ROUTES
+};
+
+#define HANDLER(name, yields, result, parameters, arguments)                   \
+	__attribute__((visibility("hidden"))) result hooked_##name parameters;
+#include "capture/hook/loading/functions.def"
+
+#define RETURN_VOID
+#define RETURN_VALUE return
+
+struct entry {
+	const char *name;
+	void *points[ENTRY_ROUTES];
+	/* Whether a call means that the application has begun to draw. */
+	bool opens_frame;
+};
+
+extern const struct entry entries[ENTRY_COUNT];
+
+/** By slot: id * ENTRY_ROUTES + route. NULL until first needed. */
+extern _Atomic(void *) entry_targets[ENTRY_COUNT * ENTRY_ROUTES]
+	__attribute__((visibility("hidden")));
+
+/* A build for size would make this a call, in every GL call. */
+__attribute__((always_inline)) static inline void *
+entry_target_at(unsigned int slot)
+{
+	return atomic_load_explicit(&entry_targets[slot], memory_order_relaxed);
+}
+
+/** ENTRY_COUNT if the hook does not stand in for `name`. */
+enum entry_id entry_find(const char *name);
+
+/** Where the call just entered goes on to. Ask before making any other EGL or
+ * GL call. */
+void *entry_target(void);
+
+bool entry_is_exported(enum entry_id id, const void *function);
+
+/** What to give an application whose look-up of `id` gave `found`. */
+void *entry_substitute(enum entry_id id, void *found);

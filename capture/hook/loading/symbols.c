@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+#include "capture/hook/loading/entry.h"
+#include "capture/hook/loading/interpose.h"
+#include "capture/hook/loading/objects.h"
+#include "vpd/util.h"
+
+/*
+ * dlsym() tells RTLD_NEXT and RTLD_DEFAULT from its return address, so the
+ * hook must jump to it, whatever the build's optimisation.
+ */
+#if __has_attribute(musttail)
+#define JUMPS
+#define JUMP __attribute__((musttail)) return
+#else
+#define JUMPS __attribute__((optimize("O2", "optimize-sibling-calls")))
+#define JUMP return
+#endif
+
+#if defined(_REDIR_TIME64) && _REDIR_TIME64
+#define DLSYM_SYMBOL "__dlsym_time64" /* 32-bit musl */
+#else
+#define DLSYM_SYMBOL "dlsym"
+#endif
+
+static void *
+kept(void *symbol)
+{
+	objects_keep(symbol);
+	return symbol;
+}
+
+void *
+hook_next_symbol(const char *name)
+{
+	return kept(objects_next_symbol(name));
+}
+
+void *
+hook_loaded_symbol(const char *soname, const char *name)
+{
+	return kept(objects_symbol_in(soname, name));
+}
+
+static void *
+exported_gl_symbol(const char *name)
+{
+	void *symbol = hook_loaded_symbol(
+		name[0] == 'e' ? "libEGL.so.1" : "libGLESv2.so.2", name);
+
+	return symbol ? symbol : hook_next_symbol(name);
+}
+
+void *
+hook_gl_symbol(const char *name)
+{
+	int saved_errno = errno;
+	void *symbol = exported_gl_symbol(name);
+	void *(*get_address)(const char *name);
+	enum entry_id id;
+
+	if (symbol)
+		return symbol;
+	get_address = exported_gl_symbol("eglGetProcAddress");
+	symbol = get_address ? get_address(name) : NULL;
+	errno = saved_errno;
+	id = entry_find(name);
+	if (id != ENTRY_COUNT && entry_is_exported(id, symbol))
+		return NULL;
+	return kept(symbol);
+}
+
+/* A driver looks up its own parts, and must get them. */
+static bool
+is_driver(const void *address)
+{
+	static const char *const prefixes[] = {
+		"libEGL", "libGL.", "libGLES",  "libGLX",    "libGLdispatch",
+		"libGAL", "libgbm", "libglapi", "libOpenGL", "libgallium",
+	};
+	const char *name = objects_name_at(address);
+
+	if (!name)
+		return false;
+	for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
+		if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	return strstr(name, "_dri.so") != NULL;
+}
+
+__attribute__((noinline)) static void *
+look_up(void *(*next)(void *, const char *), void *handle, const char *name,
+	const void *caller)
+{
+	enum entry_id id = entry_find(name);
+	void *found = next(handle, name);
+	int saved_errno = errno;
+
+	if (entry_is_exported(id, found)) {
+		/* Programs probe for GL this way: our name alone is no yes. */
+		bool sees_local = handle == RTLD_DEFAULT &&
+				  !objects_came_with_program(caller);
+		bool exists = (sees_local && objects_next_symbol(name)) ||
+			      next(RTLD_NEXT, name);
+
+		return exists ? found : NULL;
+	}
+	if (found && hook_is_recording() && !is_driver(caller))
+		found = entry_substitute(id, found);
+	errno = saved_errno;
+	return found;
+}
+
+HOOK_EXPORT JUMPS void *hooked_dlsym(void *handle,
+				     const char *name) __asm__(DLSYM_SYMBOL);
+INTERPOSE(DLSYM_SYMBOL, void *, hooked_dlsym, (void *handle, const char *name))
+{
+	void *(*next)(void *, const char *) = next_hooked_dlsym();
+
+	if (handle != RTLD_NEXT && entry_find(name) != ENTRY_COUNT)
+		return look_up(next, handle, name, __builtin_return_address(0));
+	JUMP next(handle, name);
+}
+
+INTERPOSE("dlclose", int, hooked_dlclose, (void *handle))
+{
+	int saved_errno = errno;
+
+	objects_pin_kept();
+	errno = saved_errno;
+	return next_hooked_dlclose()(handle);
+}
