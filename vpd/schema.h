@@ -174,6 +174,10 @@ enum vpd_event {
 	/* Recording began and ended. */
 	VPD_EVENT_START = 8,
 	VPD_EVENT_STOP = 9,
+	/* Frames may have gone unrecorded, uncounted. Another row says why. */
+	VPD_EVENT_LOST = 10,
+	/* PID destroyed the surface that is STREAM. */
+	VPD_EVENT_CLOSED = 11,
 };
 
 enum vpd_client_event {
@@ -193,6 +197,7 @@ enum vpd_client_event {
 #define VPD_KEY_SAMPLED "sampled"      /* "1": rows are not every frame */
 #define VPD_KEY_WRITER                                                         \
 	"writer" /* "vivscope" for a .vpd file that we exported */
+/* The program alone, with a backslash before each space. */
 #define VPD_KEY_COMMAND "command"
 #define VPD_KEY_SOC "soc"
 #define VPD_KEY_KERNEL "kernel"
