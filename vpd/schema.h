@@ -69,12 +69,16 @@ enum vpd_table_kind {
 	 */
 	VPD_TABLE_GPU_JOBS = 11,
 	/*
-	 * System: threads of a process while one of its frames is overdue.
-	 * TIME (the same for a whole round), PID, TID, NAME, THREAD_STATE (enum
-	 * vpd_thread_state), DETAIL (the system call and its file), CPU_TOTAL,
-	 * RUNQUEUE_TOTAL. A round always has the render and the main thread,
-	 * and may leave out others that sleep and have not run. One more round
-	 * follows the end of the frame.
+	 * System: looks at the application's threads, around a long frame and
+	 * while one is held. TIME (the same for a whole round), PID, TID, NAME,
+	 * THREAD_STATE (enum vpd_thread_state), DETAIL (the system call and its
+	 * file), THREAD_REST (enum vpd_thread_rest), THREAD_WAIT, and the CPU
+	 * and RUNQUEUE of the ELAPSED since the round before. A round has the
+	 * render threads, and leaves out others that have not run since their
+	 * last row. TID 0 stands for threads that ended unseen.
+	 *
+	 * Version 0.1 looked only while a frame was overdue, and wrote
+	 * CPU_TOTAL and RUNQUEUE_TOTAL in place of the last five.
 	 */
 	VPD_TABLE_THREADS = 12,
 	/*
@@ -100,6 +104,13 @@ enum vpd_table_kind {
 	 * commits with a buffer), and for an upload ELAPSED and UPLOAD_BYTES.
 	 */
 	VPD_TABLE_CLIENT_EVENTS = 18,
+	/*
+	 * System: what thread TID of PID is to the process DRAWER_PID, as known
+	 * at TIME. KIND (enum vpd_thread_role), NAME, DETAIL (the name of its
+	 * process), NICE, and its CPU and RUNQUEUE in COUNT ordinary frames
+	 * that took ELAPSED, since its last row.
+	 */
+	VPD_TABLE_THREAD_ROLES = 19,
 };
 
 enum vpd_present_source {
@@ -154,6 +165,23 @@ enum vpd_thread_state {
 	VPD_THREAD_GPU = 7,
 	VPD_THREAD_PAGE_FAULT = 8,
 	VPD_THREAD_STOPPED = 9,
+	VPD_THREAD_SPINNING = 10,
+	VPD_THREAD_ENDED = 11,
+};
+
+/* Whether a thread is in the wait that it returns to between frames. */
+enum vpd_thread_rest {
+	VPD_REST_HELD = 0,
+	VPD_REST_IN_LOOP = 1,
+	VPD_REST_NOT_KNOWN = 2,
+	VPD_REST_IN_SWAP = 3, /* or in another wait for the display or GPU */
+};
+
+enum vpd_thread_role {
+	VPD_ROLE_OCCASIONAL = 0, /* a frame may wait for it now and then */
+	VPD_ROLE_FRAME = 1,      /* works for ordinary frames */
+	VPD_ROLE_BYSTANDER = 2,  /* works on, whatever the frames do */
+	VPD_ROLE_COMPOSITOR = 3,
 };
 
 enum vpd_event {
@@ -178,6 +206,12 @@ enum vpd_event {
 	VPD_EVENT_LOST = 10,
 	/* PID destroyed the surface that is STREAM. */
 	VPD_EVENT_CLOSED = 11,
+	/* The kernel had every screen off (COUNT 0), or COUNT of them on. */
+	VPD_EVENT_SCREENS = 12,
+	/* The CPU quota of cgroup NAME held PID for COUNT ns of ELAPSED. */
+	VPD_EVENT_THROTTLED = 13,
+	/* PID, called NAME, has the GPU's device open. */
+	VPD_EVENT_GPU_USER = 14,
 };
 
 enum vpd_client_event {
@@ -199,6 +233,7 @@ enum vpd_client_event {
 	"writer" /* "vivscope" for a .vpd file that we exported */
 /* The program alone, with a backslash before each space. */
 #define VPD_KEY_COMMAND "command"
+#define VPD_KEY_RECORDER_PID "recorder_pid"
 #define VPD_KEY_SOC "soc"
 #define VPD_KEY_KERNEL "kernel"
 #define VPD_KEY_MODE_PREFIX "mode." /* mode.counters = what it disturbs */

@@ -57,6 +57,7 @@ vpd_table_name(enum vpd_table_kind kind)
 		[VPD_TABLE_NOT_MEASURED] = "not_measured",
 		[VPD_TABLE_PROGRAMS] = "programs",
 		[VPD_TABLE_CLIENT_EVENTS] = "client_events",
+		[VPD_TABLE_THREAD_ROLES] = "thread_roles",
 	};
 
 	return (size_t)kind < ARRAY_LENGTH(names) ? names[kind] : NULL;
