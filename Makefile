@@ -17,9 +17,10 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 SOURCES := $(sort $(shell find vpd capture report cli -name '*.c'))
 HOOK_SOURCES := $(filter capture/hook/%,$(SOURCES)) capture/galcore/device.c
-HOST_SOURCES := $(filter-out capture/hook/%,$(SOURCES))
-BOARD_SOURCES := $(foreach file,$(filter-out vpd/vendor/%,$(HOST_SOURCES)),\
-	$(if $(findstring /host/,$(file)),,$(file)))
+# A file in a host/ folder is for the PC alone, and one in a board/ folder for the board.
+outside = $(foreach file,$(filter-out capture/hook/%,$(SOURCES)),$(if $(findstring /$(1)/,$(file)),,$(file)))
+HOST_SOURCES := $(call outside,board)
+BOARD_SOURCES := $(call outside,host)
 
 VIVSCOPE := $(BUILD)/bin/vivscope
 HOOK := $(BUILD)/lib/vivscope/libvivscope-hook.so
@@ -46,7 +47,7 @@ endef
 # Flash is scarce, so all is built for size but the work on each watched GL call.
 FOR_SIZE := -Os
 PER_CALL_SOURCES := capture/hook/apis/gles/gl-call.c capture/hook/apis/gles/gl-watch.c
-$(BUILD)/board-obj/%.o: BOARD_CFLAGS = -DVIVSCOPE_BOARD -ffunction-sections -fdata-sections \
+$(BUILD)/board-obj/%.o: BOARD_CFLAGS = -ffunction-sections -fdata-sections \
 	$(if $(filter $(PER_CALL_SOURCES),$<),,$(FOR_SIZE))
 # The hook keeps these, since an application's backtraces pass through it.
 $(BUILD)/board-obj/%.o: COMMAND_CFLAGS := -fno-asynchronous-unwind-tables -fno-unwind-tables

@@ -166,9 +166,6 @@ run_check(int argc, char **argv)
 	if (!options.has_limit)
 		return cli_error(
 			"give at least one limit, such as --max-missed 0");
-	if (options.junit_path && !gate_write_junit)
-		return cli_error(
-			"the board build cannot write JUnit XML; run check on a copy of the file on a PC");
 	if (options.junit_path && holds_something_else(options.junit_path))
 		return cli_error(
 			"%s is not a JUnit file, so it is not overwritten",

@@ -60,7 +60,8 @@ present(const struct request *request, const struct input *input)
 	}
 
 	if (request->json) {
-		report_print_json(stdout, analysis, request->where);
+		written &= report_print_json(stdout, analysis, request->where,
+					     &error);
 	} else {
 		report_print_summary(stdout, analysis);
 		if (request->where)
@@ -105,10 +106,6 @@ run(int argc, char **argv)
 	if (argc - optind != 1)
 		return cli_error(
 			"report takes one file; see 'vivscope report --help'");
-	if ((request.json && !report_print_json) ||
-	    (request.directory && !report_write_page))
-		return cli_error(
-			"the board build prints only the summary; copy the file to a PC for -o and --json");
 	if (conditions) {
 		where = where_parse(conditions, &error);
 		if (!where)

@@ -54,7 +54,5 @@ void gate_judge(struct gate *gate, const struct analysis *analysis,
 		const struct gate_options *options);
 void gate_finish(struct gate *gate);
 
-/** Writes JUnit XML. The board build has none, so test the address first. */
 bool gate_write_junit(const struct gate *gate, const char *suite,
-		      const char *path, struct vpd_error *error)
-	__attribute__((weak));
+		      const char *path, struct vpd_error *error);

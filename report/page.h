@@ -7,9 +7,7 @@
 /**
  * Writes index.html and the PNG charts into `directory`, which is made if need
  * be. `where` may be NULL; the page lists the frames that meet it.
- *
- * The board build lacks this function: its address is then NULL.
  */
 bool report_write_page(const struct analysis *analysis, const char *source_name,
 		       const char *directory, const struct where *where,
-		       struct vpd_error *error) __attribute__((weak));
+		       struct vpd_error *error);

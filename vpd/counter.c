@@ -5,32 +5,14 @@
 
 #include "vpd/util.h"
 
-/* The board build prints none of this text, which would take 20 KB. */
-#ifdef VIVSCOPE_BOARD
-#pragma GCC diagnostic ignored "-Woverride-init"
-#define LEFT_OUT .meaning = "", .galcore_name = NULL, .vpd_name = NULL
-#else
-#define LEFT_OUT
-#endif
-
-const struct vpd_counter vpd_counters[] = {
-#define COUNTER(symbol, tag, counter_name, counter_unit, ...)                  \
-	{ .id = (tag),                                                         \
-	  .name = (counter_name),                                              \
-	  .unit = VPD_UNIT_##counter_unit,                                     \
-	  .meaning = __VA_ARGS__,                                              \
-	  LEFT_OUT },
-#include "vpd/counters/all.def"
-#undef COUNTER
-};
-
-const size_t vpd_counter_count = ARRAY_LENGTH(vpd_counters);
-
 enum position {
 #define COUNTER(symbol, ...) POSITION_##symbol,
 #include "vpd/counters/all.def"
 #undef COUNTER
+	PAST_THE_LAST
 };
+
+const size_t vpd_counter_count = PAST_THE_LAST;
 
 const struct vpd_counter *
 vpd_counter_by_id(uint32_t id)

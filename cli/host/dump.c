@@ -6,9 +6,9 @@
 
 #include "cli/command.h"
 #include "vpd/alloc.h"
+#include "vpd/host/vendor/survey.h"
 #include "vpd/host/xml.h"
 #include "vpd/printable.h"
-#include "vpd/vendor/survey.h"
 #include "vpd/vpdx.h"
 
 #define OFFSET "%10" PRIu64 "  "

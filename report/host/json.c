@@ -328,9 +328,9 @@ not_measured_json(const struct analysis *analysis)
 	return array;
 }
 
-void
+bool
 report_print_json(FILE *out, const struct analysis *analysis,
-		  const struct where *where)
+		  const struct where *where, struct vpd_error *error)
 {
 	print(out, "{",
 	      json_pack("{si sb so}", "schema", SCHEMA, "complete",
@@ -355,4 +355,6 @@ report_print_json(FILE *out, const struct analysis *analysis,
 	      strings(analysis->notes, analysis->note_count), 0);
 	print(out, ",\n \"not_measured\": ", not_measured_json(analysis), 0);
 	fputs("}\n", out);
+	(void)error;
+	return true;
 }

@@ -7,7 +7,7 @@
 #include "vpd/alloc.h"
 #include "vpd/format.h"
 #include "vpd/host/log.h"
-#include "vpd/vendor/tags.h"
+#include "vpd/host/vendor/tags.h"
 
 /* Formats with a signature are asked first, and refusals before any table. */
 #define LOG_ORDER 30

@@ -7,9 +7,9 @@
 
 #include "vpd/alloc.h"
 #include "vpd/host/join.h"
+#include "vpd/host/vendor/functions.h"
+#include "vpd/host/vendor/tally.h"
 #include "vpd/printable.h"
-#include "vpd/vendor/functions.h"
-#include "vpd/vendor/tally.h"
 
 #define NO_TAG UINT32_MAX
 

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
+#include "vpd/host/vendor/tags.h"
 #include "vpd/recording.h"
-#include "vpd/vendor/tags.h"
 
 /**
  * Writes one surface in the vendor's layout, with what that generation has a
