@@ -111,6 +111,22 @@ enum vpd_table_kind {
 	 * that took ELAPSED, since its last row.
 	 */
 	VPD_TABLE_THREAD_ROLES = 19,
+	/*
+	 * System: thread TID of PID was at STACK for the ELAPSED up to TIME.
+	 * KIND (enum vpd_stack_sample).
+	 */
+	VPD_TABLE_STACK_SAMPLES = 20,
+	/*
+	 * System, with no TIME: copy number STACK, taken in SPACE. MACHINE, PC
+	 * and, where the kernel gave them, SP, LR, FP, THUMB_FP, and the WORDS
+	 * (see stack-copy.h) of the SIZE bytes from SP up.
+	 */
+	VPD_TABLE_STACKS = 21,
+	/*
+	 * System, with no TIME: SIZE bytes of code at ADDRESS in SPACE. PATH,
+	 * BUILD_ID, BIAS, KIND (enum vpd_module). A row may come again.
+	 */
+	VPD_TABLE_MODULES = 22,
 };
 
 enum vpd_present_source {
@@ -184,6 +200,18 @@ enum vpd_thread_role {
 	VPD_ROLE_COMPOSITOR = 3,
 };
 
+enum vpd_stack_sample {
+	VPD_STACK_COMPUTING = 1,
+	VPD_STACK_ASLEEP = 2,
+	/* With no STACK: the thread's samples were kept for this stretch. */
+	VPD_STACK_WATCHED = 3,
+};
+
+enum vpd_module {
+	VPD_MODULE_LIBRARY = 0,
+	VPD_MODULE_PROGRAM = 1,
+};
+
 enum vpd_event {
 	/* COUNT records of PID were lost, or the recorder was away ELAPSED. */
 	VPD_EVENT_GAP = 1,
@@ -212,6 +240,8 @@ enum vpd_event {
 	VPD_EVENT_THROTTLED = 13,
 	/* PID, called NAME, has the GPU's device open. */
 	VPD_EVENT_GPU_USER = 14,
+	/* The mark in DETAIL is current, up to the next. */
+	VPD_EVENT_MARK = 15,
 };
 
 enum vpd_client_event {
@@ -249,7 +279,8 @@ enum vpd_client_event {
 #define VPD_KEY_WIDTH "width"
 #define VPD_KEY_HEIGHT "height"
 #define VPD_KEY_RENDERER "renderer"
-#define VPD_KEY_TOOLKIT "toolkit" /* "Qt 6.4.2", "SDL" */
+#define VPD_KEY_TOOLKIT "toolkit"             /* "Qt 6.4.2", "SDL" */
+#define VPD_KEY_FIRST_FRAME_S "first_frame_s" /* from the process's start */
 #define VPD_KEY_MAX_SWAP_INTERVAL "max_swap_interval"
 #define VPD_KEY_ENV_PREFIX "env."       /* env.FB_MULTI_BUFFER */
 #define VPD_KEY_COMPOSITOR "compositor" /* the name of its process */

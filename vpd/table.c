@@ -58,6 +58,9 @@ vpd_table_name(enum vpd_table_kind kind)
 		[VPD_TABLE_PROGRAMS] = "programs",
 		[VPD_TABLE_CLIENT_EVENTS] = "client_events",
 		[VPD_TABLE_THREAD_ROLES] = "thread_roles",
+		[VPD_TABLE_STACK_SAMPLES] = "stack_samples",
+		[VPD_TABLE_STACKS] = "stacks",
+		[VPD_TABLE_MODULES] = "modules",
 	};
 
 	return (size_t)kind < ARRAY_LENGTH(names) ? names[kind] : NULL;
