@@ -7,8 +7,6 @@
 # The hook links this file too, and must not export its functions.
 %/capture/galcore/device.o: BASE_CFLAGS += $(HOOK_CFLAGS)
 
-$(BUILD)/tests/unit/test-etnaviv-device: $(BUILD)/san/capture/hook/drivers/etnaviv-device.o
-
 # A fake driver and programs that reach it in every way. HOOK_TEST_CFLAGS and
 # CC are all that a port changes; the Khronos headers suit every CPU.
 HOOK_TESTS := $(BUILD)/tests/hook

@@ -18,10 +18,15 @@ enum etnaviv_parameter {
 	ETNAVIV_MODEL = 0x01,
 	ETNAVIV_REVISION = 0x02,
 	ETNAVIV_FEATURES = 0x03,
+	ETNAVIV_MINOR_FEATURES_2 = 0x06,
 	ETNAVIV_FIRST_ADDRESS = 0x1b,
+	ETNAVIV_PRODUCT = 0x1c,
 };
 
 #define ETNAVIV_FEATURE_3D 0x4U
+#define ETNAVIV_MINOR_FEATURE_2_SCALES_CLOCK 0x4000U
+#define ETNAVIV_PRODUCT_FAMILY(product) ((product) >> 24 & 0xfU)
+#define ETNAVIV_FAMILY_NPU 5U
 #define ETNAVIV_PIPE_3D 0U
 
 struct etnaviv_get_parameter {
@@ -128,7 +133,6 @@ struct etnaviv_query_signal {
 #define ETNAVIV_NEW_BUFFER _IOWR(DRM_TYPE, 0x42, struct etnaviv_new_buffer)
 #define ETNAVIV_BUFFER_INFO _IOWR(DRM_TYPE, 0x43, struct etnaviv_buffer_info)
 #define ETNAVIV_PREPARE _IOW(DRM_TYPE, 0x44, struct etnaviv_prepare)
-#define ETNAVIV_FINISH _IOW(DRM_TYPE, 0x45, uint32_t[2])
 #define ETNAVIV_SUBMIT _IOWR(DRM_TYPE, 0x46, struct etnaviv_submit)
 #define ETNAVIV_WAIT_FENCE _IOW(DRM_TYPE, 0x47, struct etnaviv_wait)
 #define ETNAVIV_WAIT_BUFFER _IOW(DRM_TYPE, 0x49, struct etnaviv_wait)

@@ -39,6 +39,19 @@ perfmon_parameter(ioctl_call call, int fd, uint32_t core,
 	return true;
 }
 
+/** An NPU claims a 3D pipe too. A kernel that gives no product drives none. */
+static inline bool
+perfmon_core_draws(ioctl_call call, int fd, uint32_t core)
+{
+	uint64_t features = 0;
+	uint64_t product = 0;
+
+	perfmon_parameter(call, fd, core, ETNAVIV_FEATURES, &features);
+	perfmon_parameter(call, fd, core, ETNAVIV_PRODUCT, &product);
+	return (features & ETNAVIV_FEATURE_3D) &&
+	       ETNAVIV_PRODUCT_FAMILY(product) != ETNAVIV_FAMILY_NPU;
+}
+
 static inline bool
 perfmon_name_is(const char *name, const char *domain, const char *signal)
 {

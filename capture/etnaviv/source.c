@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* The load of etnaviv's 3D core: when to sample it, and when it is off. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "capture/clock.h"
 #include "capture/drm/device.h"
+#include "capture/etnaviv/core.h"
 #include "capture/etnaviv/meter.h"
 #include "capture/etnaviv/units.h"
 #include "capture/sysfs.h"
@@ -25,9 +25,7 @@
 #define WHAT "GPU busy time and memory traffic"
 
 struct etnaviv {
-	int fd;
-	uint32_t core;
-	struct drm_driver driver;
+	struct etnaviv_core core;
 	int64_t period_ns;
 	bool sampling;
 	struct etnaviv_sampler sampler;
@@ -44,41 +42,6 @@ struct etnaviv {
 	int64_t polled_ns;
 };
 
-static bool
-find_3d_core(struct etnaviv *gpu)
-{
-	for (gpu->core = 0; gpu->core < ETNAVIV_MAX_CORES; gpu->core++) {
-		uint64_t features;
-
-		if (perfmon_parameter(device_ioctl, gpu->fd, gpu->core,
-				      ETNAVIV_FEATURES, &features) &&
-		    (features & ETNAVIV_FEATURE_3D))
-			return true;
-	}
-	return false;
-}
-
-static bool
-open_device(struct etnaviv *gpu, const char *sysroot)
-{
-	glob_t paths;
-
-	gpu->fd = -1;
-	platform_glob(sysroot, "/dev/dri/renderD*", &paths);
-	for (size_t i = 0; i < paths.gl_pathc && gpu->fd < 0; i++) {
-		gpu->fd = open(paths.gl_pathv[i], O_RDWR | O_CLOEXEC);
-		if (gpu->fd < 0 ||
-		    (drm_read_driver(device_ioctl, gpu->fd, &gpu->driver) &&
-		     strcmp(gpu->driver.name, ETNAVIV_DRIVER) == 0 &&
-		     find_3d_core(gpu)))
-			continue;
-		close(gpu->fd);
-		gpu->fd = -1;
-	}
-	globfree(&paths);
-	return gpu->fd >= 0;
-}
-
 static void
 describe(const struct etnaviv *gpu, const char *name)
 {
@@ -88,12 +51,12 @@ describe(const struct etnaviv *gpu, const char *name)
 	vpd_stream_set(stream, VPD_KEY_NAME, "%s", name);
 	vpd_stream_set(stream, VPD_KEY_DRIVER, ETNAVIV_DRIVER);
 	vpd_stream_set(stream, VPD_KEY_DRIVER_VERSION, "%d.%d",
-		       gpu->driver.major, gpu->driver.minor);
+		       gpu->core.driver.major, gpu->core.driver.minor);
 	vpd_stream_set(stream, VPD_KEY_CORE, "3d");
-	if (perfmon_parameter(device_ioctl, gpu->fd, gpu->core, ETNAVIV_MODEL,
-			      &value))
+	if (perfmon_parameter(device_ioctl, gpu->core.fd, gpu->core.index,
+			      ETNAVIV_MODEL, &value))
 		vpd_stream_set(stream, VPD_KEY_MODEL, "GC%" PRIx64, value);
-	if (perfmon_parameter(device_ioctl, gpu->fd, gpu->core,
+	if (perfmon_parameter(device_ioctl, gpu->core.fd, gpu->core.index,
 			      ETNAVIV_REVISION, &value))
 		vpd_stream_set(stream, "revision", "%" PRIx64, value);
 }
@@ -124,7 +87,8 @@ start_sampling(struct etnaviv *gpu, const struct source_context *context)
 			"leave out --passive");
 		return;
 	}
-	if (!etnaviv_sampler_init(&gpu->sampler, gpu->fd, gpu->core, &error)) {
+	if (!etnaviv_sampler_init(&gpu->sampler, gpu->core.fd, gpu->core.index,
+				  &error)) {
 		vpd_recording_not_measured(
 			context->batch, WHAT, error.message,
 			"the counters are right from Linux 5.10 on");
@@ -151,7 +115,7 @@ etnaviv_open(struct source_context *context)
 	if (!platform_etnaviv_core(context->sysroot, name))
 		return NULL;
 	gpu = xcalloc(1, sizeof(*gpu));
-	if (!open_device(gpu, context->sysroot)) {
+	if (!etnaviv_core_open(&gpu->core, context->sysroot)) {
 		vpd_recording_not_measured(
 			context->batch, WHAT,
 			"etnaviv's render node in /dev/dri cannot be opened",
@@ -170,7 +134,7 @@ etnaviv_open(struct source_context *context)
 	gpu->units.fd = -1;
 	if (gpu->sampling)
 		etnaviv_units_init(&gpu->units, context, gpu->meter.stream,
-				   gpu->fd, name);
+				   gpu->core.fd, name);
 	return gpu;
 }
 
@@ -323,7 +287,7 @@ etnaviv_close(void *state, struct source_context *context)
 		close(gpu->status_fd);
 	if (gpu->off_time_fd >= 0)
 		close(gpu->off_time_fd);
-	close(gpu->fd);
+	close(gpu->core.fd);
 	free(gpu);
 }
 

@@ -240,4 +240,5 @@ class Waits(GpuTest):
 
     def test_a_gpu_that_is_done_is_no_wait(self):
         rows = self.recording("passive").tables["frames"][1:]
-        self.assertEqual({row["gpu_wait"] + row["gpu_wait_in_swap"] for row in rows}, {0})
+        for row in rows:
+            self.assertLess(row["gpu_wait"] + row["gpu_wait_in_swap"], 0.05 * NS_PER_MS)

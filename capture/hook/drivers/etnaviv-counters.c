@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture/hook/drivers/etnaviv-counters.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "capture/hook/module.h"
 
 #define MAX_SIGNALS 56U
 #define SLOT_WORDS (2 * MAX_SIGNALS)
+#define PLACE_COUNT 256U
 
 _Static_assert((1 + COUNTERS_SLOTS * SLOT_WORDS) * sizeof(uint32_t) <=
 		       PERFMON_BUFFER_BYTES,
@@ -16,7 +18,9 @@ struct etnaviv_counters {
 	int fd;
 	uint32_t core;
 	struct perfmon_buffer buffer;
-	uint64_t address; /* for a submit that places its own buffers */
+	/* For a submit that places its own buffers. */
+	uint32_t place;
+	uint64_t address;
 	struct perfmon_signal signals[MAX_SIGNALS];
 	int64_t sums[MAX_SIGNALS];
 	uint32_t signal_count;
@@ -26,6 +30,25 @@ struct etnaviv_counters {
 	struct etnaviv_submit_buffer *buffers;
 	size_t buffer_capacity;
 };
+
+/*
+ * A process's threads share the GPU's addresses, and the kernel refuses one
+ * that a running job uses. Places are handed out in turn, since an ended
+ * thread's last job may still run.
+ */
+static atomic_bool taken_places[PLACE_COUNT];
+static atomic_uint next_place;
+
+static bool
+take_place(uint32_t *place)
+{
+	for (uint32_t i = 0; i < PLACE_COUNT; i++) {
+		*place = next_place++ % PLACE_COUNT;
+		if (!atomic_exchange(&taken_places[*place], true))
+			return true;
+	}
+	return false;
+}
 
 static void
 want_signal(struct etnaviv_counters *counters, uint32_t id, const char *name)
@@ -76,6 +99,14 @@ etnaviv_counters_create(int fd, uint32_t core)
 
 	if (!counters)
 		return NULL;
+	if (!take_place(&counters->place)) {
+		hook_emit_not_measured(
+			"GPU counters per frame",
+			"too many threads of one process draw",
+			"draw from at most 256 threads at a time");
+		free(counters);
+		return NULL;
+	}
 	counters->fd = fd;
 	counters->core = core;
 	find_signals(counters);
@@ -85,12 +116,14 @@ etnaviv_counters_create(int fd, uint32_t core)
 			"GPU counters per frame",
 			"etnaviv listed no signals, or gave no memory for them",
 			"they need Linux 4.15 or later");
+		taken_places[counters->place] = false;
 		free(counters);
 		return NULL;
 	}
-	/* Mesa hands out addresses from the top, so the lowest is free. */
+	/* Mesa hands out addresses from the top, so the lowest are free. */
 	perfmon_parameter(hook_real_ioctl, fd, core, ETNAVIV_FIRST_ADDRESS,
 			  &counters->address);
+	counters->address += (uint64_t)counters->place * PERFMON_BUFFER_BYTES;
 	return counters;
 }
 
@@ -112,6 +145,7 @@ etnaviv_counters_abandon(struct etnaviv_counters *counters)
 	if (!counters)
 		return;
 	munmap(counters->buffer.memory, PERFMON_BUFFER_BYTES);
+	taken_places[counters->place] = false;
 	free(counters->buffers);
 	free(counters);
 }

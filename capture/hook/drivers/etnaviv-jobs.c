@@ -147,7 +147,7 @@ finish_frame(struct etnaviv_jobs *jobs, const struct etnaviv_job *swap)
 }
 
 void
-etnaviv_jobs_collect(struct etnaviv_jobs *jobs, int64_t submitted_by_ns)
+etnaviv_jobs_collect(struct etnaviv_jobs *jobs)
 {
 	for (; jobs->count > 0; pop(jobs)) {
 		const struct etnaviv_job *job = &jobs->queue[jobs->first];
@@ -155,8 +155,7 @@ etnaviv_jobs_collect(struct etnaviv_jobs *jobs, int64_t submitted_by_ns)
 		jobs->frame_broken |= job->follows_loss;
 		if (job->fence_fd < 0)
 			finish_frame(jobs, job);
-		else if (job->time_ns > submitted_by_ns ||
-			 !finish_submit(jobs, job))
+		else if (!finish_submit(jobs, job))
 			return;
 	}
 }

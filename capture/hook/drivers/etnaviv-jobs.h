@@ -50,8 +50,8 @@ void etnaviv_jobs_add_submit(struct etnaviv_jobs *jobs, int64_t time_ns,
 void etnaviv_jobs_add_swap(struct etnaviv_jobs *jobs, int64_t time_ns,
 			   uint32_t key, int64_t frame);
 
-/** Writes the rows of what was submitted by then and is done. Never waits. */
-void etnaviv_jobs_collect(struct etnaviv_jobs *jobs, int64_t submitted_by_ns);
+/** Writes the rows of whatever has finished. Never waits. */
+void etnaviv_jobs_collect(struct etnaviv_jobs *jobs);
 
 /** Drops whatever has not. */
 void etnaviv_jobs_clear(struct etnaviv_jobs *jobs);

@@ -12,21 +12,27 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
-#include "capture/hook/drivers/etnaviv-device.h"
 #include "capture/hook/drivers/etnaviv-jobs.h"
-#include "capture/hook/drivers/etnaviv-waits.h"
+#include "capture/hook/module.h"
 
-/* A job this young is seldom done, and asking takes a system call. */
-#define JUST_SUBMITTED_NS NS_PER_MS
+#define SIZE_FIELD ((uint32_t)_IOC_SIZEMASK << _IOC_SIZESHIFT)
+#define SCRATCH_START_NS 0
+
+enum core_kind {
+	CORE_NOT_ASKED,
+	CORE_DRAWS,
+	CORE_OTHER, /* a 2D core or an NPU */
+};
 
 struct submitter {
 	struct etnaviv_jobs jobs;
 	bool counters_failed;
+	/* Where its last submit went, if not to the 3D core; or -1. */
+	int other_core_fd;
 	/* The submit under way: the application's, and what the kernel gets. */
 	struct etnaviv_submit *original;
 	struct etnaviv_submit copy;
 	uint32_t sequence;
-	int64_t start_ns;
 };
 
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
@@ -83,8 +89,67 @@ ensure_submitter(void)
 	}
 	read_process_name(submitter->jobs.process,
 			  sizeof(submitter->jobs.process));
-	hook_account_wait(HOOK_WAIT_GPU, 0);
+	submitter->other_core_fd = -1;
 	return submitter;
+}
+
+/* Other drivers use the same numbers, and a descriptor can change hands. */
+static bool
+is_etnaviv(int fd, int minor)
+{
+	struct drm_driver driver;
+
+	return drm_read_driver(hook_real_ioctl, fd, &driver) &&
+	       strcmp(driver.name, ETNAVIV_DRIVER) == 0 &&
+	       driver.minor >= minor;
+}
+
+/* A kernel has one etnaviv, whose cores never change. */
+static bool
+core_draws(int fd, uint32_t core)
+{
+	static _Atomic enum core_kind kinds[ETNAVIV_MAX_CORES];
+
+	if (core >= ETNAVIV_MAX_CORES)
+		return false;
+	if (kinds[core] == CORE_NOT_ASKED)
+		kinds[core] = perfmon_core_draws(hook_real_ioctl, fd, core)
+				      ? CORE_DRAWS
+				      : CORE_OTHER;
+	return kinds[core] == CORE_DRAWS;
+}
+
+/* Older programs pass a shorter structure. */
+static bool
+is_submit(uint32_t request)
+{
+	return (request & ~SIZE_FIELD) == (ETNAVIV_SUBMIT & ~SIZE_FIELD) &&
+	       _IOC_SIZE(request) >=
+		       offsetof(struct etnaviv_submit, requests) &&
+	       _IOC_SIZE(request) <= sizeof(struct etnaviv_submit);
+}
+
+static bool
+waits_for_3d_core(const struct hook_ioctl *call)
+{
+	const struct etnaviv_wait *wait = call->argument;
+	const struct etnaviv_prepare *prepare = call->argument;
+	const struct submitter *submitter = find_submitter();
+
+	switch (call->request) {
+	case ETNAVIV_WAIT_FENCE:
+	case ETNAVIV_WAIT_BUFFER:
+		return is_etnaviv(call->fd, 0) &&
+		       !(wait->flags & ETNAVIV_WAIT_NONBLOCK) &&
+		       core_draws(call->fd, wait->core);
+	case ETNAVIV_PREPARE:
+		/* It names no core. An NPU's results are read after its job. */
+		return is_etnaviv(call->fd, 0) &&
+		       !(prepare->operation & ETNAVIV_PREPARE_NONBLOCK) &&
+		       (!submitter || submitter->other_core_fd != call->fd);
+	default:
+		return false;
+	}
 }
 
 static uint32_t
@@ -114,13 +179,20 @@ static bool
 begin_submit(struct hook_ioctl *call)
 {
 	const struct etnaviv_submit *submit = call->argument;
-	struct submitter *submitter =
-		submit->pipe == ETNAVIV_PIPE_3D ? ensure_submitter() : NULL;
+	struct submitter *submitter = ensure_submitter();
 
 	if (!submitter)
 		return false;
+	if (submit->pipe != ETNAVIV_PIPE_3D ||
+	    !core_draws(call->fd, submit->core)) {
+		submitter->other_core_fd = call->fd;
+		return false;
+	}
+	submitter->other_core_fd = -1;
+	/* Its waits are measured, even if it makes none. */
+	hook_account_wait(HOOK_WAIT_GPU, 0);
 	if (!etnaviv_jobs_have_room(&submitter->jobs))
-		etnaviv_jobs_collect(&submitter->jobs, INT64_MAX);
+		etnaviv_jobs_collect(&submitter->jobs);
 	if (!etnaviv_jobs_have_room(&submitter->jobs)) {
 		submitter->jobs.lost = true;
 		return false;
@@ -131,24 +203,38 @@ begin_submit(struct hook_ioctl *call)
 	submitter->copy.flags |= ETNAVIV_SUBMIT_FENCE_OUT;
 	submitter->sequence = attach_counters(submitter, call);
 	call->argument = &submitter->copy;
-	submitter->start_ns = clock_now_ns();
 	return true;
 }
 
 static bool
 before_ioctl(struct hook_ioctl *call)
 {
-	int minor;
+	bool taken;
 
-	if (_IOC_TYPE(call->request) != DRM_TYPE || !call->argument)
+	if (!call->argument)
 		return false;
-	minor = etnaviv_identify(hook_real_ioctl, call->fd, call->request);
-	if (etnaviv_is_submit(call->request))
-		return minor >= ETNAVIV_MINOR_FENCE_FILES && begin_submit(call);
-	return minor != NOT_ETNAVIV && etnaviv_wait_begin(call);
+	taken = is_submit(call->request)
+			? is_etnaviv(call->fd, ETNAVIV_MINOR_FENCE_FILES) &&
+				  begin_submit(call)
+			: waits_for_3d_core(call);
+	if (taken)
+		call->scratch[SCRATCH_START_NS] = clock_now_ns();
+	return taken;
 }
 
-/* What was added must never be why the application's submit fails. */
+/*
+ * What was added must never be why the application's submit fails. Any other
+ * failure is the application's to see, and ENOMEM may even follow a queued job.
+ */
+static bool
+failed_for_additions(const struct submitter *submitter, int error)
+{
+	if (error == EMFILE)
+		return !(submitter->original->flags & ETNAVIV_SUBMIT_FENCE_OUT);
+	return submitter->sequence != 0 && error != EINTR && error != EAGAIN &&
+	       error != ENOMEM;
+}
+
 static void
 submit_unchanged(struct submitter *submitter, struct hook_ioctl *call)
 {
@@ -178,7 +264,7 @@ end_submit(struct hook_ioctl *call)
 	int fence_fd = submitter->copy.fence_fd;
 
 	if (call->result != 0) {
-		if (call->error != EINTR && call->error != EAGAIN)
+		if (failed_for_additions(submitter, call->error))
 			submit_unchanged(submitter, call);
 		return;
 	}
@@ -187,17 +273,20 @@ end_submit(struct hook_ioctl *call)
 		original->fence_fd = fence_fd;
 		fence_fd = fcntl(fence_fd, F_DUPFD_CLOEXEC, 0);
 	}
-	etnaviv_jobs_add_submit(&submitter->jobs, submitter->start_ns, fence_fd,
+	etnaviv_jobs_add_submit(&submitter->jobs,
+				call->scratch[SCRATCH_START_NS], fence_fd,
 				submitter->sequence);
 }
 
 static void
 after_ioctl(struct hook_ioctl *call)
 {
-	if (etnaviv_is_submit(call->request))
+	if (is_submit(call->request))
 		end_submit(call);
 	else
-		etnaviv_wait_end(call);
+		hook_account_wait(HOOK_WAIT_GPU,
+				  clock_now_ns() -
+					  call->scratch[SCRATCH_START_NS]);
 }
 
 static void
@@ -207,7 +296,7 @@ after_swap(struct hook_surface *surface, int64_t now_ns)
 
 	if (!submitter)
 		return;
-	etnaviv_jobs_collect(&submitter->jobs, now_ns - JUST_SUBMITTED_NS);
+	etnaviv_jobs_collect(&submitter->jobs);
 	etnaviv_jobs_add_swap(&submitter->jobs, now_ns, surface->key,
 			      surface->frame);
 }
@@ -219,7 +308,7 @@ surface_ending(struct hook_surface *surface)
 
 	(void)surface;
 	if (submitter)
-		etnaviv_jobs_collect(&submitter->jobs, INT64_MAX);
+		etnaviv_jobs_collect(&submitter->jobs);
 }
 
 static void
