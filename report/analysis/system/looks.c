@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns the looks at one thread into spans of time. */
+#include "report/analysis/system/looks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/analysis/system/thread-tuning.h"
+#include "vpd/alloc.h"
+
+#define MAX_WAITS 256
+
+/* What a look saw, and how busy the thread had been since the one before. */
+struct sight {
+	enum vpd_thread_state state;
+	enum vpd_thread_rest rest;
+	const char *call;
+	int64_t wait;
+	int64_t cpu_ns;
+	int64_t runqueue_ns;
+};
+
+static const struct sight unseen = { .rest = VPD_REST_NOT_KNOWN };
+
+static bool
+is_running(const struct sight *sight)
+{
+	return sight->state == VPD_THREAD_RUNNING ||
+	       sight->state == VPD_THREAD_SPINNING;
+}
+
+static enum activity_kind
+kind_of(const struct sight *sight)
+{
+	switch (sight->state) {
+	case VPD_THREAD_RUNNING:
+		return ACTIVITY_COMPUTING;
+	case VPD_THREAD_SPINNING:
+		return ACTIVITY_SPINNING;
+	case VPD_THREAD_IO:
+		return ACTIVITY_IO;
+	case VPD_THREAD_LOCK:
+		return sight->rest == VPD_REST_IN_LOOP ? ACTIVITY_EVENT_LOOP
+						       : ACTIVITY_LOCK;
+	case VPD_THREAD_EVENT_LOOP:
+		return sight->rest == VPD_REST_IN_LOOP ? ACTIVITY_EVENT_LOOP
+						       : ACTIVITY_OTHER_WAIT;
+	case VPD_THREAD_TIMER:
+		return ACTIVITY_SLEEP;
+	case VPD_THREAD_DISPLAY:
+		return ACTIVITY_DISPLAY;
+	case VPD_THREAD_GPU:
+		return ACTIVITY_GPU;
+	case VPD_THREAD_PAGE_FAULT:
+		return ACTIVITY_PAGE_FAULT;
+	case VPD_THREAD_STOPPED:
+		return ACTIVITY_STOPPED;
+	default:
+		return ACTIVITY_NOT_SEEN;
+	}
+}
+
+/* Version 0.1 knew the kind of a wait, and not whether it was the usual one. */
+static enum vpd_thread_rest
+guess_rest(const struct history *thread, const struct sight *sight, bool woke)
+{
+	switch (sight->state) {
+	case VPD_THREAD_EVENT_LOOP:
+		return sight->call && strstr(sight->call, " pipe:")
+			       ? VPD_REST_NOT_KNOWN
+			       : VPD_REST_IN_LOOP;
+	case VPD_THREAD_DISPLAY:
+	case VPD_THREAD_GPU:
+		return VPD_REST_IN_SWAP;
+	case VPD_THREAD_LOCK:
+		return thread->tid == thread->pid ? VPD_REST_NOT_KNOWN
+						  : VPD_REST_IN_LOOP;
+	case VPD_THREAD_TIMER:
+		return woke ? VPD_REST_IN_LOOP : VPD_REST_NOT_KNOWN;
+	case VPD_THREAD_UNKNOWN:
+		return VPD_REST_NOT_KNOWN;
+	default:
+		return VPD_REST_HELD;
+	}
+}
+
+static int64_t
+growth_ns(const struct vpd_table *table, uint32_t id, const struct look *look,
+	  bool is_first)
+{
+	return MAX(cell_ns(table, id, look->row) -
+			   (is_first ? 0 : cell_ns(table, id, look[-1].row)),
+		   0);
+}
+
+static void
+read_totals(const struct history *thread, const struct vpd_table *table,
+	    const struct look *look, bool is_first, struct sight *sight)
+{
+	const int64_t window_ns = look->time_ns - look->since_ns;
+	const bool follows = !is_first && look[-1].run_ns == look->run_ns;
+
+	sight->cpu_ns = growth_ns(table, VPD_CPU_TOTAL, look, is_first);
+	sight->runqueue_ns =
+		growth_ns(table, VPD_RUNQUEUE_TOTAL, look, is_first);
+	/* Totals that reach back past the run say little about this window. */
+	if (!thread->has_runqueue ||
+	    (!follows && sight->cpu_ns + sight->runqueue_ns > window_ns)) {
+		sight->cpu_ns = is_running(sight) ? window_ns : 0;
+		sight->runqueue_ns = 0;
+	}
+	sight->rest = guess_rest(thread, sight,
+				 follows && sight->cpu_ns > 0 &&
+					 sight[-1].state == sight->state);
+}
+
+static void
+read_sight(struct history *thread, const struct activity *activity,
+	   const struct look *look, bool is_first, struct sight *sight)
+{
+	const struct vpd_recording *recording = activity->recording;
+	const struct vpd_table *table = vpd_stream_table(
+		vpd_recording_system(recording), VPD_TABLE_THREADS);
+	const int64_t state = cell_ns(table, VPD_THREAD_STATE, look->row);
+	const int64_t rest = vpd_table_get(table, VPD_THREAD_REST, look->row);
+	const char *name =
+		vpd_recording_cell_text(recording, table, VPD_NAME, look->row);
+
+	if (name)
+		thread->name = name;
+	thread->has_runqueue |=
+		vpd_table_get(table, VPD_RUNQUEUE, look->row) != VPD_NONE ||
+		vpd_table_get(table, VPD_CPU_TOTAL, look->row) != VPD_NONE;
+	*sight = (struct sight){
+		.state = state <= VPD_THREAD_ENDED
+				 ? (enum vpd_thread_state)state
+				 : VPD_THREAD_UNKNOWN,
+		.rest = rest >= 0 && rest <= VPD_REST_IN_SWAP
+				? (enum vpd_thread_rest)rest
+				: VPD_REST_NOT_KNOWN,
+		.call = vpd_recording_cell_text(recording, table, VPD_DETAIL,
+						look->row),
+		.wait = cell_ns(table, VPD_THREAD_WAIT, look->row) % MAX_WAITS,
+		.cpu_ns = cell_ns(table, VPD_CPU, look->row),
+		.runqueue_ns = cell_ns(table, VPD_RUNQUEUE, look->row),
+	};
+	if (!activity->learned)
+		read_totals(thread, table, look, is_first, sight);
+}
+
+/*
+ * Goes backwards for two reasons. A wait that the recorder came to know as the
+ * event loop was that from the start. And the kernel adds to a running thread's
+ * totals only at a tick, and its wait for a CPU only once that is over.
+ */
+static void
+apply_hindsight(const struct look *looks, struct sight *sights, size_t count)
+{
+	bool is_loop[MAX_WAITS] = { false };
+
+	for (size_t i = count; i-- > 0;) {
+		struct sight *sight = &sights[i];
+		const int64_t window_ns = looks[i].time_ns - looks[i].since_ns;
+		const int64_t cpu_ns = MIN(sight->cpu_ns, window_ns);
+		const int64_t runqueue_ns =
+			MIN(sight->runqueue_ns, window_ns - cpu_ns);
+
+		if (sight->wait != 0 && sight->rest == VPD_REST_IN_LOOP)
+			is_loop[sight->wait] = true;
+		else if (is_loop[sight->wait] &&
+			 sight->rest != VPD_REST_IN_SWAP)
+			sight->rest = VPD_REST_IN_LOOP;
+		if (i > 0 && looks[i - 1].run_ns == looks[i].run_ns &&
+		    is_running(sight - 1)) {
+			sight[-1].cpu_ns =
+				MIN(sight[-1].cpu_ns + (sight->cpu_ns - cpu_ns),
+				    VPD_MAX_TIME_NS);
+			sight[-1].runqueue_ns =
+				MIN(sight[-1].runqueue_ns +
+					    (sight->runqueue_ns - runqueue_ns),
+				    VPD_MAX_TIME_NS);
+		}
+		sight->cpu_ns = cpu_ns;
+		sight->runqueue_ns = runqueue_ns;
+	}
+}
+
+static void
+add_span(struct history *thread, struct span span)
+{
+	if (thread->span_count > 0)
+		span.start_ns =
+			MAX(span.start_ns,
+			    thread->spans[thread->span_count - 1].end_ns);
+	if (span.end_ns > span.start_ns)
+		ARRAY_APPEND(thread->spans, thread->span_count) = span;
+}
+
+static void
+add_state(struct history *thread, const struct sight *sight, int64_t start_ns,
+	  int64_t end_ns, int64_t slack_ns)
+{
+	add_span(thread, (struct span){ .start_ns = start_ns,
+					.end_ns = end_ns,
+					.slack_ns = slack_ns,
+					.call = sight->call,
+					.kind = kind_of(sight),
+					.rest = sight->rest });
+}
+
+static void
+add_window(struct history *thread, const struct look *look,
+	   const struct sight *before, const struct sight *after)
+{
+	const int64_t busy_ns = after->cpu_ns + after->runqueue_ns;
+	const int64_t free_ns = look->time_ns - look->since_ns - busy_ns;
+	struct span busy = {
+		.start_ns = look->since_ns,
+		.end_ns = look->time_ns,
+		.cpu_ns = after->cpu_ns,
+		.runqueue_ns = after->runqueue_ns,
+		.kind = after->state == VPD_THREAD_SPINNING ||
+					before->state == VPD_THREAD_SPINNING
+				? ACTIVITY_SPINNING
+				: ACTIVITY_COMPUTING,
+		.rest = VPD_REST_HELD,
+	};
+
+	if (is_running(before) && is_running(after)) {
+		if (busy_ns == 0 || !thread->has_runqueue)
+			busy.runqueue_ns += free_ns;
+	} else if (is_running(before)) {
+		busy.end_ns -= free_ns;
+	} else if (is_running(after)) {
+		busy.start_ns += free_ns;
+	} else {
+		busy.slack_ns = free_ns / 2;
+		busy.start_ns += busy.slack_ns;
+		busy.end_ns = busy.start_ns + busy_ns;
+	}
+	add_state(thread, before, look->since_ns, busy.start_ns, 0);
+	add_span(thread, busy);
+	add_state(thread, after, busy.end_ns, look->time_ns, busy.slack_ns);
+}
+
+void
+history_add_looks(struct history *thread, const struct activity *activity,
+		  const struct look *looks, size_t count)
+{
+	struct sight *sights = xcalloc(count, sizeof(*sights));
+
+	for (size_t i = 0; i < count; i++)
+		read_sight(thread, activity, &looks[i], i == 0, &sights[i]);
+	apply_hindsight(looks, sights, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct look *look = &looks[i];
+		const bool follows = i > 0 && look[-1].run_ns == look->run_ns;
+		const bool is_followed =
+			i + 1 < count && look[1].run_ns == look->run_ns;
+		const bool slept_through =
+			!is_running(&sights[i]) &&
+			(!activity->learned || sights[i].cpu_ns == 0);
+
+		add_window(thread, look,
+			   follows         ? &sights[i - 1]
+			   : slept_through ? &sights[i]
+					   : &unseen,
+			   &sights[i]);
+		if (!is_running(&sights[i]) &&
+		    sights[i].state != VPD_THREAD_ENDED)
+			add_state(thread, &sights[i], look->time_ns,
+				  is_followed ? look[1].since_ns
+					      : look->until_ns,
+				  0);
+	}
+	free(sights);
+}
