@@ -2,9 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "capture/sysfs.h"
 #include "cli/command.h"
 #include "report/gate.h"
 #include "report/wrap.h"
@@ -77,19 +75,6 @@ parse_options(struct check_options *options, int argc, char **argv)
 		else
 			cli_input_option(&options->input, option);
 	}
-}
-
-/* Two arguments in the wrong order must not cost a recording. */
-static bool
-holds_something_else(const char *junit_path)
-{
-	struct stat status;
-	char head[256];
-
-	return stat(junit_path, &status) == 0 && S_ISREG(status.st_mode) &&
-	       status.st_size > 0 &&
-	       sysfs_read(head, sizeof(head), "%s", junit_path) &&
-	       !strstr(head, "<testsuite");
 }
 
 static void
@@ -166,10 +151,6 @@ run_check(int argc, char **argv)
 	if (!options.has_limit)
 		return cli_error(
 			"give at least one limit, such as --max-missed 0");
-	if (options.junit_path && holds_something_else(options.junit_path))
-		return cli_error(
-			"%s is not a JUnit file, so it is not overwritten",
-			options.junit_path);
 	return judge_file(argv[optind], &options);
 }
 
@@ -195,7 +176,7 @@ static const struct command check_command = {
 		"  --junit OUT       also write the results as JUnit XML (not on the board)\n"
 		"  --process NAME    only the surfaces of this process\n"
 		"  --surface HANDLE  only this surface, as the report names it\n"
-		"  --allow-incomplete  judge what is left of a cut file or one with gaps\n" INPUT_OPTIONS_HELP
+		"  --allow-incomplete  judge what is left of a file that is cut or lost frames\n" INPUT_OPTIONS_HELP
 		"\n"
 		"Examples:\n"
 		"  vivscope check run.vpdx --max-missed 0 --from 2\n"

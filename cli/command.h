@@ -44,6 +44,7 @@ struct input_options {
 	struct analysis_options analysis;
 	double from_s; /* from the start of the recording */
 	double to_s;   /* 0 for its end */
+	bool share;
 };
 
 enum input_option {
@@ -51,6 +52,7 @@ enum input_option {
 	OPTION_TARGET_FPS,
 	OPTION_FROM,
 	OPTION_TO,
+	OPTION_SHARE,
 };
 
 #define INPUT_OPTIONS                                                          \
@@ -66,16 +68,29 @@ enum input_option {
 	"  --target-fps N    the rate that the application aims for\n"         \
 	"  --from S, --to S  only this stretch, in seconds from the start\n"
 
-/** Takes one of INPUT_OPTIONS. */
+#define SHARE_OPTION                                                           \
+	{                                                                      \
+		"share", no_argument, NULL, OPTION_SHARE                       \
+	}
+
+#define SHARE_OPTION_HELP                                                            \
+	"  --share           for outsiders: no shader source, paths, host name or\n" \
+	"                    other programs' names\n"
+
+/** Takes one of INPUT_OPTIONS, or SHARE_OPTION. */
 void cli_input_option(struct input_options *options, int option);
 
 struct input {
+	const char *name; /* by which outputs may call it */
 	struct vpd_recording *recording;
 	struct analysis *analysis;
 	bool is_large; /* enough to keep the user waiting */
 };
 
-/** Loads, crops and analyses. On failure it has printed why. */
+/**
+ * Loads, crops and analyses. On failure it has printed why. Unless it is to be
+ * shared, what the process creates from now on is as private as the file.
+ */
 bool cli_input_init(struct input *input, const char *path,
 		    const struct input_options *options);
 void cli_input_finish(struct input *input);

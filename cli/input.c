@@ -7,6 +7,7 @@
 
 #include "cli/command.h"
 #include "vpd/format.h"
+#include "vpd/share.h"
 
 #define LOWEST_HZ 0.1
 #define HIGHEST_HZ 1000
@@ -24,6 +25,9 @@ cli_input_option(struct input_options *options, int option)
 	case OPTION_TARGET_FPS:
 		options->analysis.target_fps =
 			cli_number("--target-fps", LOWEST_HZ, HIGHEST_HZ);
+		break;
+	case OPTION_SHARE:
+		options->share = true;
 		break;
 	case OPTION_FROM:
 		options->from_s = cli_number("--from", 0, LONGEST_S);
@@ -67,6 +71,30 @@ crop(struct vpd_recording *recording, const char *path,
 	return true;
 }
 
+/* A new file gets our group, which need not be the one that may read this. */
+static void
+inherit_privacy(const struct stat *file)
+{
+	const bool others_read = file->st_mode & S_IROTH;
+	const bool group_reads = (file->st_mode & S_IRGRP) &&
+				 (others_read || file->st_gid == getegid());
+
+	umask(umask(0) | (group_reads ? 0 : S_IRWXG) |
+	      (group_reads && others_read ? 0 : S_IRWXO));
+}
+
+/* A program has one alias in all the files that a command reads. */
+static void
+share(struct input *input)
+{
+	static struct vpd_recording *aliases;
+
+	if (!aliases)
+		aliases = vpd_recording_create();
+	vpd_share(input->recording, aliases);
+	input->name = "recording";
+}
+
 bool
 cli_input_init(struct input *input, const char *path,
 	       const struct input_options *options)
@@ -75,8 +103,12 @@ cli_input_init(struct input *input, const char *path,
 	struct vpd_error error;
 	struct stat file;
 
-	*input = (struct input){ .is_large = stat(path, &file) == 0 &&
-					     file.st_size > LARGE_FILE_BYTES };
+	*input = (struct input){ .name = path };
+	if (stat(path, &file) == 0) {
+		input->is_large = file.st_size > LARGE_FILE_BYTES;
+		if (!options->share)
+			inherit_privacy(&file);
+	}
 	cli_progress(input, "Reading the file...");
 	input->recording = vpd_load(path, &error);
 	cli_progress(input, NULL);
@@ -84,6 +116,8 @@ cli_input_init(struct input *input, const char *path,
 		cli_error("%s", error.message);
 		return false;
 	}
+	if (options->share)
+		share(input);
 	analysis_options.origin_ns = VPD_NONE;
 	if (!crop(input->recording, path, options,
 		  &analysis_options.origin_ns)) {

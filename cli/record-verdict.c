@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/record-verdict.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,16 +36,13 @@ starts_like_gzip(int fd)
 }
 
 static bool
-read_end(const char *path, struct vpd_recording *recording, bool *is_whole,
+read_end(int fd, struct vpd_recording *recording, bool *is_whole,
 	 struct vpd_error *error)
 {
-	const int fd =
-		open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	gzFile file;
 	bool was_read;
 
-	if (fd < 0)
-		return vpd_fail(error, "%s", strerror(errno));
+	lseek(fd, 0, SEEK_SET);
 	*is_whole = lseek(fd, -JUDGED_BYTES, SEEK_END) <= 0;
 	if (!*is_whole && starts_like_gzip(fd))
 		lseek(fd, 1, SEEK_CUR);
@@ -63,7 +58,7 @@ read_end(const char *path, struct vpd_recording *recording, bool *is_whole,
 }
 
 void
-record_print_verdict(const char *path)
+record_print_verdict(int fd, const char *path)
 {
 	struct vpd_recording *recording = vpd_recording_create();
 	struct analysis *analysis;
@@ -71,7 +66,7 @@ record_print_verdict(const char *path)
 	int64_t start_ns, end_ns;
 	bool is_whole = true;
 
-	if (!read_end(path, recording, &is_whole, &error)) {
+	if (!read_end(fd, recording, &is_whole, &error)) {
 		cli_error("no verdict on %s: %s", path, error.message);
 		vpd_recording_destroy(recording);
 		return;

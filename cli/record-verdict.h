@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-/** Prints to stderr the verdict on a file that was just recorded. */
-void record_print_verdict(const char *path);
+/** Prints to stderr the verdict on what was just recorded, and closes `fd`. */
+void record_print_verdict(int fd, const char *path);

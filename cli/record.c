@@ -42,6 +42,24 @@ pass_on_fatal_signal(int wait_status)
 	raise(number);
 }
 
+static void
+tell_of_file(const struct recorder_options *options,
+	     const struct recorder_result *result)
+{
+	char *path = output_find(result->file_fd, options->store.path);
+
+	if (!path) {
+		cli_error(
+			"%s was deleted while it was being written, so the recording is lost",
+			options->store.path);
+	} else if (result->frames > 0 || !options->command) {
+		cli_error("wrote %s; for more, run: vivscope report %s", path,
+			  path);
+		record_print_verdict(result->file_fd, path);
+	}
+	free(path);
+}
+
 static int
 run_record(int argc, char **argv)
 {
@@ -58,11 +76,8 @@ run_record(int argc, char **argv)
 		return result.start_errno == ENOENT ? EXIT_NOT_FOUND
 						    : EXIT_NOT_RUNNABLE;
 	}
-	if (result.has_file && (result.frames > 0 || !options.command)) {
-		cli_error("wrote %s; for more, run: vivscope report %s",
-			  options.store.path, options.store.path);
-		record_print_verdict(options.store.path);
-	}
+	if (result.file_fd >= 0)
+		tell_of_file(&options, &result);
 	pass_on_fatal_signal(result.wait_status);
 	return child_exit_status(result.wait_status);
 }
@@ -76,11 +91,12 @@ static const struct command record_command = {
 		"\n"
 		"Runs COMMAND unmodified, and records its frames and those of its children.\n"
 		"Signals and standard streams pass through. It ends with the verdict on\n"
-		"stderr, and exits with the status of COMMAND. An earlier file is moved aside\n"
-		"under a numbered name.\n"
+		"stderr, and exits with the status of COMMAND. An earlier recording is moved\n"
+		"aside under a numbered name.\n"
 		"\n"
 		"Options:\n"
-		"  -o, --output FILE   default: capture.vpdx (VP_OUTPUT)\n"
+		"  -o, --output FILE   default: capture.vpdx (VP_OUTPUT). With -, standard\n"
+		"                      output; that of COMMAND then goes to stderr\n"
 		"  --duration S        stop after S seconds, and end COMMAND\n"
 		"  --max-size SIZE     take no more disk than this, such as 20M\n"
 		"  --frames N          only N frames of each surface (VP_FRAME_NUM)\n"

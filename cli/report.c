@@ -32,8 +32,8 @@ static const struct command report_command = {
 		"Options:\n"
 		"  -o, --output DIR  also write DIR/index.html and the charts as PNG files\n"
 		"  --json            print JSON in place of the summary\n"
-		"  --where TEST      list the frames that meet these conditions\n" INPUT_OPTIONS_HELP
-		"\n"
+		"  --where TEST      list the frames that meet these conditions\n" SHARE_OPTION_HELP
+			INPUT_OPTIONS_HELP "\n"
 		"Examples:\n"
 		"  vivscope report run.vpdx -o out\n"
 		"  vivscope report run.vpdx --from 5 --json\n"
@@ -53,7 +53,7 @@ present(const struct request *request, const struct input *input)
 		return cli_error("--where: %s", error.message);
 	if (request->directory) {
 		cli_progress(input, "Drawing the charts...");
-		written = report_write_page(analysis, request->path,
+		written = report_write_page(analysis, input->name,
 					    request->directory, request->where,
 					    &error);
 		cli_progress(input, NULL);
@@ -81,6 +81,7 @@ run(int argc, char **argv)
 		{ "output", required_argument, NULL, 'o' },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "where", required_argument, NULL, OPTION_WHERE },
+		SHARE_OPTION,
 		INPUT_OPTIONS,
 		{ 0 },
 	};

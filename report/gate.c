@@ -335,6 +335,7 @@ gate_judge(struct gate *gate, const struct analysis *analysis,
 				   gpu->processes[0].name,
 				   gpu->processes[0].busy_percent);
 	}
+	frames_lost |= vpd_recording_lost_frames(analysis->recording);
 	if ((frames_lost || !analysis->recording->complete) &&
 	    !options->allow_incomplete)
 		add_detail(

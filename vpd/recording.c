@@ -34,6 +34,21 @@ clear_texts(struct vpd_recording *recording)
 }
 
 void
+vpd_recording_take_texts(struct vpd_recording *recording,
+			 struct vpd_recording *from)
+{
+	clear_texts(recording);
+	recording->texts = from->texts;
+	recording->text_count = from->text_count;
+	recording->text_slots = from->text_slots;
+	recording->text_slot_count = from->text_slot_count;
+	from->texts = NULL;
+	from->text_slots = NULL;
+	from->text_count = 0;
+	from->text_slot_count = 0;
+}
+
+void
 vpd_recording_destroy(struct vpd_recording *recording)
 {
 	if (!recording)
@@ -88,6 +103,7 @@ vpd_recording_ensure_stream(struct vpd_recording *recording, uint32_t id,
 	stream = xcalloc(1, sizeof(*stream));
 	stream->id = id;
 	stream->kind = kind;
+	recording->highest_id = MAX(recording->highest_id, id);
 	ARRAY_APPEND(recording->streams, recording->stream_count) = NULL;
 	memmove(&recording->streams[at + 1], &recording->streams[at],
 		later * sizeof(struct vpd_stream *));
@@ -99,23 +115,28 @@ struct vpd_stream *
 vpd_recording_add_stream(struct vpd_recording *recording,
 			 enum vpd_stream_kind kind)
 {
-	const uint32_t last =
-		recording->streams[recording->stream_count - 1]->id;
-
-	if (last == UINT32_MAX)
+	if (recording->highest_id == UINT32_MAX)
 		return NULL;
-	return vpd_recording_ensure_stream(recording, last + 1, kind);
+	return vpd_recording_ensure_stream(recording, recording->highest_id + 1,
+					   kind);
 }
 
 void
 vpd_recording_clear_rows(struct vpd_recording *recording)
 {
+	size_t kept = 0;
+
 	for (size_t i = 0; i < recording->stream_count; i++) {
-		const struct vpd_stream *stream = recording->streams[i];
+		struct vpd_stream *stream = recording->streams[i];
 
 		for (size_t t = 0; t < stream->table_count; t++)
 			vpd_table_clear(stream->tables[t]);
+		if (stream->ended)
+			vpd_stream_destroy(stream);
+		else
+			recording->streams[kept++] = stream;
 	}
+	recording->stream_count = kept;
 	clear_texts(recording);
 }
 
@@ -260,6 +281,44 @@ vpd_recording_note(struct vpd_recording *recording, int64_t time_ns,
 	va_end(arguments);
 	vpd_table_set(table, VPD_KIND, VPD_EVENT_NOTE);
 	vpd_table_set(table, VPD_DETAIL, vpd_recording_intern(recording, text));
+}
+
+/* Files of 0.1.0 have no VPD_EVENT_LOST, and tell of a loss only in words. */
+static bool
+note_tells_of_loss(const char *note)
+{
+	static const char *const openings[] = {
+		"The recording ended at its limit",
+		"The limit of 4032 surfaces",
+		"A ring of ",
+		"A thread of ",
+	};
+
+	for (size_t i = 0; note && i < ARRAY_LENGTH(openings); i++) {
+		if (strncmp(note, openings[i], strlen(openings[i])) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool
+vpd_recording_lost_frames(const struct vpd_recording *recording)
+{
+	const struct vpd_table *events = vpd_stream_table(
+		vpd_recording_system(recording), VPD_TABLE_EVENTS);
+
+	for (size_t row = 0; row < vpd_table_rows(events); row++) {
+		const int64_t kind = vpd_table_get(events, VPD_KIND, row);
+
+		if (kind == VPD_EVENT_LOST ||
+		    (kind == VPD_EVENT_GAP &&
+		     vpd_table_get(events, VPD_COUNT, row) > 0) ||
+		    (kind == VPD_EVENT_NOTE &&
+		     note_tells_of_loss(vpd_recording_cell_text(
+			     recording, events, VPD_DETAIL, row))))
+			return true;
+	}
+	return false;
 }
 
 void

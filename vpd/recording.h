@@ -5,7 +5,7 @@
 #include "vpd/stream.h"
 
 /* Limits that every reader enforces. A day at 60 fps has 5.2 million frames. */
-#define VPD_MAX_STREAMS 4096U
+#define VPD_MAX_STREAMS 65536U
 #define VPD_MAX_COLUMNS 1024U      /* in one table */
 #define VPD_MAX_ROWS 400000000U    /* in one table */
 #define VPD_MAX_TEXT_BYTES 262144U /* in one string */
@@ -17,6 +17,7 @@ struct vpd_recording {
 	/* In ascending order of id; the first is the system. */
 	struct vpd_stream **streams;
 	size_t stream_count;
+	uint32_t highest_id; /* ever, so that none is given twice */
 	/* False for a cut or damaged file; a VPD_EVENT_NOTE says where. */
 	bool complete;
 
@@ -48,8 +49,15 @@ struct vpd_stream *vpd_recording_ensure_stream(struct vpd_recording *recording,
 struct vpd_stream *vpd_recording_stream(const struct vpd_recording *recording,
 					uint32_t id);
 
-/** Drops every row and text. Streams, their properties and tables stay. */
+/** Drops every row and text. Streams stay, unless they have ended. */
 void vpd_recording_clear_rows(struct vpd_recording *recording);
+
+/** Replaces its texts with those of `from`, which is left with none. */
+void vpd_recording_take_texts(struct vpd_recording *recording,
+			      struct vpd_recording *from);
+
+/** Whether frames may have gone unrecorded, though the file is whole. */
+bool vpd_recording_lost_frames(const struct vpd_recording *recording);
 
 /** Puts every table in order of TIME, as the analysis needs. */
 void vpd_recording_sort(struct vpd_recording *recording);

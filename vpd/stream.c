@@ -75,6 +75,27 @@ find_property(const struct vpd_stream *stream, const char *key)
 	return NULL;
 }
 
+/*
+ * Files of 0.1.0 hold the whole command line, and that of a compositor's
+ * client which joined its arguments to its name. Every reader comes by here.
+ */
+static void
+cut_arguments(const struct vpd_stream *stream, const char *key, char *value)
+{
+	char *end = NULL;
+
+	if (strcmp(key, VPD_KEY_COMMAND) == 0) {
+		end = strchr(value, ' ');
+		while (end && end > value && end[-1] == '\\')
+			end = strchr(end + 1, ' ');
+	} else if (stream->kind == VPD_STREAM_CLIENT &&
+		   strcmp(key, VPD_KEY_PROCESS) == 0) {
+		end = strstr(value, " -");
+	}
+	if (end)
+		*end = '\0';
+}
+
 bool
 vpd_stream_set(struct vpd_stream *stream, const char *key, const char *format,
 	       ...)
@@ -88,6 +109,7 @@ vpd_stream_set(struct vpd_stream *stream, const char *key, const char *format,
 	va_start(arguments, format);
 	value = xvasprintf(format, arguments);
 	va_end(arguments);
+	cut_arguments(stream, key, value);
 
 	if (!property) {
 		property = &ARRAY_APPEND(stream->properties,

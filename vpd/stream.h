@@ -18,6 +18,7 @@ struct vpd_stream {
 	struct vpd_property *properties;
 	size_t property_count;
 	bool properties_changed; /* since they were last written */
+	bool ended; /* it goes with its rows, when they are next cleared */
 	struct vpd_table **tables;
 	size_t table_count;
 };
@@ -36,7 +37,7 @@ struct vpd_table *vpd_stream_ensure_table(struct vpd_stream *stream,
 const struct vpd_table *vpd_stream_table(const struct vpd_stream *stream,
 					 enum vpd_table_kind kind);
 
-/** Sets a property. False past VPD_MAX_PROPERTIES. */
+/** Sets a property, less any arguments. False past VPD_MAX_PROPERTIES. */
 bool vpd_stream_set(struct vpd_stream *stream, const char *key,
 		    const char *format, ...) PRINTF_LIKE(3, 4);
 

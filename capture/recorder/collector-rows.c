@@ -4,6 +4,8 @@
 
 /* The rest are kept for the sources' displays and GPUs. */
 #define MAX_HOOK_STREAMS (VPD_MAX_STREAMS - 64)
+#define MAX_OPEN_STREAMS 16384U
+#define LIMIT_NOTE_INTERVAL_NS NS_PER_S
 #define MAX_KEY_BYTES 128U
 #define MAX_VALUE_BYTES 1024
 /* A display time may lie a little ahead, and a drain takes time. */
@@ -19,6 +21,8 @@ struct row_facts {
 	int64_t elapsed_ns;
 	int64_t before_gl_ns;
 	size_t bytes;
+	int64_t kind;
+	int64_t stream_key;
 };
 
 struct recorded_stream *
@@ -31,6 +35,29 @@ process_stream(const struct recorded_process *process, uint32_t key)
 	return NULL;
 }
 
+/* It is said again and again, since a flight recorder forgets. */
+static bool
+is_at_limit(struct collector *collector, int64_t now_ns)
+{
+	const bool file_is_full =
+		collector->keeps_every_stream &&
+		collector->batch->highest_id >= MAX_HOOK_STREAMS;
+
+	if (!file_is_full && collector->batch->stream_count < MAX_OPEN_STREAMS)
+		return false;
+	if (collector->limit_noted_ns == 0 ||
+	    (!collector->keeps_every_stream &&
+	     now_ns - collector->limit_noted_ns >= LIMIT_NOTE_INTERVAL_NS)) {
+		collector->limit_noted_ns = now_ns;
+		batch_note_loss(
+			collector->batch, now_ns,
+			"The limit of %u surfaces %s was reached; further ones are not recorded.",
+			file_is_full ? MAX_HOOK_STREAMS : MAX_OPEN_STREAMS,
+			file_is_full ? "in a file" : "at once");
+	}
+	return true;
+}
+
 static struct recorded_stream *
 ensure_stream(struct collector *collector, struct recorded_process *process,
 	      uint32_t key, int64_t now_ns)
@@ -41,15 +68,8 @@ ensure_stream(struct collector *collector, struct recorded_process *process,
 
 	if (known)
 		return known;
-	if (collector->batch->stream_count >= MAX_HOOK_STREAMS) {
-		if (!collector->limit_noted)
-			vpd_recording_note(
-				collector->batch, now_ns,
-				"The limit of %u surfaces was reached; later ones are not recorded.",
-				MAX_HOOK_STREAMS);
-		collector->limit_noted = true;
+	if (is_at_limit(collector, now_ns))
 		return NULL;
-	}
 	stream = vpd_recording_add_stream(collector->batch, kind);
 	if (kind == VPD_STREAM_SURFACE || kind == VPD_STREAM_CLIENT) {
 		vpd_stream_set(stream, VPD_KEY_PROCESS, "%s", process->name);
@@ -96,8 +116,12 @@ check_cell(const struct hook_row *row, uint32_t cell)
 static bool
 check_row(const struct hook_row *row, int64_t now_ns, struct row_facts *facts)
 {
-	*facts = (struct row_facts){ VPD_NONE, VPD_NONE, VPD_NONE, VPD_NONE,
-				     (row->count + 1) * sizeof(int64_t) };
+	*facts = (struct row_facts){ .time_ns = VPD_NONE,
+				     .frame = VPD_NONE,
+				     .elapsed_ns = VPD_NONE,
+				     .before_gl_ns = VPD_NONE,
+				     .bytes = (row->count + 1) *
+					      sizeof(int64_t) };
 	for (uint32_t i = 0; i < row->count; i++) {
 		if (!check_cell(row, i))
 			return false;
@@ -111,6 +135,10 @@ check_row(const struct hook_row *row, int64_t now_ns, struct row_facts *facts)
 			facts->elapsed_ns = row->cells[i].number;
 		else if (row->ids[i] == VPD_BEFORE_GL)
 			facts->before_gl_ns = row->cells[i].number;
+		else if (row->ids[i] == VPD_KIND)
+			facts->kind = row->cells[i].number;
+		else if (row->ids[i] == VPD_STREAM)
+			facts->stream_key = row->cells[i].number;
 	}
 	if (row->table == VPD_TABLE_NOT_MEASURED)
 		return row->key == 0;
@@ -204,6 +232,13 @@ collector_take_row(struct collector *collector,
 		follow_frame(collector, process, own, &facts);
 		collector->frames_kept +=
 			is_in_range(collector, stream, facts.frame);
+	}
+	if (row->table == VPD_TABLE_EVENTS && facts.kind == VPD_EVENT_CLOSED) {
+		struct recorded_stream *closed =
+			process_stream(process, (uint32_t)facts.stream_key);
+
+		if (closed)
+			closed->closed_ns = now_ns;
 	}
 	if (is_in_range(collector, stream, facts.frame)) {
 		copy_row(collector->batch, process, stream, row);

@@ -10,6 +10,8 @@
 /* A swap still under way is written down early, in case a watchdog bites. */
 #define HUNG_WHILE_RUNNING_NS (3 * NS_PER_S)
 #define HUNG_AT_THE_END_NS NS_PER_S
+/* Another thread's ring may still hold rows of a surface that has closed. */
+#define LINGER_NS (200 * NS_PER_MS)
 
 struct vpd_table *
 batch_add_event(struct vpd_recording *batch, enum vpd_event kind,
@@ -42,10 +44,9 @@ report_damage(struct collector *collector, struct recorded_process *process,
 	if (process->damage_noted)
 		return;
 	process->damage_noted = true;
-	vpd_recording_note(
-		collector->batch, now_ns,
-		"A ring of %s (pid %d) %s, so records may be missing.",
-		process->name, (int)process->pid, what);
+	batch_note_loss(collector->batch, now_ns,
+			"A ring of %s (pid %d) %s, so records may be missing.",
+			process->name, (int)process->pid, what);
 }
 
 static double
@@ -157,6 +158,8 @@ remove_process(struct collector *collector, size_t index, int64_t now_ns)
 			   now_ns);
 		remove_ring(collector, process, 0);
 	}
+	for (size_t i = 0; i < process->stream_count; i++)
+		process->streams[i].stream->ended = true;
 	free(process->name);
 	free(process->rings);
 	free(process->streams);
@@ -182,6 +185,30 @@ report_end(struct collector *collector, const struct recorded_process *process,
 		      vpd_recording_intern(collector->batch, "ended"));
 }
 
+/* The one that swapped last stays, since the process is timed from it. */
+static void
+forget_closed_streams(struct recorded_process *process, int64_t now_ns)
+{
+	size_t latest = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < process->stream_count; i++) {
+		if (process->streams[i].last_swap_ns >=
+		    process->streams[latest].last_swap_ns)
+			latest = i;
+	}
+	for (size_t i = 0; i < process->stream_count; i++) {
+		const struct recorded_stream *each = &process->streams[i];
+
+		if (i != latest && each->closed_ns != 0 &&
+		    now_ns - each->closed_ns >= LINGER_NS)
+			each->stream->ended = true;
+		else
+			process->streams[kept++] = *each;
+	}
+	process->stream_count = kept;
+}
+
 void
 collector_check(struct collector *collector, int64_t now_ns)
 {
@@ -195,6 +222,7 @@ collector_check(struct collector *collector, int64_t now_ns)
 			remove_process(collector, i, now_ns);
 			continue;
 		}
+		forget_closed_streams(process, now_ns);
 		for (size_t r = 0; r < process->ring_count; r++)
 			check_swap(collector, process, &process->rings[r],
 				   false, now_ns);
@@ -264,7 +292,7 @@ collector_admit(struct collector *collector, const struct arrival *arrival,
 		collector->loads++;
 		if (arrival->greeting.capacity == 0 &&
 		    collector->ring_failures++ == 0)
-			vpd_recording_note(
+			batch_note_loss(
 				collector->batch, now_ns,
 				"A thread of %s (pid %d) could not make its ring, so its records are missing.",
 				arrival->greeting.process, (int)arrival->pid);
@@ -274,6 +302,11 @@ collector_admit(struct collector *collector, const struct arrival *arrival,
 		process = add_process(collector, arrival);
 	if (process)
 		add_ring(collector, process, arrival, now_ns);
+	else
+		batch_note_loss(
+			collector->batch, now_ns,
+			"The limit of %u recorded processes was reached, so pid %d is not recorded.",
+			COLLECTOR_MAX_RINGS, (int)arrival->pid);
 	close(arrival->ring_fd);
 }
 

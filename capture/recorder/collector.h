@@ -13,6 +13,7 @@
 struct recorded_stream {
 	uint32_t key;
 	struct vpd_stream *stream;
+	int64_t closed_ns; /* when the recorder learnt of it, or 0 */
 	/* The rest is for surfaces. */
 	int64_t next_frame;
 	int64_t last_swap_ns; /* 0 before the first */
@@ -50,7 +51,10 @@ struct collector {
 	struct recorded_process **processes;
 	size_t process_count;
 	size_t ring_count;
-	bool limit_noted;
+	/* When all streams in the file count to its limit, not only the open.
+	 */
+	bool keeps_every_stream;
+	int64_t limit_noted_ns;
 
 	/* Totals. */
 	uint64_t frames_seen;
@@ -76,7 +80,7 @@ void collector_admit(struct collector *collector, const struct arrival *arrival,
 /** Empties every ring, and returns how full the fullest was, from 0 to 1. */
 double collector_drain(struct collector *collector, int64_t now_ns);
 
-/** Looks for processes that have ended and swaps that hang. */
+/** Looks for processes and surfaces that have ended, and swaps that hang. */
 void collector_check(struct collector *collector, int64_t now_ns);
 
 /** Whether there are surfaces, and each is past `last_frame`. */
@@ -88,6 +92,11 @@ void collector_finish(struct collector *collector, int64_t now_ns);
 /** Adds a VPD_TABLE_EVENTS row, and returns the table. */
 struct vpd_table *batch_add_event(struct vpd_recording *batch,
 				  enum vpd_event kind, int64_t time_ns);
+
+/** Says why frames may be missing, so that no gate passes the recording. */
+#define batch_note_loss(batch, time_ns, ...)                                   \
+	(batch_add_event(batch, VPD_EVENT_LOST, time_ns),                      \
+	 vpd_recording_note(batch, time_ns, __VA_ARGS__))
 
 /** Checks a record from `process` and adds it. False if it makes no sense. */
 bool collector_take_row(struct collector *collector,

@@ -2,6 +2,7 @@
 #include "capture/recorder/describe.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -10,6 +11,7 @@
 #include "capture/hook/core/emit.h"
 #include "capture/source-runner.h"
 #include "capture/sysfs.h"
+#include "vpd/alloc.h"
 
 const struct disturbing_mode disturbing_modes[] = {
 	{ HOOK_MODE_COUNTERS, "counters",
@@ -53,16 +55,19 @@ set_from_file(struct vpd_stream *system, const char *key, const char *path)
 		vpd_stream_set(system, key, "%s", text);
 }
 
+/* Never its arguments, which may hold a password. */
 static void
-set_command(struct vpd_stream *system, char *const *command)
+set_program(struct vpd_stream *system, const char *program)
 {
-	char line[1024] = "";
+	char *escaped = xcalloc(strlen(program) + 1, 2);
 
-	for (size_t length = 0; *command && length + 1 < sizeof(line);
-	     command++)
-		length += (size_t)snprintf(line + length, sizeof(line) - length,
-					   "%s%s", length ? " " : "", *command);
-	vpd_stream_set(system, VPD_KEY_COMMAND, "%s", line);
+	for (char *end = escaped; *program; program++) {
+		if (*program == ' ')
+			*end++ = '\\';
+		*end++ = *program;
+	}
+	vpd_stream_set(system, VPD_KEY_COMMAND, "%s", escaped);
+	free(escaped);
 }
 
 /* The only use of the system clock, which may be set at any moment. */
@@ -84,7 +89,7 @@ describe_system(struct vpd_stream *system, char *const *command)
 	struct utsname names;
 
 	if (command)
-		set_command(system, command);
+		set_program(system, command[0]);
 	set_date(system);
 	set_from_file(system, "board", "/proc/device-tree/model");
 	set_from_file(system, VPD_KEY_SOC, "/sys/devices/soc0/soc_id");

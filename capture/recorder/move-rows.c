@@ -36,6 +36,8 @@ copy_stream(struct vpd_recording *to, struct vpd_stream *copy,
 		vpd_stream_set(copy, stream->properties[i].key, "%s",
 			       stream->properties[i].value);
 	stream->properties_changed = false;
+	copy->ended = stream->ended;
+	copy->properties_changed |= copy->ended;
 	for (size_t i = 0; i < stream->table_count; i++) {
 		const struct vpd_table *table = stream->tables[i];
 

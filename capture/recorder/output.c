@@ -5,6 +5,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +14,9 @@
 #include <unistd.h>
 
 #include "vpd/alloc.h"
+#include "vpd/vpdx.h"
 
-#define NEW_FILE (O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC)
+#define NEW_FILE (O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC)
 #define PRIVATE_MODE (S_IRUSR | S_IWUSR)
 #define MAX_ATTEMPTS 100U
 #define MAX_NUMBER 1000000000UL
@@ -42,9 +45,26 @@ extension_of(const char *path)
 	return dot && dot != name ? dot : name + strlen(name);
 }
 
-/* Numbers only rise, so that they give the order even after some are gone. */
-static unsigned long
-highest_number(const char *path)
+char *
+output_earlier_path(const char *path, uint32_t number)
+{
+	const char *extension = extension_of(path);
+
+	return xasprintf("%.*s.%" PRIu32 "%s", (int)(extension - path), path,
+			 number, extension);
+}
+
+static int
+compare_numbers(const void *left, const void *right)
+{
+	const uint32_t a = *(const uint32_t *)left;
+	const uint32_t b = *(const uint32_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+uint32_t *
+output_list_earlier(const char *path, size_t *count)
 {
 	const char *name = file_name(path);
 	const char *extension = extension_of(path);
@@ -52,51 +72,54 @@ highest_number(const char *path)
 	char *folder = folder_of(path);
 	DIR *entries = opendir(folder);
 	const struct dirent *entry;
-	unsigned long highest = 0;
+	uint32_t *numbers = NULL;
 
 	free(folder);
+	*count = 0;
 	while (entries && (entry = readdir(entries))) {
 		unsigned long number;
 		char *end;
 
 		if (strncmp(entry->d_name, name, stem) != 0 ||
 		    entry->d_name[stem] != '.' ||
-		    !isdigit((unsigned char)entry->d_name[stem + 1]))
+		    !isdigit((unsigned char)entry->d_name[stem + 1]) ||
+		    entry->d_name[stem + 1] == '0')
 			continue;
 		number = strtoul(entry->d_name + stem + 1, &end, 10);
 		if (strcmp(end, extension) == 0 && number < MAX_NUMBER)
-			highest = MAX(highest, number);
+			ARRAY_APPEND(numbers, *count) = (uint32_t)number;
 	}
 	if (entries)
 		closedir(entries);
-	return highest;
+	if (numbers)
+		qsort(numbers, *count, sizeof(*numbers), compare_numbers);
+	return numbers;
 }
 
-/* The name is claimed first, since rename() replaces and FAT has no link(). */
+/*
+ * Numbers only rise, so that they give the order even after some are gone.
+ * The name is claimed first, since rename() replaces and FAT has no link().
+ */
 static char *
 move_aside(const char *path)
 {
-	const char *extension = extension_of(path);
-	const unsigned long highest = highest_number(path);
+	size_t count;
+	uint32_t *numbers = output_list_earlier(path, &count);
+	char *aside =
+		output_earlier_path(path, count ? numbers[count - 1] + 1 : 1);
+	const int fd = open(aside, NEW_FILE, PRIVATE_MODE);
+	int error = errno;
 
-	for (unsigned long step = 1; step <= MAX_ATTEMPTS; step++) {
-		char *aside = xasprintf("%.*s.%lu%s", (int)(extension - path),
-					path, highest + step, extension);
-		const int fd = open(aside, NEW_FILE, PRIVATE_MODE);
-		int error = errno;
-
-		if (fd >= 0) {
-			close(fd);
-			if (rename(path, aside) == 0)
-				return aside;
-			error = errno;
-			unlink(aside);
-		}
-		free(aside);
-		errno = error;
-		if (error != EEXIST)
-			break;
+	free(numbers);
+	if (fd >= 0) {
+		close(fd);
+		if (rename(path, aside) == 0)
+			return aside;
+		error = errno;
+		unlink(aside);
 	}
+	free(aside);
+	errno = error;
 	return NULL;
 }
 
@@ -114,6 +137,30 @@ is_own_stream(const struct stat *file)
 	       (file->st_uid == 0 || file->st_uid == geteuid());
 }
 
+/*
+ * The name is enough, since a power cut can leave any bytes in a recording,
+ * and a service must start again after one.
+ */
+static bool
+is_recording(const char *path)
+{
+	uint8_t head[VPDX_SIGNATURE_BYTES] = { 0 };
+	static const uint8_t blank[VPDX_SIGNATURE_BYTES];
+	ssize_t size;
+	int fd;
+
+	if (strcasecmp(extension_of(path), ".vpdx") == 0 ||
+	    strcasecmp(extension_of(path), ".vpd") == 0)
+		return true;
+	fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0)
+		return errno == ENOENT;
+	size = read(fd, head, sizeof(head));
+	close(fd);
+	return size >= 0 && (memcmp(head, vpdx_signature, (size_t)size) == 0 ||
+			     memcmp(head, blank, sizeof(head)) == 0);
+}
+
 bool
 output_check(const char *path, struct vpd_error *error)
 {
@@ -123,6 +170,11 @@ output_check(const char *path, struct vpd_error *error)
 
 	if (!path[0])
 		return vpd_fail(error, "the name of the output file is empty");
+	if (strcmp(path, OUTPUT_STANDARD) == 0)
+		return !isatty(STDOUT_FILENO) ||
+		       vpd_fail(
+			       error,
+			       "a recording is not text, and standard output is a terminal; redirect it, or give -o a file");
 	if (lstat(path, &file) != 0 && errno != ENOENT)
 		return cannot_write(error, path, strerror(errno));
 	if (S_ISLNK(file.st_mode))
@@ -135,6 +187,10 @@ output_check(const char *path, struct vpd_error *error)
 		return true;
 	if (!S_ISREG(file.st_mode))
 		return cannot_write(error, path, "it is not a regular file");
+	if (file.st_size > 0 && !is_recording(path))
+		return cannot_write(
+			error, path,
+			"it is not a recording, so it is not replaced; move it, or choose another name");
 
 	folder = folder_of(path);
 	result = access(folder, W_OK | X_OK) == 0 ? 0 : errno;
@@ -155,6 +211,24 @@ open_stream(struct output *output, struct vpd_error *error)
 		return true;
 	output_close(output);
 	return cannot_write(error, output->path, "it changed as it was opened");
+}
+
+static bool
+take_standard_output(struct output *output, struct vpd_error *error)
+{
+	struct stat file;
+
+	output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (output->fd < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
+		cannot_write(error, "standard output", strerror(errno));
+		output_close(output);
+		return false;
+	}
+	/* The shell made this file for us, with no thought for privacy. */
+	if (fstat(output->fd, &file) == 0 && S_ISREG(file.st_mode) &&
+	    file.st_size == 0)
+		fchmod(output->fd, PRIVATE_MODE);
+	return true;
 }
 
 /* Without this a power cut could lose the file's name, and so all of it. */
@@ -179,23 +253,28 @@ output_open(struct output *output, const char *path, struct vpd_error *error)
 	*output = (struct output){ .fd = -1, .path = path };
 	if (!output_check(path, error))
 		return false;
-	if (lstat(path, &file) == 0) {
-		if (is_own_stream(&file))
-			return open_stream(output, error);
+	if (strcmp(path, OUTPUT_STANDARD) == 0)
+		return take_standard_output(output, error);
+	if (lstat(path, &file) == 0 && is_own_stream(&file))
+		return open_stream(output, error);
+	/* Another recorder may be at the same steps with the same name. */
+	for (unsigned int i = 0; i < MAX_ATTEMPTS; i++) {
+		output->fd = open(path, NEW_FILE, PRIVATE_MODE);
+		output->is_regular = output->fd >= 0;
+		if (output->fd >= 0)
+			return true;
+		if (errno != EEXIST)
+			break;
+		free(output->earlier_path);
 		output->earlier_path = move_aside(path);
-		if (!output->earlier_path)
+		if (!output->earlier_path && errno != EEXIST && errno != ENOENT)
 			return vpd_fail(error,
 					"cannot move the earlier %s aside: %s",
 					path, strerror(errno));
 	}
-	output->fd = open(path, NEW_FILE, PRIVATE_MODE);
-	if (output->fd < 0) {
-		cannot_write(error, path, strerror(errno));
-		output_undo(output);
-		return false;
-	}
-	output->is_regular = true;
-	return true;
+	cannot_write(error, path, strerror(errno));
+	output_undo(output);
+	return false;
 }
 
 bool
@@ -209,7 +288,8 @@ output_append(struct output *output, const void *bytes, size_t size)
 		if (count > 0) {
 			done += (size_t)count;
 		} else if (error != EINTR) {
-			if (ftruncate(output->fd, (off_t)output->size) == 0)
+			if (output->is_regular &&
+			    ftruncate(output->fd, (off_t)output->size) == 0)
 				lseek(output->fd, (off_t)output->size,
 				      SEEK_SET);
 			errno = error;
@@ -239,12 +319,43 @@ output_close(struct output *output)
 	output->earlier_path = NULL;
 }
 
+static bool
+is_at(const struct stat *file, const char *path)
+{
+	struct stat named;
+
+	return lstat(path, &named) == 0 && named.st_dev == file->st_dev &&
+	       named.st_ino == file->st_ino;
+}
+
+char *
+output_find(int fd, const char *path)
+{
+	char link[sizeof("/proc/self/fd/2147483647")];
+	char found[PATH_MAX] = "";
+	struct stat file;
+
+	if (fstat(fd, &file) != 0)
+		return NULL;
+	if (is_at(&file, path))
+		return xstrdup(path);
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	return readlink(link, found, sizeof(found) - 1) > 0 &&
+			       is_at(&file, found)
+		       ? xstrdup(found)
+		       : NULL;
+}
+
 void
 output_undo(struct output *output)
 {
-	if (output->earlier_path)
+	char *own = output->is_regular ? output_find(output->fd, output->path)
+				       : NULL;
+
+	if (own)
+		unlink(own);
+	if (output->earlier_path && access(output->path, F_OK) != 0)
 		rename(output->earlier_path, output->path);
-	else if (output->is_regular)
-		unlink(output->path);
+	free(own);
 	output_close(output);
 }

@@ -51,7 +51,7 @@ struct recorder {
 	int64_t checked_ns;
 	int64_t flushed_ns;
 	uint64_t frames_at_flush;
-	bool loss_announced;
+	uint64_t losses_announced;
 };
 
 /* A program that joins has not been told of --process. */
@@ -193,11 +193,14 @@ complete_batch(struct recorder *recorder)
 static void
 announce_loss(struct recorder *recorder, const struct writer_status *status)
 {
-	if (status->losses == 0 || recorder->loss_announced)
+	const bool is_flight = recorder->options->store.last_ns > 0;
+
+	if (status->losses == recorder->losses_announced ||
+	    (!is_flight && recorder->losses_announced > 0))
 		return;
-	recorder->loss_announced = true;
-	message("%s; part of the recording is lost",
-		status->last_error.message);
+	recorder->losses_announced = status->losses;
+	message("%s; %s is lost", status->last_error.message,
+		is_flight ? "that save" : "part of the recording");
 }
 
 static void
@@ -349,14 +352,14 @@ end_recording(struct recorder *recorder, struct recorder_result *result)
 	describe_modes(vpd_recording_system(recorder->batch),
 		       recorder->collector.modes);
 	move_rows(recorder->sealed, recorder->batch);
-	store_finish(&recorder->store, recorder->sealed,
-		     recorder->flight.reason ? recorder->flight.reason : reason,
-		     now_ns, &status);
+	result->file_fd = store_finish(
+		&recorder->store, recorder->sealed,
+		recorder->flight.reason ? recorder->flight.reason : reason,
+		now_ns, &status);
 	announce_loss(recorder, &status);
 	message_clear_status();
 	free(recorder->flight.reason);
 	free(reason);
-	result->has_file = status.has_file;
 	result->frames = recorder->collector.frames_kept;
 }
 
@@ -373,6 +376,7 @@ record(struct recorder *recorder, struct recorder_result *result)
 		.last_frame = options->last_frame,
 		.child = recorder->supervisor.child,
 		.modes = options->modes,
+		.keeps_every_stream = options->store.last_ns == 0,
 	};
 	recorder->flight = (struct flight){ .last_ns = options->store.last_ns,
 					    .stall_ns = options->stall_ns };
@@ -438,7 +442,7 @@ recorder_run(const struct recorder_options *options,
 	char *hook = child_find_hook(error);
 	bool started = false;
 
-	*result = (struct recorder_result){ 0 };
+	*result = (struct recorder_result){ .file_fd = -1 };
 	if ((!hook && options->command) ||
 	    !listener_init(&recorder.listener, options->listen, error)) {
 		free(hook);

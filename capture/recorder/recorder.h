@@ -22,7 +22,7 @@ struct recorder_result {
 	/* The command's, as from waitpid(); 0 if the recorder ended it. */
 	int wait_status;
 	int start_errno; /* why the command could not be run, or 0 */
-	bool has_file;   /* one that can be read back */
+	int file_fd; /* of what was written, if it can be read back; else -1 */
 	uint64_t frames;
 };
 

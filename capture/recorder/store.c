@@ -6,16 +6,18 @@
 #include <string.h>
 
 #include "capture/recorder/collector.h"
+#include "capture/recorder/saves.h"
 #include "vpd/alloc.h"
 
-/* Room for the signature, and for a last block with a note or two. */
-#define ENDING_BYTES 1024U
 #define MAX_HISTORY_BYTES (16U << 20)
+/* A save must also hold those that are open. */
+#define MAX_ENDED_STREAMS (VPD_MAX_STREAMS / 2)
 #define LOSS_NOTE_INTERVAL_NS (10 * NS_PER_S)
 
 struct held_blocks {
 	struct held_blocks *next;
 	int64_t end_ns;
+	size_t ended_streams; /* it has the last full description of each */
 	size_t size;
 	uint8_t bytes[];
 };
@@ -30,6 +32,10 @@ store_init(struct store *store, const struct store_options *options,
 	   struct vpd_error *error)
 {
 	*store = (struct store){ .options = *options, .output.fd = -1 };
+	if (options->last_ns > 0 && strcmp(options->path, OUTPUT_STANDARD) == 0)
+		return vpd_fail(
+			error,
+			"--last saves many files, so it cannot write to standard output");
 	if (options->last_ns > 0)
 		return output_check(options->path, error);
 	return output_open(&store->output, options->path, error);
@@ -76,12 +82,14 @@ put_batch(struct bytes *bytes, struct vpdx_encoder *encoder,
 
 /* A last block that holds one note, and so has a small and known size. */
 static void
-put_ending(struct bytes *bytes, char *note, int64_t now_ns)
+put_ending(struct bytes *bytes, char *note, bool frames_lost, int64_t now_ns)
 {
 	struct vpdx_encoder *encoder = vpdx_encoder_create(true);
 	struct vpd_recording *ending = vpd_recording_create();
 
 	vpd_recording_note(ending, now_ns, "%s", note);
+	if (frames_lost)
+		batch_add_event(ending, VPD_EVENT_LOST, now_ns);
 	batch_add_event(ending, VPD_EVENT_STOP, now_ns);
 	put_batch(bytes, encoder, ending, VPDX_BLOCK_LAST);
 	vpd_recording_destroy(ending);
@@ -106,9 +114,8 @@ own_up_to_losses(struct store *store, struct vpd_recording *batch,
 	    now_ns - store->loss_noted_ns < LOSS_NOTE_INTERVAL_NS)
 		return;
 	store->loss_noted_ns = now_ns;
-	vpd_recording_note(batch, now_ns,
-			   "Part of the recording is missing: %s.",
-			   status.last_error.message);
+	batch_note_loss(batch, now_ns, "Part of the recording is missing: %s.",
+			status.last_error.message);
 }
 
 static void
@@ -133,7 +140,7 @@ append_to_file(struct store *store, struct vpd_recording *batch,
 			xasprintf("The recording ended at its limit of %" PRIu64
 				  " bytes (--max-size).",
 				  limit),
-			now_ns);
+			true, now_ns);
 	}
 	vpdx_renumber(blocks.data, blocks.size, &store->next_sequence);
 	writer_submit(store->writer, blocks.data, blocks.size,
@@ -149,6 +156,7 @@ forget(struct store *store, struct held_blocks **link)
 
 	*link = held->next;
 	store->bytes -= held->size;
+	store->ended_streams -= held->ended_streams;
 	store->forgotten_ns = MAX(store->forgotten_ns, held->end_ns);
 	free(held);
 }
@@ -156,6 +164,7 @@ forget(struct store *store, struct held_blocks **link)
 static void
 forget_oldest(struct store *store)
 {
+	store->squeezed_ns = store->oldest->end_ns;
 	forget(store, &store->oldest);
 }
 
@@ -170,15 +179,24 @@ holds_frames(const struct vpd_recording *batch)
 	return false;
 }
 
+static size_t
+count_ended_streams(const struct vpd_recording *batch)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < batch->stream_count; i++)
+		count += batch->streams[i]->ended;
+	return count;
+}
+
 /* A freeze may outlast the history, so the frames before it are kept too. */
 static bool
-is_recent(const struct store *store, const struct held_blocks *held,
-	  int64_t now_ns)
+is_recent(const struct store *store, int64_t end_ns, int64_t now_ns)
 {
 	const int64_t until_ns =
-		held->end_ns <= store->drawn_ns ? store->drawn_ns : now_ns;
+		end_ns <= store->drawn_ns ? store->drawn_ns : now_ns;
 
-	return held->end_ns > until_ns - store->options.last_ns;
+	return end_ns > until_ns - store->options.last_ns;
 }
 
 static void
@@ -191,6 +209,7 @@ add_to_history(struct store *store, struct vpd_recording *batch, int64_t now_ns)
 	struct held_blocks *held = xcalloc(1, sizeof(*held) + size);
 
 	held->end_ns = now_ns;
+	held->ended_streams = count_ended_streams(batch);
 	held->size = size;
 	memcpy(held->bytes, blocks, size);
 	if (holds_frames(batch))
@@ -198,27 +217,37 @@ add_to_history(struct store *store, struct vpd_recording *batch, int64_t now_ns)
 	vpd_recording_clear_rows(batch);
 
 	while (*link) {
-		if (is_recent(store, *link, now_ns))
+		if (is_recent(store, (*link)->end_ns, now_ns) ||
+		    ((*link)->ended_streams > 0 && *link != store->oldest))
 			link = &(*link)->next;
 		else
 			forget(store, link);
 	}
 	*link = held;
 	store->bytes += size;
-	while (store->oldest != held && (store->bytes > MAX_HISTORY_BYTES ||
-					 (limit > 0 && store->bytes > limit)))
+	store->ended_streams += held->ended_streams;
+	while (store->oldest != held &&
+	       (store->bytes > MAX_HISTORY_BYTES ||
+		store->ended_streams > MAX_ENDED_STREAMS ||
+		(limit > 0 && store->bytes > limit)))
 		forget_oldest(store);
 }
 
 static char *
-explain_save(const struct store *store, const char *reason)
+explain_save(const struct store *store, const char *reason, bool squeezed)
 {
+	const char *shortened =
+		squeezed
+			? " For want of room it holds less than --last asks for."
+			: "";
+
 	if (!store->oldest || store->forgotten_ns <= store->oldest->end_ns)
-		return xasprintf("The flight recorder saved this because %s.",
-				 reason);
+		return xasprintf(SAVE_NOTE "%s.%s", reason, shortened);
 	return xasprintf(
-		"The flight recorder saved this because %s. It kept the last frames, and left out the %.0f s that follow them.",
-		reason, s_from_ns(store->forgotten_ns - store->drawn_ns));
+		SAVE_NOTE
+		"%s. It kept the last frames, and left out the %.0f s that follow them.%s",
+		reason, s_from_ns(store->forgotten_ns - store->drawn_ns),
+		shortened);
 }
 
 void
@@ -232,11 +261,12 @@ store_add(struct store *store, struct vpd_recording *batch, int64_t now_ns)
 
 static void
 save_history(struct store *store, struct vpd_recording *batch,
-	     const char *reason, bool must_queue, int64_t now_ns)
+	     const char *reason, bool is_last, int64_t now_ns)
 {
 	const uint64_t limit = store->options.max_bytes;
 	struct bytes file = { 0 };
 	uint32_t sequence = 0;
+	bool squeezed;
 
 	add_to_history(store, batch, now_ns);
 	/* The blocks that first described the system may be long gone. */
@@ -249,9 +279,12 @@ save_history(struct store *store, struct vpd_recording *batch,
 	for (const struct held_blocks *held = store->oldest; held;
 	     held = held->next)
 		put(&file, held->bytes, held->size);
-	put_ending(&file, explain_save(store, reason), now_ns);
+	squeezed = store->squeezed_ns > 0 &&
+		   is_recent(store, store->squeezed_ns, now_ns);
+	put_ending(&file, explain_save(store, reason, squeezed), squeezed,
+		   now_ns);
 	vpdx_renumber(file.data, file.size, &sequence);
-	writer_submit(store->writer, file.data, file.size, must_queue);
+	writer_submit(store->writer, file.data, file.size, is_last);
 	free(file.data);
 }
 
@@ -262,7 +295,7 @@ store_save(struct store *store, struct vpd_recording *batch, const char *reason,
 	save_history(store, batch, reason, false, now_ns);
 }
 
-void
+int
 store_finish(struct store *store, struct vpd_recording *batch,
 	     const char *reason, int64_t now_ns, struct writer_status *status)
 {
@@ -275,5 +308,5 @@ store_finish(struct store *store, struct vpd_recording *batch,
 	while (store->oldest)
 		forget_oldest(store);
 	vpdx_encoder_destroy(store->encoder);
-	writer_destroy(store->writer, status);
+	return writer_destroy(store->writer, status);
 }

@@ -25,13 +25,15 @@ struct store {
 	struct writer *writer;
 	struct vpdx_encoder *encoder;
 	uint32_t next_sequence;
-	uint64_t bytes; /* in the file or the history */
-	bool full;      /* the file has been ended at its limit */
+	uint64_t bytes;       /* in the file or the history */
+	size_t ended_streams; /* in the history */
+	bool full;            /* the file has been ended at its limit */
 	uint64_t known_losses;
 	int64_t loss_noted_ns;
 	struct held_blocks *oldest;
 	int64_t drawn_ns; /* the end of the newest blocks that hold a frame */
 	int64_t forgotten_ns; /* the end of the newest that were let go */
+	int64_t squeezed_ns; /* the same, of those that went for want of room */
 };
 
 /** Opens or checks the file, and starts no thread. */
@@ -51,7 +53,7 @@ void store_add(struct store *store, struct vpd_recording *batch,
 void store_save(struct store *store, struct vpd_recording *batch,
 		const char *reason, int64_t now_ns);
 
-/** Adds the last rows, ends the file and waits for the disk. */
-void store_finish(struct store *store, struct vpd_recording *batch,
-		  const char *reason, int64_t now_ns,
-		  struct writer_status *status);
+/** Adds the last rows, ends the file, and returns as writer_destroy() does. */
+int store_finish(struct store *store, struct vpd_recording *batch,
+		 const char *reason, int64_t now_ns,
+		 struct writer_status *status);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/recorder/saves.h"
 #include "vpd/alloc.h"
 #include "vpd/vpdx.h"
 
@@ -17,13 +18,9 @@
 
 struct piece {
 	struct piece *next;
+	bool is_last;
 	size_t size;
 	uint8_t bytes[]; /* the file's signature, then the blocks */
-};
-
-struct saved_file {
-	char *path; /* NULL while it is the newest, and has the plain name */
-	uint64_t size;
 };
 
 struct writer {
@@ -33,8 +30,6 @@ struct writer {
 	struct output output;
 	int64_t synced_ns;
 	uint64_t max_bytes;
-	struct saved_file *saved; /* oldest first */
-	size_t saved_count;
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t changed;
@@ -48,7 +43,10 @@ struct writer {
 static bool
 fail_from_errno(const struct writer *writer, struct vpd_error *error)
 {
-	return vpd_fail(error, "cannot write %s: %s", writer->path,
+	return vpd_fail(error, "cannot write %s: %s",
+			strcmp(writer->path, OUTPUT_STANDARD) == 0
+				? "standard output"
+				: writer->path,
 			strerror(errno));
 }
 
@@ -68,56 +66,26 @@ append(struct writer *writer, const struct piece *piece,
 	return output_sync(&writer->output) || fail_from_errno(writer, error);
 }
 
-static void
-make_room(struct writer *writer, uint64_t size)
-{
-	for (size_t i = 0; i < writer->saved_count; i++)
-		size += writer->saved[i].size;
-	while (writer->saved_count > 0 && size > writer->max_bytes) {
-		const struct saved_file oldest = writer->saved[0];
-
-		if (oldest.path)
-			unlink(oldest.path);
-		free(oldest.path);
-		size -= oldest.size;
-		memmove(writer->saved, writer->saved + 1,
-			--writer->saved_count * sizeof(oldest));
-	}
-}
-
-static struct saved_file *
-newest_unmoved(const struct writer *writer)
-{
-	if (writer->saved_count == 0 ||
-	    writer->saved[writer->saved_count - 1].path)
-		return NULL;
-	return &writer->saved[writer->saved_count - 1];
-}
-
+/* The save before stays, over the limit or not, until this one is whole. */
 static bool
 save(struct writer *writer, const struct piece *piece, struct vpd_error *error)
 {
-	struct saved_file *newest = newest_unmoved(writer);
-	struct output output;
+	struct output *output = &writer->output;
 
-	if (!output_open(&output, writer->path, error))
-		return false;
-	if (newest && output.earlier_path)
-		newest->path = xstrdup(output.earlier_path);
 	if (writer->max_bytes > 0)
-		make_room(writer, piece->size);
-	if (!output_append(&output, piece->bytes, piece->size) ||
-	    !output_sync(&output)) {
+		saves_make_room(writer->path, piece->size, writer->max_bytes);
+	if (!output_open(output, writer->path, error))
+		return false;
+	if (!output_append(output, piece->bytes, piece->size) ||
+	    !output_sync(output)) {
 		fail_from_errno(writer, error);
-		if (output.is_regular)
-			unlink(writer->path);
-		output_close(&output);
+		output_undo(output);
 		return false;
 	}
-	if (writer->max_bytes > 0 && output.is_regular)
-		ARRAY_APPEND(writer->saved, writer->saved_count) =
-			(struct saved_file){ .size = output.size };
-	output_close(&output);
+	if (writer->max_bytes > 0)
+		saves_make_room(writer->path, 0, writer->max_bytes);
+	if (!piece->is_last)
+		output_close(output);
 	return true;
 }
 
@@ -152,9 +120,7 @@ write_pieces(void *data)
 
 		free(piece);
 		pthread_mutex_lock(&writer->lock);
-		if (written) {
-			writer->status.has_file = true;
-		} else {
+		if (!written) {
 			writer->status.losses++;
 			writer->status.last_error = error;
 		}
@@ -187,22 +153,24 @@ writer_create_appending(struct output *output)
 struct writer *
 writer_create_saving(const char *path, uint64_t max_bytes)
 {
-	return start(&(struct writer){ .path = path, .max_bytes = max_bytes });
+	return start(&(struct writer){
+		.path = path, .output.fd = -1, .max_bytes = max_bytes });
 }
 
 void
 writer_submit(struct writer *writer, const uint8_t *blocks, size_t size,
-	      bool must_queue)
+	      bool is_last)
 {
 	struct piece *piece =
 		xcalloc(1, sizeof(*piece) + VPDX_SIGNATURE_BYTES + size);
 
+	piece->is_last = is_last;
 	piece->size = VPDX_SIGNATURE_BYTES + size;
 	memcpy(piece->bytes, vpdx_signature, VPDX_SIGNATURE_BYTES);
 	memcpy(piece->bytes + VPDX_SIGNATURE_BYTES, blocks, size);
 
 	pthread_mutex_lock(&writer->lock);
-	if (writer->queued_bytes > MAX_QUEUED_BYTES && !must_queue) {
+	if (writer->queued_bytes > MAX_QUEUED_BYTES && !is_last) {
 		writer->status.losses++;
 		vpd_fail(&writer->status.last_error,
 			 "cannot write %s: the disk is too slow", writer->path);
@@ -224,9 +192,12 @@ writer_get_status(struct writer *writer, struct writer_status *status)
 	pthread_mutex_unlock(&writer->lock);
 }
 
-void
+int
 writer_destroy(struct writer *writer, struct writer_status *status)
 {
+	struct output *output = &writer->output;
+	int fd = -1;
+
 	pthread_mutex_lock(&writer->lock);
 	writer->closing = true;
 	pthread_cond_signal(&writer->changed);
@@ -234,16 +205,17 @@ writer_destroy(struct writer *writer, struct writer_status *status)
 	pthread_join(writer->thread, NULL);
 
 	*status = writer->status;
-	if (writer->appending) {
-		if (!output_sync(&writer->output)) {
-			status->losses++;
-			fail_from_errno(writer, &status->last_error);
-		}
-		status->has_file &= writer->output.is_regular;
-		output_close(&writer->output);
+	if (output->fd >= 0 && !output_sync(output)) {
+		status->losses++;
+		fail_from_errno(writer, &status->last_error);
 	}
-	for (size_t i = 0; i < writer->saved_count; i++)
-		free(writer->saved[i].path);
-	free(writer->saved);
+	if (output->fd >= 0 && output->size == 0) {
+		output_undo(output);
+	} else if (output->is_regular) {
+		fd = output->fd;
+		output->fd = -1;
+	}
+	output_close(output);
 	free(writer);
+	return fd;
 }

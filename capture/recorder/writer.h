@@ -8,7 +8,6 @@ struct writer;
 
 struct writer_status {
 	uint64_t losses; /* pieces that were refused or could not be written */
-	bool has_file;
 	struct vpd_error last_error;
 };
 
@@ -17,18 +16,21 @@ struct writer *writer_create_appending(struct output *output);
 
 /**
  * Makes each piece a file of its own at `path`, moving the one before aside.
- * Unless `max_bytes` is 0, it removes its own oldest files to stay within it.
+ * Unless `max_bytes` is 0, the oldest saves of that name go to stay within it.
  */
 struct writer *writer_create_saving(const char *path, uint64_t max_bytes);
 
 /**
  * Queues a copy of some blocks. When too much waits already, they are lost
- * unless `must_queue`.
+ * unless they are the last.
  */
 void writer_submit(struct writer *writer, const uint8_t *blocks, size_t size,
-		   bool must_queue);
+		   bool is_last);
 
 void writer_get_status(struct writer *writer, struct writer_status *status);
 
-/** Waits until everything is on the medium. */
-void writer_destroy(struct writer *writer, struct writer_status *status);
+/**
+ * Waits until everything is on the medium. Returns the descriptor of the file
+ * that the last piece went to, or -1 if there is none to read back.
+ */
+int writer_destroy(struct writer *writer, struct writer_status *status);

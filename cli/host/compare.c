@@ -44,6 +44,7 @@ run_compare(int argc, char **argv)
 	static const struct option options[] = {
 		{ "output", required_argument, NULL, 'o' },
 		{ "json", no_argument, NULL, OPTION_JSON },
+		SHARE_OPTION,
 		INPUT_OPTIONS,
 		{ 0 },
 	};
@@ -75,6 +76,10 @@ run_compare(int argc, char **argv)
 		return EXIT_ERROR;
 	if (cli_input_init(&inputs[RUN_AFTER], paths[RUN_AFTER],
 			   &input_options)) {
+		if (input_options.share) {
+			paths[RUN_BEFORE] = "before";
+			paths[RUN_AFTER] = "after";
+		}
 		status = compare(inputs, paths, directory, json);
 		cli_input_finish(&inputs[RUN_AFTER]);
 	}
@@ -93,8 +98,8 @@ static const struct command compare_command = {
 		"0 for a regression too: in a script, test \"regression\" in the JSON.\n\n"
 		"Options:\n"
 		"  -o, --output DIR  also write DIR/index.html and its PNG charts\n"
-		"  --json            print JSON in place of the text\n" INPUT_OPTIONS_HELP
-		"\nExamples:\n"
+		"  --json            print JSON in place of the text\n" SHARE_OPTION_HELP
+			INPUT_OPTIONS_HELP "\nExamples:\n"
 		"  vivscope compare old.vpdx new.vpdx\n"
 		"  vivscope compare old.vpdx new.vpdx --from 5 -o out\n",
 	.run = run_compare,

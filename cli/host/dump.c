@@ -245,7 +245,9 @@ dump_text(gzFile file, const struct vpd_format *format,
 {
 	const bool read = format->read(file, recording, error);
 
-	print_lines(file);
+	/* The lines of our own XML may hold a command's arguments. */
+	if (strcmp(format->name, "xml") != 0)
+		print_lines(file);
 	puts("read as:");
 	return read;
 }

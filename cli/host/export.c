@@ -3,9 +3,10 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/command.h"
-#include "cli/host/destination.h"
+#include "report/host/destination.h"
 #include "vpd/host/vendor-write.h"
 #include "vpd/host/xml.h"
 
@@ -47,15 +48,16 @@ static const struct command command = {
 		"Converts a recording or a log. vpd is the vendor's layout, as far as it is\n"
 		"public; csv has a row for each frame; xml holds the whole recording and\n"
 		"reads back without loss; perfetto opens in the Perfetto trace viewer.\n"
-		"OUT is replaced only once the export is whole.\n\n"
+		"OUT must be new or an earlier export in that format. It is replaced only\n"
+		"once the export is whole, and is as private as FILE.\n\n"
 		"Options:\n"
 		"  --format NAME     vpd, csv, xml or perfetto\n"
 		"  -o, --output OUT  the file to write, or - for standard output\n"
 		"  --generation G    vpd: 4.6.6, 4.6.9, 5.0.11 (the default), 6.2 or 6.4\n"
 		"  --surface N       vpd: the report's Nth surface, in place of the first\n"
 		"  --samples         csv: a row for each sample of the counters over time\n"
-		"  --table NAME      csv: the rows of one table, such as calls or gpu_jobs\n" INPUT_OPTIONS_HELP
-		"\nExamples:\n"
+		"  --table NAME      csv: the rows of one table, such as calls or gpu_jobs\n" SHARE_OPTION_HELP
+			INPUT_OPTIONS_HELP "\nExamples:\n"
 		"  vivscope export run.vpdx --format csv -o frames.csv\n"
 		"  vivscope export run.vpdx --format perfetto --from 10 --to 20 -o trace.json\n"
 		"  vivscope export run.vpdx --format vpd --generation 6.2 -o run.vpd\n",
@@ -163,6 +165,7 @@ parse(struct options *options, int argc, char **argv)
 		{ "surface", required_argument, NULL, OPTION_SURFACE },
 		{ "samples", no_argument, NULL, OPTION_SAMPLES },
 		{ "table", required_argument, NULL, OPTION_TABLE },
+		SHARE_OPTION,
 		INPUT_OPTIONS,
 		{ 0 },
 	};
@@ -252,20 +255,46 @@ write_export(const struct options *options, const struct analysis *analysis,
 		export_frames_csv(analysis, file);
 }
 
+static bool
+is_same_file(const char *path, const char *other_path)
+{
+	struct stat file, other;
+
+	return stat(path, &file) == 0 && stat(other_path, &other) == 0 &&
+	       file.st_dev == other.st_dev && file.st_ino == other.st_ino;
+}
+
 static int
 export_input(struct options *options, const struct input *input)
 {
+	static const enum destination_kind kinds[] = {
+		[FORMAT_VPD] = DESTINATION_VPD,
+		[FORMAT_CSV] = DESTINATION_CSV,
+		[FORMAT_XML] = DESTINATION_XML,
+		[FORMAT_PERFETTO] = DESTINATION_PERFETTO,
+	};
 	struct destination output;
+	struct vpd_error error;
+	bool written;
 
-	if (check_contents(options, input->analysis) != EXIT_OK ||
-	    !destination_open(&output, options->output_name,
-			      options->input_path))
+	if (check_contents(options, input->analysis) != EXIT_OK)
 		return EXIT_ERROR;
-	if (!input->recording->complete && options->format != FORMAT_XML)
-		fputs("vivscope: the input is cut or damaged; this exports what is left\n",
-		      stderr);
-	write_export(options, input->analysis, output.file);
-	return destination_close(&output) ? EXIT_OK : EXIT_ERROR;
+	if (is_same_file(options->output_name, options->input_path))
+		return cli_error("%s: that is the input; choose another name",
+				 options->output_name);
+	written = destination_open(&output, options->output_name,
+				   kinds[options->format], &error);
+	if (written) {
+		if (!input->recording->complete &&
+		    options->format != FORMAT_XML)
+			fputs("vivscope: the input is cut or damaged; this exports what is left\n",
+			      stderr);
+		write_export(options, input->analysis, output.file);
+		written = destination_close(&output, &error) &&
+			  destination_commit(&output, &error);
+	}
+	destination_finish(&output);
+	return written ? EXIT_OK : cli_error("%s", error.message);
 }
 
 static int

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include <errno.h>
 #include <libxml/tree.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "report/gate.h"
+#include "report/host/destination.h"
 #include "vpd/alloc.h"
 #include "vpd/printable.h"
 
@@ -51,6 +51,8 @@ build_document(const struct gate *gate, const char *suite_name)
 	xmlNode *suite = xmlNewChild(root, NULL, XML("testsuite"), NULL);
 
 	xmlDocSetRootElement(document, root);
+	/* By this a later run knows that it may replace the file. */
+	xmlAddPrevSibling(root, xmlNewComment(XML("vivscope check")));
 	xmlNewProp(suite, XML("name"), XML(name));
 	set_count(suite, "tests", gate->result_count);
 	set_count(suite, "failures", gate->outcome_counts[GATE_FAILED]);
@@ -68,21 +70,26 @@ gate_write_junit(const struct gate *gate, const char *suite, const char *path,
 		 struct vpd_error *error)
 {
 	xmlDoc *document = build_document(gate, suite);
+	struct destination output;
 	xmlChar *bytes;
 	bool written;
-	FILE *file;
 	int size;
 
 	xmlDocDumpFormatMemoryEnc(document, &bytes, &size, "UTF-8", 1);
 	xmlFreeDoc(document);
 	if (!bytes)
 		out_of_memory();
-	file = fopen(path, "we");
-	written = file && fwrite(bytes, (size_t)size, 1, file) == 1;
-	if (file && fclose(file) != 0)
-		written = false;
-	if (!written)
-		vpd_fail(error, "%s: %s", path, strerror(errno));
+	written = destination_open(&output, path, DESTINATION_JUNIT, error);
+	if (written) {
+		fwrite(bytes, 1, (size_t)size, output.file);
+		written = destination_close(&output, error) &&
+			  destination_commit(&output, error);
+	}
+	/* An earlier pass must not stand for this run. */
+	if (!written && output.target &&
+	    destination_is_own(output.target, DESTINATION_JUNIT))
+		unlink(output.target);
+	destination_finish(&output);
 	xmlFree(bytes);
 	return written;
 }

@@ -33,7 +33,7 @@ struct reader {
 	bool has_cpu_load;
 	bool has_gpu_load;
 	bool has_false_start;
-	struct surface surfaces[VPD_MAX_STREAMS];
+	struct surface surfaces[LOG_MAX_STREAMS];
 };
 
 /* The frame of the current row. Its time is that of its end. */

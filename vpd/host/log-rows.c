@@ -281,11 +281,11 @@ find_surface(struct reader *reader)
 	}
 	if (!check_not_summary(reader))
 		return false;
-	if (reader->surface_count + 1 == VPD_MAX_STREAMS)
+	if (reader->surface_count + 1 == LOG_MAX_STREAMS)
 		return vpd_fail(reader->error,
 				"line %" PRIu64
 				": more surfaces than the limit of %u",
-				reader->row.line, VPD_MAX_STREAMS - 1);
+				reader->row.line, LOG_MAX_STREAMS - 1);
 
 	name = xcalloc(1, sizeof(*name));
 	for (size_t i = 0; i < LOG_TEXT_COUNT; i++)

@@ -32,7 +32,7 @@ struct survey {
 		bool seen;
 		int64_t clock;
 		int64_t frame_ns;
-	} last[VPD_MAX_STREAMS];
+	} last[LOG_MAX_STREAMS];
 };
 
 int64_t

@@ -5,6 +5,8 @@
 
 /* A frame log in CSV: its rows as values, and what its clock is worth. */
 
+#define LOG_MAX_STREAMS 4096U /* the system, and the surfaces */
+
 /** A row of frames. Each value is VPD_NONE where the row has none. */
 struct log_row {
 	const struct log_header *header;

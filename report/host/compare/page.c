@@ -12,8 +12,6 @@
 #define HEADROOM 1.15
 #define TAIL_REACH 2.5 /* of the histogram, in 99th percentiles */
 
-static const char *const chart_kinds[] = { "compare-histogram",
-					   "compare-frame-time" };
 static const char *const run_titles[RUN_COUNT] = { "before", "after" };
 static const char *const run_colours[RUN_COUNT] = { COLOUR_BLUE,
 						    COLOUR_ORANGE };
@@ -358,7 +356,7 @@ write_page(const struct comparison *comparison, const struct chart_set *charts,
 		&html, "footer", NULL,
 		"A figure is within noise unless its two intervals lie clearly apart, or it clearly differs scene by scene or in a good part of a run. The intervals come from how stretches of each run differ, since frames are not independent. Made by vivscope %s.",
 		VIVSCOPE_VERSION);
-	return html_save(&html, directory, error);
+	return html_save(&html, charts, directory, error);
 }
 
 bool
@@ -374,11 +372,8 @@ comparison_write_page(const struct comparison *comparison,
 	     i < MIN(comparison->pair_count, PAGE_DETAILED_SURFACES); i++)
 		add_charts(&charts, &comparison->pairs[i], i);
 	written = chart_set_start(&charts, error) &&
-		  chart_set_wait(&charts, directory, error) &&
+		  chart_set_wait(&charts, error) &&
 		  write_page(comparison, &charts, directory, error);
-	if (written)
-		remove_stale_charts(&charts, directory, chart_kinds,
-				    ARRAY_LENGTH(chart_kinds));
 	chart_set_finish(&charts);
 	return written;
 }

@@ -123,9 +123,8 @@ void chart_write_script(const struct chart *chart, FILE *script);
 /** Starts gnuplot on every chart. If that works, chart_set_wait() follows. */
 bool chart_set_start(struct chart_set *set, struct vpd_error *error);
 
-/** Waits for the pictures, and saves each one in `directory`. */
-bool chart_set_wait(struct chart_set *set, const char *directory,
-		    struct vpd_error *error);
+/** Waits for the pictures. */
+bool chart_set_wait(struct chart_set *set, struct vpd_error *error);
 void chart_set_finish(struct chart_set *set);
 
 /** NULL if there is none of this name. */

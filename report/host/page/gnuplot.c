@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "report/host/page/chart.h"
-#include "report/host/page/folder.h"
 #include "vpd/alloc.h"
 
 /*
@@ -202,22 +201,13 @@ collect(struct chart_set *set, size_t index, struct vpd_error *error)
 }
 
 bool
-chart_set_wait(struct chart_set *set, const char *directory,
-	       struct vpd_error *error)
+chart_set_wait(struct chart_set *set, struct vpd_error *error)
 {
 	bool done = true;
 
 	for (size_t i = 0; i < GNUPLOT_PROCESSES; i++) {
 		done = done && collect(set, i, error);
 		stop(&set->gnuplots[i]);
-	}
-	for (size_t i = 0; i < set->count && done; i++) {
-		const struct chart *chart = set->charts[i];
-		char *name = xasprintf("%s.png", chart->name);
-
-		done = folder_write(directory, name, chart->png,
-				    chart->png_size, error);
-		free(name);
 	}
 	return done;
 }

@@ -197,32 +197,18 @@ html_begin(struct html *html, const char *title)
 }
 
 bool
-html_save(struct html *html, const char *directory, struct vpd_error *error)
+html_save(struct html *html, const struct chart_set *charts,
+	  const char *directory, struct vpd_error *error)
 {
 	bool saved;
 
 	must(xmlTextWriterEndDocument(html->writer));
 	xmlFreeTextWriter(html->writer);
-	saved = folder_write(directory, "index.html",
-			     xmlBufferContent(html->buffer),
-			     (size_t)xmlBufferLength(html->buffer), error);
+	saved = folder_save(directory, xmlBufferContent(html->buffer),
+			    (size_t)xmlBufferLength(html->buffer), charts,
+			    error);
 	xmlBufferFree(html->buffer);
 	return saved;
-}
-
-/* Folders would crowd out the names. The System section has them. */
-static void
-write_short_command(struct html *html, const char *command)
-{
-	char *words = xasprintf("%.1000s", command);
-	char *rest = words;
-
-	html_open(html, "code", NULL);
-	for (const char *word; (word = strsep(&rest, " "));)
-		html_text(html, "%s%s", word == words ? "" : " ",
-			  word[0] == '/' ? basename(word) : word);
-	html_close(html);
-	free(words);
 }
 
 void
@@ -232,7 +218,7 @@ html_masthead(struct html *html, const char *title, const char *command)
 	html_element(html, "span", "brand", "vivscope");
 	html_element(html, "h1", NULL, "%s", title);
 	if (command)
-		write_short_command(html, command);
+		html_element(html, "code", NULL, "%s", basename(command));
 	html_close(html);
 }
 

@@ -17,9 +17,11 @@ struct html {
 /** Writes the head, with the style sheet, and opens the body. */
 void html_begin(struct html *html, const char *title);
 
-/** Closes what is open, writes `directory`/index.html and frees the page. */
-bool html_save(struct html *html, const char *directory,
-	       struct vpd_error *error);
+struct chart_set;
+
+/** Closes what is open, saves the page with its charts, and frees it. */
+bool html_save(struct html *html, const struct chart_set *charts,
+	       const char *directory, struct vpd_error *error);
 
 /** `class` may be NULL. Attributes follow at once, before any content. */
 void html_open(struct html *html, const char *tag, const char *class);

@@ -19,12 +19,6 @@ static void (*const sections[])(struct page *) = {
 	section_not_measured, section_notes,    section_system,
 };
 
-static const char *const chart_kinds[] = {
-	"frame-time",    "time-split",  "histogram", "gpu-busy", "gpu-units",
-	"gpu-bandwidth", "frame-rates", "timeline",  "clocks",   "throttling",
-	"temperature",   "bandwidth",   "stalls",
-};
-
 /** The index of the surface that the recording's verdict is about, or 0. */
 static size_t
 leading_surface(const struct analysis *analysis)
@@ -97,14 +91,12 @@ write_files(struct page *page, const char *source_name, const char *directory,
 	for (size_t i = 0; i < page->view_count; i++)
 		view_digest(&page->views[i], page->where,
 			    PAGE_CELLS / page->view_count);
-	if (!chart_set_wait(&page->charts, directory, error))
+	if (!chart_set_wait(&page->charts, error))
 		return false;
-	remove_stale_charts(&page->charts, directory, chart_kinds,
-			    ARRAY_LENGTH(chart_kinds));
 
 	html_begin(&page->html, basename(source_name));
 	write_body(page, basename(source_name));
-	return html_save(&page->html, directory, error);
+	return html_save(&page->html, &page->charts, directory, error);
 }
 
 bool

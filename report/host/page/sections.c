@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "vpd/alloc.h"
 
@@ -29,24 +28,6 @@ page_chart(struct page *page, const char *kind, size_t index,
 	html_chart(&page->html,
 		   chart_find(&page->charts, chart_name(kind, index).text),
 		   caption);
-}
-
-void
-remove_stale_charts(const struct chart_set *drawn, const char *directory,
-		    const char *const *kinds, size_t kind_count)
-{
-	for (size_t kind = 0; kind < kind_count; kind++) {
-		for (size_t i = 0; i < PAGE_DETAILED_SURFACES; i++) {
-			const struct chart_name name =
-				chart_name(kinds[kind], i);
-			char *path =
-				xasprintf("%s/%s.png", directory, name.text);
-
-			if (!chart_find(drawn, name.text))
-				unlink(path);
-			free(path);
-		}
-	}
 }
 
 const struct vpd_table *

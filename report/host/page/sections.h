@@ -45,10 +45,6 @@ void page_each_surface(struct page *page,
 void page_chart(struct page *page, const char *kind, size_t index,
 		const char *caption);
 
-/** Those of an earlier report would pass for this one's. */
-void remove_stale_charts(const struct chart_set *drawn, const char *directory,
-			 const char *const *kinds, size_t kind_count);
-
 /** A table of the system stream, or NULL. */
 const struct vpd_table *page_system_table(const struct page *page,
 					  enum vpd_table_kind kind);
