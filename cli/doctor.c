@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <signal.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "capture/clock.h"
@@ -41,13 +42,31 @@ print_streams(const struct vpd_recording *recording)
 	}
 }
 
+/* One that opened may still have found that it cannot serve its purpose. */
+static bool
+works(const struct source *source, const struct source_runner *runner,
+      const struct vpd_recording *batch)
+{
+	const struct vpd_table *missing = vpd_stream_table(
+		vpd_recording_system(batch), VPD_TABLE_NOT_MEASURED);
+
+	for (size_t row = 0; row < vpd_table_rows(missing); row++) {
+		if (strcasecmp(vpd_recording_cell_text(batch, missing, VPD_NAME,
+						       row),
+			       source->purpose) == 0)
+			return false;
+	}
+	return source_runner_has(runner, source);
+}
+
 static void
-print_sources(const struct source_runner *runner, bool opened)
+print_sources(const struct source_runner *runner,
+	      const struct vpd_recording *batch, bool working)
 {
 	bool any = false;
 
 	registry_for_each(source, capture_sources) {
-		if (source_runner_has(runner, *source) != opened)
+		if (works(*source, runner, batch) != working)
 			continue;
 		wrap_print(stdout, 2, "%-16s %s", (*source)->name,
 			   (*source)->purpose);
@@ -153,9 +172,9 @@ examine(void)
 
 	print_streams(context.batch);
 	puts("\nSources that work here");
-	print_sources(runner, true);
+	print_sources(runner, context.batch, true);
 	puts("\nSources that do not, or that are for other hardware");
-	print_sources(runner, false);
+	print_sources(runner, context.batch, false);
 	source_runner_destroy(runner);
 	puts("\nWhat is missing");
 	if (!vpd_stream_table(system, VPD_TABLE_NOT_MEASURED))
