@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/galcore/profiling.h"
 #include "capture/recorder/child.h"
 #include "capture/recorder/describe.h"
 #include "capture/source-runner.h"
@@ -127,13 +128,11 @@ found_gpu(const struct vpd_recording *batch)
 	return false;
 }
 
-/* Each GPU source keeps quiet about another's hardware, and about --counters.
- */
+/* Each GPU source keeps quiet about another's hardware, and --counters. */
 static void
 examine_gpu_driver(struct vpd_recording *batch, const char *sysroot)
 {
 	char core[NAME_MAX + 1];
-	int64_t profiler;
 
 	if (!found_gpu(batch) && access("/dev/galcore", F_OK) != 0 &&
 	    !platform_etnaviv_core(sysroot, core))
@@ -141,14 +140,23 @@ examine_gpu_driver(struct vpd_recording *batch, const char *sysroot)
 			batch, "GPU load",
 			"there is no /dev/galcore, and etnaviv drives no 3D core",
 			"on a Vivante GPU: modprobe galcore, or build the kernel with CONFIG_DRM_ETNAVIV; in a container, pass the device in");
-	if (sysfs_read_number(&profiler,
-			      "%s/sys/module/galcore/parameters/gpuProfiler",
-			      sysroot) &&
-	    profiler == 0)
-		vpd_recording_not_measured(
-			batch, "GPU counters, for record --counters",
-			"galcore was started without its profiler",
-			"add galcore.gpuProfiler=1 to the kernel's command line, or load the module with gpuProfiler=1");
+	galcore_examine_parameters(batch, sysroot);
+}
+
+static void
+print_load(struct vpd_recording *trial)
+{
+	struct gpu_analysis gpu;
+
+	vpd_recording_sort(trial);
+	gpu_analysis_init(&gpu, trial);
+	if (gpu.busy_is_upper_bound)
+		printf("\nGPU load just now\n  busy: at most %.0f%% (%s)\n",
+		       gpu.busy_percent, gpu.method);
+	else if (gpu.method)
+		printf("\nGPU load just now\n  busy: %.0f%% +/- %.0f (%s)\n",
+		       gpu.busy_percent, gpu.busy_error_percent, gpu.method);
+	gpu_analysis_finish(&gpu);
 }
 
 static void
@@ -176,6 +184,7 @@ examine(void)
 	puts("\nSources that do not, or that are for other hardware");
 	print_sources(runner, context.batch, false);
 	source_runner_destroy(runner);
+	print_load(context.batch);
 	puts("\nWhat is missing");
 	if (!vpd_stream_table(system, VPD_TABLE_NOT_MEASURED))
 		puts("  nothing");

@@ -7,13 +7,13 @@ GALCORE_HEADERS := tests/galcore/standin.h tests/display/gpu.h tests/display/tim
 GALCORE_CFLAGS = $(BASE_CFLAGS) $(CFLAGS) -Wno-unused-parameter -Wno-missing-field-initializers
 GALCORE_LIBS := -L$(GALCORE_BUILD) -Wl,-rpath,'$$ORIGIN' -lgalcore-standin
 
-$(GALCORE_STANDIN): $(addprefix tests/galcore/,client.c counters.c driver.c node.c release.c silicon.c) \
+$(GALCORE_STANDIN): $(addprefix tests/galcore/,client.c counters.c driver.c files.c node.c release.c silicon.c) \
 		$(GALCORE_HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(GALCORE_CFLAGS) -shared -fPIC -Wl,-soname,$(@F) $(filter %.c,$^) -ldl -lpthread -o $@
 
 $(GALCORE_BUILD)/galcore-tool: tests/galcore/tool.c $(GALCORE_STANDIN)
-	$(CC) $(GALCORE_CFLAGS) $< $(GALCORE_LIBS) -o $@
+	$(CC) $(GALCORE_CFLAGS) $< $(GALCORE_LIBS) -lpthread -o $@
 
 accuracy-programs: $(GALCORE_STANDIN) $(GALCORE_BUILD)/galcore-tool
 

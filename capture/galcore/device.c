@@ -2,13 +2,14 @@
 #include "capture/galcore/device.h"
 
 #include <string.h>
+#include <sys/file.h>
 
 #include "vpd/util.h"
 
 #define WORD_BYTES sizeof(uint32_t)
 #define COMMAND_WORD 0
 #define TYPE_WORD 1
-#define POWER_ON 0
+#define GC600_UNIT_BITS 0xfeU
 /* The shortest list of cores, 4.6.9's, ends well before its structure does. */
 #define MAX_CORES 10U
 
@@ -37,6 +38,8 @@ exchange(const struct galcore_device *device, const struct envelope *envelope,
 
 	if (interface->core_index_at)
 		message[interface->core_index_at / WORD_BYTES] = core->index;
+	message[interface->status_at / WORD_BYTES] =
+		(uint32_t)GALCORE_UNANSWERED;
 	memcpy(body, payload->words, payload_size);
 	if (device->ioctl(device->fd, envelope->request, &arguments) != 0)
 		return GALCORE_FAILED;
@@ -113,14 +116,18 @@ probe_release(struct galcore_device *device)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(galcore_probe_steps); i++) {
 		const struct galcore_probe_step *step = &galcore_probe_steps[i];
-		int32_t status = ask_version(device, step, step->numbering);
+		const uint16_t size = galcore_interfaces[step->interface].size;
 		const struct galcore_release *release;
+		int32_t status;
 
+		/* A later build may take small sizes too, as 6.4.11 does. */
+		if (i > 0 && device->seen_size && device->seen_size != size)
+			continue;
+		status = ask_version(device, step, step->numbering);
 		if (status == GALCORE_FAILED)
 			continue;
-		device->accepted_size =
-			galcore_interfaces[step->interface].size;
-		if (status == GALCORE_OK && step->interface == GALCORE_6_2 &&
+		device->accepted_size = size;
+		if (status == GALCORE_OK && step->interface == GALCORE_6_2_2 &&
 		    is_list_of_cores(&device->version))
 			status = ask_version(device, step,
 					     GALCORE_NUMBERS_6_2_4_P1);
@@ -170,10 +177,8 @@ find_cores(struct galcore_device *device)
 		if (core->present || (!is_3d && type != interface->type_2d))
 			continue;
 		core->type = type;
-		if (interface->core_indexes_at)
-			core->index = list.words[interface->core_indexes_at /
-							 WORD_BYTES +
-						 i];
+		/* Not the index that the list gives: 6.4.3 crashes on that. */
+		core->index = is_3d && interface->indexes_3d_by_place ? i : 0;
 		identify(device, core);
 	}
 }
@@ -186,23 +191,49 @@ galcore_probe(struct galcore_device *device)
 		return false;
 	device->interface = &galcore_interfaces[device->release->interface];
 	device->numbers = galcore_numbers[device->release->numbering];
+	if (!(device->release->quirks & GALCORE_PROFILER_EITHER_WAY))
+		device->profiler_size = device->release->profiler_size;
 	find_cores(device);
 	return true;
 }
 
 int32_t
-galcore_query_power(const struct galcore_device *device,
-		    const struct galcore_core *core,
-		    struct galcore_power *power)
+galcore_read_register(const struct galcore_device *device,
+		      const struct galcore_core *core,
+		      enum galcore_register address, uint32_t *value)
 {
-	struct galcore_payload reply = { { 0 } };
+	struct galcore_payload payload = { { address } };
 	const int32_t status =
-		galcore_send(device, core, GALCORE_POWER_STATE, &reply);
+		galcore_send(device, core, GALCORE_READ_REGISTER, &payload);
 
-	power->on = reply.words[0] == POWER_ON;
-	power->off = reply.words[0] == device->interface->power_off;
-	power->working = power->on && !reply.words[1];
+	*value = payload.words[1];
 	return status;
+}
+
+/* A clocked core never reads 0, since the bits of absent units are set. */
+uint32_t
+galcore_working_units(const struct galcore_device *device,
+		      const struct galcore_core *core, uint32_t idle_units)
+{
+	if (idle_units == 0)
+		return 0;
+	return ~idle_units &
+	       (galcore_is_gc600(core) ? GC600_UNIT_BITS
+				       : device->interface->unit_bits);
+}
+
+bool
+galcore_try_lock_profiler(const struct galcore_device *device)
+{
+	return !(device->release->quirks & GALCORE_PROFILER_SHARES_BUFFER) ||
+	       flock(device->fd, LOCK_EX | LOCK_NB) == 0;
+}
+
+void
+galcore_unlock_profiler(const struct galcore_device *device)
+{
+	if (device->release->quirks & GALCORE_PROFILER_SHARES_BUFFER)
+		flock(device->fd, LOCK_UN);
 }
 
 int32_t
@@ -211,18 +242,15 @@ galcore_get_profiling(struct galcore_device *device,
 {
 	const struct galcore_release *release = device->release;
 	struct galcore_payload reply = { { 0 } };
-	int32_t status = GALCORE_INVALID_ARGUMENT;
+	int32_t status = galcore_send(device, &device->core_3d,
+				      GALCORE_GET_PROFILING, &reply);
 
 	/*
 	 * Where the profiler has no request of its own, that number is the
 	 * kernel's private one. So use it only if the usual one is refused.
 	 */
-	device->profiler_size = 0;
-	if (!release->profiler_size ||
-	    (release->quirks & GALCORE_PROFILER_EITHER_WAY))
-		status = galcore_send(device, &device->core_3d,
-				      GALCORE_GET_PROFILING, &reply);
-	if (status == GALCORE_INVALID_ARGUMENT && release->profiler_size) {
+	if (status == GALCORE_INVALID_ARGUMENT &&
+	    device->profiler_size != release->profiler_size) {
 		device->profiler_size = release->profiler_size;
 		status = galcore_send(device, &device->core_3d,
 				      GALCORE_GET_PROFILING, &reply);
@@ -232,6 +260,14 @@ galcore_get_profiling(struct galcore_device *device,
 	if (!release->profiler_mode)
 		memset(setting->modes, 0, sizeof(setting->modes));
 	return status;
+}
+
+bool
+galcore_is_counting(const struct galcore_device *device,
+		    const struct galcore_profiling *setting)
+{
+	return setting->enabled &&
+	       setting->modes[0] == device->release->profiler_mode;
 }
 
 int32_t
@@ -250,4 +286,10 @@ galcore_has_moved_cycle_registers(const struct galcore_core *core)
 {
 	return core->model == 0x880 || core->model == 0x2000 ||
 	       core->model == 0x2100;
+}
+
+bool
+galcore_is_gc600(const struct galcore_core *core)
+{
+	return core->model == 0x600;
 }

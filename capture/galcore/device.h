@@ -16,7 +16,7 @@ enum galcore_status {
 	GALCORE_OK = 0,
 	GALCORE_INVALID_ARGUMENT = -1,
 	GALCORE_NOT_SUPPORTED = -13,
-	GALCORE_NOT_READY = 11,     /* the core is not powered and clocked */
+	GALCORE_UNANSWERED = INT32_MIN + 1, /* some refusals write no status */
 	GALCORE_FAILED = INT32_MIN, /* the ioctl itself; errno says why */
 };
 
@@ -52,6 +52,7 @@ struct galcore_core {
 struct galcore_device {
 	int fd;
 	int (*ioctl)(int fd, uint32_t request, void *argument);
+	uint16_t seen_size; /* of a command that it accepted, or 0 */
 	/* The rest is set by galcore_probe(). */
 	const struct galcore_release *release;
 	const struct galcore_interface *interface;
@@ -61,8 +62,7 @@ struct galcore_device {
 	struct galcore_core core_3d;
 	struct galcore_core core_2d;
 	unsigned int cores_3d;
-	/* Set by galcore_get_profiling(). */
-	uint16_t profiler_size;
+	uint16_t profiler_size; /* 0 while the usual request serves */
 };
 
 /** NULL for a build that is not in the table. */
@@ -78,26 +78,54 @@ int32_t galcore_send(const struct galcore_device *device,
 		     enum galcore_command command,
 		     struct galcore_payload *payload);
 
-struct galcore_power {
-	bool on;
-	bool off; /* neither, while only its clock is stopped */
-	bool working;
+/* 6.2.4.p4 does not check the address, so there is no other. */
+enum galcore_register {
+	GALCORE_IDLE_UNITS = 0x004,
+	GALCORE_CYCLES = 0x078,
+	GALCORE_IDLE_CYCLES = 0x07c,
+	GALCORE_MOVED_CYCLES = 0x438,
+	GALCORE_MOVED_IDLE_CYCLES = 0x078,
 };
 
-int32_t galcore_query_power(const struct galcore_device *device,
-			    const struct galcore_core *core,
-			    struct galcore_power *power);
+/**
+ * A core that is not clocked answers with success and 0. The call sleeps while
+ * the core's power is being changed.
+ */
+int32_t galcore_read_register(const struct galcore_device *device,
+			      const struct galcore_core *core,
+			      enum galcore_register address, uint32_t *value);
+
+/** The units at work, as bits, given the value of GALCORE_IDLE_UNITS. */
+uint32_t galcore_working_units(const struct galcore_device *device,
+			       const struct galcore_core *core,
+			       uint32_t idle_units);
 
 struct galcore_profiling {
 	uint32_t enabled;
 	uint32_t modes[2];
 };
 
+/** Keeps other processes' profiler commands out. False if one is in. */
+bool galcore_try_lock_profiler(const struct galcore_device *device);
+void galcore_unlock_profiler(const struct galcore_device *device);
+
 /** Must come before any other command of the profiler. */
 int32_t galcore_get_profiling(struct galcore_device *device,
 			      struct galcore_profiling *setting);
+
+/** Whether, with this setting, each commit adds to the counters. */
+bool galcore_is_counting(const struct galcore_device *device,
+			 const struct galcore_profiling *setting);
+
+/** Touches the core with no lock: it must be held on. */
 int32_t galcore_set_profiling(const struct galcore_device *device,
 			      const struct galcore_profiling *setting);
 
 /** Whether register 0x438 counts all cycles, and 0x078 the idle ones. */
 bool galcore_has_moved_cycle_registers(const struct galcore_core *core);
+
+/**
+ * A GC600 has no count of idle cycles, and of its idle register only the
+ * driver's own use is known to hold: whether any of the first units works.
+ */
+bool galcore_is_gc600(const struct galcore_core *core);

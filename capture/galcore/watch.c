@@ -1,22 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture/galcore/watch.h"
 
-#include <errno.h>
-
 #include "capture/clock.h"
+#include "capture/galcore/sleeps.h"
 
-/* 6.2.4.p4 does not check the address, so there is no other. */
-enum galcore_register {
-	REGISTER_IDLE_UNITS = 0x004,
-	REGISTER_CYCLES = 0x078,
-	REGISTER_IDLE_CYCLES = 0x07c,
-	REGISTER_MOVED_CYCLES = 0x438,
-	REGISTER_MOVED_IDLE_CYCLES = 0x078,
-};
+#define NAMED_UNITS                                                            \
+	(VPD_GPU_DE | VPD_GPU_PE | VPD_GPU_SH | VPD_GPU_PA | VPD_GPU_SE |      \
+	 VPD_GPU_RA | VPD_GPU_TX)
 
-/* Not bit 0: the front end stays busy in its wait loop. */
-#define UNIT_BITS 0xfeU
-
+/* A read that takes longer does not tell of the moment that it was meant for.
+ */
+#define SLOW_READ_NS (250 * NS_PER_US)
 /* Under the gap that the analysis still takes to be covered. */
 #define LONGEST_UNWRITTEN_NS (50 * NS_PER_MS)
 /* Round times make small files. */
@@ -51,8 +45,7 @@ galcore_watch_init(struct galcore_watch *watch,
 		.batch = batch,
 		.stream = stream,
 		.is_3d = is_3d,
-		.reads_registers = is_3d,
-		.counts_cycles = is_3d,
+		.counts_cycles = is_3d && !galcore_is_gc600(core),
 		.units = VPD_NONE,
 	};
 	vpd_stream_set(stream, VPD_KEY_DRIVER, "galcore");
@@ -64,77 +57,16 @@ galcore_watch_init(struct galcore_watch *watch,
 	vpd_stream_set(stream, VPD_KEY_METHOD, "idle-polling");
 }
 
-static int32_t
-read_register(const struct galcore_watch *watch, enum galcore_register address,
-	      uint32_t *value)
+static int64_t
+units_of(const struct galcore_watch *watch, uint32_t idle_units)
 {
-	struct galcore_payload payload = { { address } };
-	const int32_t status = galcore_send(watch->device, watch->core,
-					    GALCORE_READ_REGISTER, &payload);
+	const uint32_t working =
+		galcore_working_units(watch->device, watch->core, idle_units);
+	const int64_t named = watch->is_3d && !galcore_is_gc600(watch->core)
+				      ? working & NAMED_UNITS
+				      : VPD_GPU_UNITS_UNREAD;
 
-	*value = payload.words[1];
-	return status;
-}
-
-static void
-follow_power(struct galcore_watch *watch, bool off, int64_t now_ns)
-{
-	if (watch->is_3d && off != watch->off)
-		vpd_table_set(vpd_recording_add_row(watch->batch,
-						    VPD_TABLE_EVENTS, now_ns),
-			      VPD_KIND,
-			      off ? VPD_EVENT_GPU_OFF : VPD_EVENT_GPU_ON);
-	watch->off = off;
-}
-
-static bool
-query_power(struct galcore_watch *watch, int64_t now_ns, int64_t *units)
-{
-	struct galcore_power power;
-	const int32_t status =
-		galcore_query_power(watch->device, watch->core, &power);
-
-	if (status != GALCORE_OK) {
-		if (status != GALCORE_FAILED)
-			errno = EIO;
-		return false;
-	}
-	follow_power(watch, power.off, now_ns);
-	watch->clocked = power.on;
-	*units = (power.working ? VPD_GPU_WORKING : 0) |
-		 (watch->reads_registers ? 0 : VPD_GPU_UNITS_UNREAD);
-	return true;
-}
-
-/* Asks what the last poll suggests, so that most polls take one call. */
-static bool
-read_units(struct galcore_watch *watch, int64_t now_ns, int64_t *units)
-{
-	uint32_t idle_units;
-	int32_t status;
-
-	if (!watch->clocked || !watch->reads_registers) {
-		if (!query_power(watch, now_ns, units))
-			return false;
-		if (!watch->clocked || !watch->reads_registers)
-			return true;
-	}
-	status = read_register(watch, REGISTER_IDLE_UNITS, &idle_units);
-	if (status == GALCORE_FAILED)
-		return false;
-	if (status != GALCORE_OK && status != GALCORE_NOT_READY) {
-		watch->reads_registers = false;
-		vpd_recording_not_measured(
-			watch->batch, "The load of each GPU unit",
-			"this galcore does not let programs read registers",
-			"build it with gcdREGISTER_ACCESS_FROM_USER=1");
-		return query_power(watch, now_ns, units);
-	}
-	watch->clocked = status == GALCORE_OK;
-	*units = watch->clocked ? ~idle_units & UNIT_BITS : 0;
-	if (*units)
-		*units |= VPD_GPU_WORKING;
-	return true;
+	return named | (working ? VPD_GPU_WORKING : 0);
 }
 
 void
@@ -210,15 +142,19 @@ count_cycles(struct galcore_watch *watch)
 	int64_t busy_ns;
 
 	/* If we were preempted half way, the next reading covers this one. */
-	if (read_register(watch,
-			  moved ? REGISTER_MOVED_CYCLES : REGISTER_CYCLES,
-			  &reading.total) != GALCORE_OK ||
-	    read_register(watch,
-			  moved ? REGISTER_MOVED_IDLE_CYCLES
-				: REGISTER_IDLE_CYCLES,
-			  &reading.idle) != GALCORE_OK ||
+	if (galcore_read_register(watch->device, watch->core,
+				  moved ? GALCORE_MOVED_CYCLES : GALCORE_CYCLES,
+				  &reading.total) != GALCORE_OK ||
+	    galcore_read_register(watch->device, watch->core,
+				  moved ? GALCORE_MOVED_IDLE_CYCLES
+					: GALCORE_IDLE_CYCLES,
+				  &reading.idle) != GALCORE_OK ||
 	    clock_now_ns() - reading.time_ns > CYCLE_READING_SKEW_NS)
 		return;
+	if (reading.total == 0) {
+		rest_cycles(watch, reading.time_ns);
+		return;
+	}
 
 	switch (cycle_meter_add(&watch->meter, &reading, &busy_ns)) {
 	case CYCLES_MEASURED:
@@ -236,26 +172,75 @@ count_cycles(struct galcore_watch *watch)
 	}
 }
 
-bool
-galcore_watch_poll(struct galcore_watch *watch, int64_t now_ns)
+static void
+add_event(struct galcore_watch *watch, enum vpd_event kind, int64_t time_ns)
 {
-	int64_t units;
-	bool started_or_stopped;
+	vpd_table_set(
+		vpd_recording_add_row(watch->batch, VPD_TABLE_EVENTS, time_ns),
+		VPD_KIND, kind);
+}
 
-	if (!read_units(watch, now_ns, &units))
-		return false;
-	started_or_stopped = (units ^ watch->units) & VPD_GPU_WORKING;
-	if (units & VPD_GPU_WORKING)
-		watch->worked_ns = now_ns;
-	add_poll(watch, units, now_ns);
+/*
+ * No safe request tells a core that is off from one whose clock is stopped.
+ * But a commit holds the power lock while it wakes the core, so a read that
+ * comes meanwhile sleeps until the core is on:
+ *
+ *   polls    0      0      |------ asleep ------| clocked
+ *   commit             |------- waking ---------|
+ *   events          OFF                         ON
+ */
+static void
+add_wakeup(struct galcore_watch *watch, int64_t asked_ns, int64_t answered_ns)
+{
+	const int64_t idle = units_of(watch, 0);
 
+	if (watch->is_3d) {
+		add_event(
+			watch, VPD_EVENT_GPU_OFF,
+			MAX(watch->polled_ns, asked_ns - LONGEST_UNWRITTEN_NS));
+		add_event(watch, VPD_EVENT_GPU_ON, answered_ns);
+	}
+	for (int64_t time_ns = asked_ns; time_ns < answered_ns;
+	     time_ns += LONGEST_UNWRITTEN_NS / 2)
+		add_poll(watch, idle, time_ns);
+	add_poll(watch, idle, answered_ns);
+}
+
+static void
+follow_cycles(struct galcore_watch *watch, bool started_or_stopped,
+	      int64_t now_ns)
+{
 	if (!watch->clocked)
 		rest_cycles(watch, now_ns);
-	if (watch->counts_cycles && watch->reads_registers &&
-	    now_ns >= watch->cycles_resume_ns &&
+	if (watch->counts_cycles && now_ns >= watch->cycles_resume_ns &&
 	    (started_or_stopped || watch->counts_each_poll ||
 	     !watch->has_counted ||
 	     now_ns - watch->meter.last.time_ns > LONGEST_UNWRITTEN_NS))
 		count_cycles(watch);
-	return true;
+}
+
+int32_t
+galcore_watch_poll(struct galcore_watch *watch)
+{
+	const bool may_wake = watch->polled_ns && !watch->clocked;
+	const int64_t earlier_units = watch->units;
+	const long sleeps = may_wake ? thread_sleeps() : 0;
+	const int64_t asked_ns = clock_now_ns();
+	uint32_t idle_units;
+	const int32_t status = galcore_read_register(
+		watch->device, watch->core, GALCORE_IDLE_UNITS, &idle_units);
+	const int64_t now_ns = clock_now_ns();
+
+	if (status != GALCORE_OK)
+		return status;
+	if (now_ns - asked_ns > SLOW_READ_NS) {
+		if (!may_wake || !idle_units || thread_sleeps() == sleeps)
+			return GALCORE_OK;
+		add_wakeup(watch, asked_ns, now_ns);
+	}
+	watch->clocked = idle_units != 0;
+	add_poll(watch, units_of(watch, idle_units), now_ns);
+	follow_cycles(watch, (watch->units ^ earlier_units) & VPD_GPU_WORKING,
+		      now_ns);
+	return GALCORE_OK;
 }

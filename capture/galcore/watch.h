@@ -5,20 +5,16 @@
 #include "capture/galcore/device.h"
 #include "vpd/recording.h"
 
-/** Follows one core with queries that change nothing and do not wake it. */
+/** Follows one core by reading its registers, which does not wake it. */
 struct galcore_watch {
 	const struct galcore_device *device;
 	const struct galcore_core *core;
 	struct vpd_recording *batch;
 	struct vpd_stream *stream;
 	bool is_3d;
-	bool reads_registers;  /* until the driver refuses */
 	bool counts_cycles;    /* not while profiling zeroes them */
-	bool counts_each_poll; /* or else only when the state changes */
-
+	bool counts_each_poll; /* or, for a small file, at changes of state */
 	bool clocked;
-	bool off;
-	int64_t worked_ns; /* when it was last seen working */
 
 	/* Of a run of equal polls, only the ends are written. */
 	int64_t units;
@@ -39,8 +35,8 @@ void galcore_watch_init(struct galcore_watch *watch,
 			const struct galcore_core *core,
 			struct vpd_recording *batch);
 
-/** False, with errno set, if the driver did not answer. */
-bool galcore_watch_poll(struct galcore_watch *watch, int64_t now_ns);
+/** Returns the driver's status. */
+int32_t galcore_watch_poll(struct galcore_watch *watch);
 
 /** Writes the poll that it holds back. */
 void galcore_watch_flush(struct galcore_watch *watch);

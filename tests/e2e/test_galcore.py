@@ -19,11 +19,12 @@ from galcore_standin import CORE_2D, CORE_3D, DRAWS, LIBRARY, TOOL, Galcore, rel
 PLANTER = BUILD / "tests/display/planter"
 FRAMEBUFFER = {"LIBGL_ALWAYS_SOFTWARE": 1, "LP_NUM_THREADS": 0, "STANDIN_DISPLAY": "fb"}
 FIRST_USERS = ("4.6.9.p13", "5.0.11.p4")
-QUERIES = {"VERSION", "CHIP_INFO", "QUERY_CHIP_IDENTITY", "READ_REGISTER",
-           "QUERY_POWER_MANAGEMENT_STATE", "GET_FSCALE_VALUE"}
+QUERIES = {"VERSION", "CHIP_INFO", "QUERY_CHIP_IDENTITY", "READ_REGISTER", "GET_FSCALE_VALUE"}
+FAMILIES = (*FIRST_USERS, "6.2.2.p0", "6.2.4.p4.8", "6.4.3.p2.0", "6.4.11.p3.2")
 MS = 1_000_000
 LONGEST_POLL_GAP_NS = 60 * MS
 GPU_OFF, GPU_ON = 5, 6
+UPPER_BOUND = 4
 CELL = re.compile(r'(\w+)=(-?\d+|"[^"]*")')
 
 # What each commit counts on the stand-in.
@@ -114,7 +115,8 @@ class StandIn(GalcoreCase):
                 ("6.2.4.p1.0", 22, 4, "WRITE_REGISTER"), ("6.2.4.p2.3", 23, 0, "WRITE_REGISTER"),
                 ("4.6.9.p13", 25, 0, "context"), ("5.0.11.p4", 27, 0, "SET_POWER"),
                 ("5.0.11.p4", 40, 0, "ATTACH"), ("6.2.2.p0", 38, 0, "CACHE"),
-                ("6.2.4.p4.0", 22, 0x90000, "register"), ("6.4.3.p2.0", 21, 0, "SIGNAL")):
+                ("6.2.4.p4.0", 22, 0x90000, "register"), ("6.4.3.p2.0", 21, 0, "SIGNAL"),
+                ("5.0.11.p4", 28, 0, "no power lock")):
             gpu = self.galcore(release)
             gpu.tool("send", number, word)
             self.assertIn(meaning, " ".join(gpu.log("harm")), release)
@@ -122,10 +124,10 @@ class StandIn(GalcoreCase):
 
 class Detection(GalcoreCase):
     def test_every_release_is_named_and_gets_only_queries(self):
-        self.assertEqual(len(releases()), 42)
+        self.assertEqual(len(releases()), 43)
         for row in releases():
             with self.subTest(row["release"]):
-                gpu = self.galcore(row["release"], power_management=0)
+                gpu = self.galcore(row["release"])
                 path = self.run_on(gpu, TOOL, "3d", 3, 10000, 6000, "2d", 1, 1000, 1000)
                 dump = self.vivscope("dump", path).stdout
                 family = ".".join(row["release"].split(".")[:3])
@@ -143,6 +145,22 @@ class Detection(GalcoreCase):
             self.assertLessEqual(set(gpu.log("commands")), {"VERSION", "CHIP_INFO"})
             self.assertRegex(self.why_not_measured(path, "GPU load"), r"\.12345.*nothing more")
             self.assertIsNone(self.report(path)["gpu"]["busy_percent"])
+
+    def test_an_unknown_build_gets_an_upper_bound_from_debugfs(self):
+        gpu = self.galcore("6.4.11.p3.2", build=1190909, debugfs=1, model=0x7000)
+        path = self.run_on(gpu, TOOL, "3d", 40, 16667, 5000)
+        report = self.report(path)["gpu"]
+        self.assertEqual(gpu.log("commands"), ["VERSION"])
+        self.assertEqual((report["method"], report["model"]), ("powered-time", "GC7000"))
+        self.assertAlmostEqual(report["busy_percent"], self.true_busy(gpu, path), delta=3)
+        self.assertEqual(report["busy_error_percent"], report["busy_percent"])
+        self.assertRegex(self.vivscope("report", path).stdout, r"busy +at most \d")
+
+    def test_debugfs_is_not_read_where_that_resets_it_or_would_give_100_percent(self):
+        for release, managed in (("5.0.11.p8.6", 1), ("6.2.4.p4.8", 1), ("6.4.11.p3.2", 0)):
+            gpu = self.galcore(release, build=12345, debugfs=1, power_management=managed)
+            path = self.run_on(gpu, TOOL, "3d", 5, 16667, 5000)
+            self.assertIsNone(self.report(path)["gpu"]["busy_percent"], release)
 
     def test_a_known_build_with_another_layout_is_unknown(self):
         for size, why in ((168, "no known size"), (320, "320 bytes")):
@@ -187,6 +205,33 @@ class Busy(GalcoreCase):
         self.assertEqual(report["figures"]["load_sh"], report["busy_percent"])
         self.assertLess(report["figures"]["load_tx"], 0.8 * report["busy_percent"])
 
+    def test_a_core_with_no_clock_is_idle_on_every_family(self):
+        for release in FAMILIES:
+            with self.subTest(release):
+                gpu = self.galcore(release)
+                self.assert_busy(gpu, self.run_on(gpu, TOOL, "3d", 8, 50000, 15000), 3)
+
+    def test_doctor_gives_the_load(self):
+        gpu = self.galcore()
+        self.assertIn("busy: 0%", self.vivscope("doctor", env=gpu.env).stdout)
+        gpu.tool("submit", 60_000_000)
+        self.assertIn("busy: 100%", self.vivscope("doctor", env=gpu.env).stdout)
+        self.assertEqual(gpu.log("harm"), [])
+
+    def test_work_of_the_blitter_alone_counts(self):
+        gpu = self.galcore("6.4.3.p4.0", model=0x7000, units=1 << 12, **{"2d": 0})
+        report = self.assert_busy(gpu, self.run_on(gpu, TOOL, "3d", 8, 50000, 25000), 3)
+        self.assertEqual(report["figures"]["load_sh"], 0)
+
+    def test_a_gc600_gives_neither_cycles_nor_units(self):
+        gpu = self.galcore("6.4.3.p4.0", model=0x600, power_management=0)
+        path = self.run_on(gpu, TOOL, "3d", 8, 50000, 15000)
+        self.assertNotIn("load_sh", self.assert_busy(gpu, path, 3, "idle-polling")["figures"])
+        self.assertIn("GC600", self.why_not_measured(path, "The load of each"))
+        path = self.animate(gpu, 5, options=["--counters"])
+        self.assertIn("overdraw", self.report(path)["gpu"]["figures"])
+        self.assertNotIn("axi_stall_share", self.report(path)["gpu"]["figures"])
+
     def test_polls_do_not_alias_with_a_load_of_their_own_period(self):
         gpu = self.galcore()
         path = self.run_on(gpu, TOOL, "3d", 600, 3600, 1000)
@@ -201,19 +246,18 @@ class Busy(GalcoreCase):
             self.assert_busy(gpu, path, 3)
             self.assertIn("zeroed the registers", self.vivscope("report", path).stdout.replace("\n ", ""))
 
-    def test_without_register_access_the_idle_query_measures(self):
-        gpu = self.galcore(registers=0, power_management=0)
-        path = self.run_on(gpu, TOOL, "3d", 30, 50000, 20000)
-        report = self.assert_busy(gpu, path, 3, "idle-polling")
-        self.assertNotIn("load_sh", report["figures"])
-        self.assertIn("registers", self.why_not_measured(path, "The load of each"))
+    def test_without_register_access_there_is_no_figure(self):
+        path = self.run_on(self.galcore(registers=0), TOOL, "3d", 3, 50000, 20000)
+        self.assertIsNone(self.report(path)["gpu"]["busy_percent"])
+        self.assertIn("gcdREGISTER_ACCESS_FROM_USER", self.why_not_measured(path, "GPU load"))
 
     def test_the_2d_core_is_measured_apart(self):
-        gpu = self.galcore("6.4.11.p1.0")
-        path = self.run_on(gpu, TOOL, "2d", 10, 150000, 90000)
-        figures = self.report(path)["gpu"]["figures"]
-        self.assertEqual(figures["busy"], 0)
-        self.assertAlmostEqual(figures["busy_2d"], self.true_busy(gpu, path, CORE_2D), delta=8)
+        for release, npu in (("5.0.11.p4", 0), ("6.4.3.p4.0", 1), ("6.4.11.p1.0", 0)):
+            gpu = self.galcore(release, npu=npu)
+            path = self.run_on(gpu, TOOL, "2d", 4, 150000, 90000)
+            figures = self.report(path)["gpu"]["figures"]
+            self.assertEqual(figures["busy"], 0)
+            self.assertAlmostEqual(figures["busy_2d"], self.true_busy(gpu, path, CORE_2D), delta=8)
 
     def test_a_chip_with_no_2d_core_is_never_asked_about_one(self):
         path = self.run_on(self.galcore("6.2.4.p4.0", **{"2d": 0}), TOOL, "rest", 100000)
@@ -228,13 +272,20 @@ class Busy(GalcoreCase):
         self.assertLess(readings(1)[0], 1.5 * MS)
         self.assertGreater(readings(50)[0], 10 * MS)
 
-    def test_power_and_throttling_are_followed(self):
+    def test_a_slow_wakeup_is_timed_and_is_not_work(self):
+        gpu = self.galcore()
+        path = self.run_on(gpu, TOOL, "rest", 200000, "slow-wakeup", 400000, "3d", 1, 600000, 100000)
+        off, on = (row for row in self.rows(path, "events") if row["kind"] in (GPU_OFF, GPU_ON))
+        start_ns = gpu.truth()["jobs"][CORE_3D][0][0]
+        self.assertEqual((off["kind"], on["kind"]), (GPU_OFF, GPU_ON))
+        self.assertAlmostEqual(off["time"], start_ns - 400 * MS, delta=LONGEST_POLL_GAP_NS)
+        self.assertAlmostEqual(on["time"], start_ns, delta=LONGEST_POLL_GAP_NS)
+        self.assert_busy(gpu, path, 3)
+
+    def test_throttling_is_followed(self):
         for release in ("4.6.9.p13", "6.4.0.p1.0"):
-            path = self.run_on(self.galcore(release), TOOL, "rest", 200000, "3d", 1, 700000, 1000,
+            path = self.run_on(self.galcore(release), TOOL, "rest", 200000,
                                "heat", 8, "3d", 1, 0, 40000, "heat", 64, "3d", 1, 0, 300000)
-            power = [row["kind"] for row in self.rows(path, "events")
-                     if row["kind"] in (GPU_OFF, GPU_ON)]
-            self.assertEqual(power[:4], [GPU_OFF, GPU_ON, GPU_OFF, GPU_ON])
             self.assertEqual([row["gpu_clock_64ths"] for row in self.rows(path, "system")
                               if "gpu_clock_64ths" in row], [64, 8, 64])
 
@@ -259,6 +310,13 @@ class Application(GalcoreCase):
         path = self.run_on(self.galcore(), TOOL, "wait-for-thread", 1000, "submit", 200000,
                            "wait-for-thread", 5000)
         self.assertEqual(self.rows(path, "gpu_jobs"), [])
+
+    def test_a_wait_for_the_2d_core_or_the_npu_does_not_end_a_3d_job(self):
+        for core in ("2d", "npu"):
+            path = self.run_on(self.galcore("6.4.3.p4.0", npu=1), TOOL, "rest", 1000,
+                               "submit", 1, "submit", 60_000_000, core, 1, 0, 20000)
+            self.assertEqual([job for job in self.rows(path, "gpu_jobs")
+                              if job["elapsed"] > 15 * MS and not job["flags"] & UPPER_BOUND], [])
 
     def test_planted_gpu_faults_get_their_causes(self):
         faults = {30: "gpu", 60: "gpu-contention", 90: "thermal", 120: "gpu-wakeup"}
@@ -290,10 +348,40 @@ class Counters(GalcoreCase):
                     # 3 ms at 528 MHz.
                     self.assertAlmostEqual(row["gpu_total_cycles"] - row["gpu_idle_cycles"],
                                            1_584_000, delta=2)
-                self.assertEqual(gpu.truth()["profiling"], [0, 0])
+                self.assertEqual(gpu.truth()["profiling"][0], 0)
+
+    def test_with_power_management_it_records_without_them_and_names_the_parameter(self):
+        for release in FAMILIES[1:]:
+            with self.subTest(release):
+                gpu = self.galcore(release, profiler=1)
+                path = self.run_on(gpu, TOOL, "3d", 3, 20000, 9000, options=["--counters"])
+                self.assertNotIn("SET_PROFILE_SETTING", gpu.log("commands"))
+                why = self.why_not_measured(path, "GPU counters")
+                self.assertIn("galcore.powerManagement=0", why)
+                self.assertEqual("galcore.gpuProfiler=1" in why, release not in FAMILIES[-2:])
+                self.assertIsNotNone(self.report(path)["gpu"]["busy_percent"])
+
+    def test_power_management_must_be_known_to_be_off(self):
+        for settings in ({"power_parameter": 0}, {"power_management": 0, "sysfs": 0}):
+            gpu = self.galcore("6.4.3.p4.0", **settings)
+            self.run_on(gpu, "true", options=["--counters"])
+            self.assertNotIn("SET_PROFILE_SETTING", gpu.log("commands"))
+
+    def test_profiling_ends_when_a_program_turns_power_management_on(self):
+        gpu = self.galcore("6.2.4.p4.8", profiler=1, power_management=0)
+        path = self.run_on(gpu, TOOL, "rest", 100000, "manage-power", "rest", 700000,
+                           "3d", 2, 0, 500, options=["--counters"])
+        self.assertIn("turned galcore's power", self.why_not_measured(path, "GPU counters"))
+
+    def test_a_request_that_fails_half_way_is_undone(self):
+        gpu = self.galcore("6.2.4.p4.8", profiler=1, power_management=0, profiler_fails=1)
+        path = self.run_on(gpu, "sh", "-c", f"'{TOOL}' truth > during", options=["--counters"])
+        self.assertIn('"profiling": [0,', (self.dir / "during").read_text())
+        self.assertIn("refuses", self.why_not_measured(path, "GPU counters"))
 
     def test_the_report_derives_its_figures(self):
-        for release, settings in (("4.6.9.p13", {}), ("5.0.11.p4", {"model": 0x3000, "pipes": 1})):
+        for release, settings in (("4.6.9.p13", {}),
+                                  ("5.0.11.p4", {"model": 0x3000, "pipes": 1, "power_management": 0})):
             path = self.animate(self.galcore(release, profiler=1, **settings), 10, gpu_ms=1,
                                 options=["--counters"])
             report = self.report(path)["gpu"]
@@ -312,25 +400,25 @@ class Counters(GalcoreCase):
     def test_no_context_is_read_but_a_live_one(self):
         gpu = self.galcore("4.6.9.p13", profiler=1)
         self.run_on(gpu, TOOL, "3d", 2, 0, 500, "2d", 2, 0, 500, "detach", "rest", 20000,
-                    "3d", 2, 0, 500, "detach", options=["--counters"])
+                    "3d", 2, 0, 500, "detach-in-commit", options=["--counters"])
         self.assertIn("READ_ALL_PROFILE_REGISTERS", gpu.log("commands"))
 
     def test_another_profilers_setting_is_put_back(self):
         for release, found in (("5.0.11.p4", [1, 0]), ("6.4.11.p1.0", [1, 1])):
-            gpu = self.galcore(release, profiler=1)
+            gpu = self.galcore(release, profiler=1, power_management=0)
             gpu.tool("profiling", *found)
             self.run_on(gpu, "true", options=["--counters"])
             self.assertEqual(gpu.truth()["profiling"], found)
 
     def test_profiling_is_turned_off_after_the_application_crashes(self):
-        gpu = self.galcore(profiler=1)
+        gpu = self.galcore(profiler=1, power_management=0)
         self.run_on(gpu, "sh", "-c", f"'{TOOL}' truth > during; kill -KILL $$",
                     options=["--counters"], status=None)
         self.assertIn('"profiling": [1, 0]', (self.dir / "during").read_text())
         self.assertEqual(gpu.truth()["profiling"], [0, 0])
 
     def test_profiling_is_turned_off_after_the_recorder_is_killed(self):
-        gpu = self.galcore("6.4.3.p4.0")
+        gpu = self.galcore("6.4.3.p4.0", power_management=0)
         with subprocess.Popen([VIVSCOPE, "record", "--counters", "--", "sh", "-c", "echo; read x"],
                               cwd=self.dir, env={key: str(value) for key, value in gpu.env.items()},
                               stdin=subprocess.PIPE, stdout=subprocess.PIPE,
@@ -339,9 +427,9 @@ class Counters(GalcoreCase):
             self.assertEqual(gpu.truth()["profiling"], [1, 1])
             recorder.send_signal(signal.SIGKILL)
             deadline = time.monotonic() + 30
-            while gpu.truth()["profiling"] != [0, 0] and time.monotonic() < deadline:
+            while gpu.truth()["profiling"][0] and time.monotonic() < deadline:
                 time.sleep(0.02)
-        self.assertEqual(gpu.truth()["profiling"], [0, 0])
+        self.assertEqual(gpu.truth()["profiling"][0], 0)
 
 
 class Selftest(GalcoreCase):

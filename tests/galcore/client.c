@@ -45,8 +45,11 @@ send_command(uint32_t *message, int command, enum core_id core)
 
 	WORD(message, ABI("off.iface.command")) = (uint32_t)command;
 	WORD(message, ABI("off.iface.hardwareType")) =
-		(uint32_t)(core == CORE_3D ? ABI("hwtype.3D")
-					   : ABI("hwtype.2D"));
+		(uint32_t)(core == CORE_2D ? ABI("hwtype.2D")
+					   : ABI("hwtype.3D"));
+	/* The driver goes by the index alone between a 3D core and an NPU. */
+	if (core == CORE_NPU)
+		WORD(message, ABI("off.iface.coreIndex")) = 1;
 	own_call.message = message;
 	if (ioctl(fd, (unsigned long)ABI("ioctl.INTERFACE"), arguments) != 0)
 		err(EXIT_FAILURE, "galcore");
@@ -92,7 +95,7 @@ client_submit(enum core_id core, int64_t busy_ns)
 }
 
 static void
-use_signal(uint32_t action, uint32_t id)
+use_signal(uint32_t action, uint32_t id, enum core_id core)
 {
 	uint32_t message[MESSAGE_WORDS] = { 0 };
 
@@ -102,22 +105,28 @@ use_signal(uint32_t action, uint32_t id)
 	WORD(message, ABI("off.iface.u.UserSignal.id")) = id;
 	WORD(message, ABI("off.iface.u.UserSignal.wait")) = WAIT_FOREVER;
 	WORD(message, ABI("off.iface.u.UserSignal.state")) = 1;
-	send_command(message, ABI("cmd.USER_SIGNAL"), CORE_3D);
+	send_command(message, ABI("cmd.USER_SIGNAL"), core);
+}
+
+void
+client_wait_on(enum core_id core, int64_t done_ns)
+{
+	own_call.wake_at_ns = done_ns;
+	use_signal(SIGNAL_WAIT, GPU_SIGNAL, core);
 }
 
 void
 client_wait(int64_t done_ns)
 {
-	own_call.wake_at_ns = done_ns;
-	use_signal(SIGNAL_WAIT, GPU_SIGNAL);
+	client_wait_on(CORE_3D, done_ns);
 }
 
 void
 client_wait_for_thread(int64_t until_ns)
 {
-	use_signal(SIGNAL_SET, THREAD_SIGNAL);
+	use_signal(SIGNAL_SET, THREAD_SIGNAL, CORE_3D);
 	own_call.wake_at_ns = until_ns;
-	use_signal(SIGNAL_WAIT, THREAD_SIGNAL);
+	use_signal(SIGNAL_WAIT, THREAD_SIGNAL, CORE_3D);
 }
 
 /* Another process, which commits a job when told to, and waits for it. */

@@ -5,13 +5,18 @@
  * commands.log, and to harm.log if a real board could suffer from it.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "tests/galcore/standin.h"
 
 #define SIGNAL_WAIT 3
 #define MAX_MESSAGE_WORDS 256
 #define FIRST_CONTEXT 5
+/* gcvCORE_2D, which 6.4.0.p2 to 6.4.3 list as the 2D core's index. */
+#define LISTED_2D_INDEX 8
+#define GENERIC_IO (-7)
 
 __thread struct own_call own_call;
 
@@ -25,7 +30,7 @@ struct call {
 
 static bool told_unknown_version;
 
-static int
+int
 harm(const char *what, const char *command)
 {
 	log_line("harm.log", "%s: %s (%s)", program_invocation_short_name, what,
@@ -56,16 +61,39 @@ version(struct call *call)
 	return 0;
 }
 
+static bool
+has_core(enum core_id core)
+{
+	return core == CORE_3D ||
+	       (core == CORE_2D ? ONCE(setting("GALCORE_2D", 1))
+				: ONCE(setting("GALCORE_NPU", 0)));
+}
+
 static int
 chip_info(struct call *call)
 {
-	const bool has_2d = setting("GALCORE_2D", 1);
-	uint32_t *types =
-		&WORD(call->message, ABI("off.iface.u.ChipInfo.types"));
+	const enum core_id order[] = { CORE_3D, CORE_NPU, CORE_2D };
+	const int types[] = { [CORE_3D] = ABI("hwtype.3D"),
+			      [CORE_2D] = ABI("hwtype.2D"),
+			      [CORE_NPU] = ABI("hwtype.VIP") };
+	const int types_at = ABI("off.iface.u.ChipInfo.types");
+	const int indexes_at = ABI("off.iface.u.ChipInfo.coreIndexs");
+	int count = 0;
 
-	WORD(call->message, ABI("off.iface.u.ChipInfo.count")) = 1 + has_2d;
-	types[0] = (uint32_t)ABI("hwtype.3D");
-	types[1] = has_2d ? (uint32_t)ABI("hwtype.2D") : 0;
+	for (size_t i = 0; i < ARRAY_LENGTH(order); i++) {
+		if (!has_core(order[i]))
+			continue;
+		WORD(call->message, types_at + 4 * count) =
+			(uint32_t)types[order[i]];
+		if (indexes_at != ABSENT)
+			WORD(call->message, indexes_at + 4 * count) =
+				order[i] == CORE_2D && !release_from("6.4.11")
+					? LISTED_2D_INDEX
+					: (uint32_t)count;
+		count++;
+	}
+	WORD(call->message, ABI("off.iface.u.ChipInfo.count")) =
+		(uint32_t)count;
 	return 0;
 }
 
@@ -81,6 +109,22 @@ identity(struct call *call)
 	WORD(call->message, ABI("off.iface.u.QueryChipIdentity.pixelPipes")) =
 		(uint32_t)setting("GALCORE_PIPES", 2);
 	return 0;
+}
+
+static void
+sleep_unlocked(int64_t until_ns)
+{
+	machine_unlock();
+	sleep_until(until_ns);
+	machine_lock();
+}
+
+/* The commit that wakes a core holds its power lock until it is on. */
+static void
+pass_power_lock(const struct core *core)
+{
+	if (core->time_ns < core->waking_until_ns)
+		sleep_unlocked(core->waking_until_ns);
 }
 
 static int
@@ -99,9 +143,10 @@ read_register(struct call *call)
 			    call->name);
 	if (!ONCE(setting("GALCORE_REGISTERS", 1)))
 		return ABI("status.NOT_SUPPORTED");
-	if (core_power(core) != POWER_ON)
-		return ABI("status.CHIP_NOT_READY");
-	*data = core_register(core, address);
+	pass_power_lock(core);
+	/* Releasing that lock overwrites the status "chip not ready". */
+	if (core_power(core) == POWER_ON)
+		*data = core_register(core, address);
 	return 0;
 }
 
@@ -113,6 +158,9 @@ power_state(struct call *call)
 			       [POWER_SUSPEND] = ABI("power.SUSPEND"),
 			       [POWER_OFF] = ABI("power.OFF") };
 
+	if (power_is_managed() && !release_from("6.4.3.p4"))
+		harm("registers read with no power lock, while a suspend may stop the clock",
+		     call->name);
 	WORD(call->message, ABI("off.iface.u.QueryPowerManagement.state")) =
 		(uint32_t)states[core_power(core)];
 	WORD(call->message, ABI("off.iface.u.QueryPowerManagement.isIdle")) =
@@ -148,12 +196,20 @@ get_profiling(struct call *call)
 static int
 set_profiling(struct call *call)
 {
-	if (!release_from("6.4.3.p2") && !setting("GALCORE_PROFILER", 0))
+	const bool enable = call->payload[0];
+	const bool is_recent = release_from("6.4.3.p2");
+	const bool touches_core =
+		is_recent || (enable && release_from("5.0.11.p7"));
+
+	if (!is_recent && !setting("GALCORE_PROFILER", 0))
 		return ABI("status.NOT_SUPPORTED");
-	call->machine->profiling = call->payload[0];
-	if (has_profiling_mode())
+	call->machine->profiling = enable;
+	if (has_profiling_mode() && (enable || !is_recent))
 		call->machine->profiling_mode = call->payload[1];
-	return 0;
+	/* The setting stays, whatever becomes of the rest. */
+	if (touches_core && power_is_managed())
+		return harm("registers of a core that may be off", call->name);
+	return enable && setting("GALCORE_PROFILER_FAILS", 0) ? GENERIC_IO : 0;
 }
 
 /* Only in the register mode, or 6.2.2's sync mode, do commits add counts. */
@@ -215,14 +271,6 @@ detach(struct call *call)
 	return 0;
 }
 
-static void
-sleep_unlocked(int64_t until_ns)
-{
-	machine_unlock();
-	sleep_until(until_ns);
-	machine_lock();
-}
-
 static int
 commit(struct call *call)
 {
@@ -233,8 +281,12 @@ commit(struct call *call)
 	struct core *core = &call->machine->cores[call->core];
 
 	own_call.job = core_queue(call->machine, call->core, own_call.busy_ns);
+	pass_power_lock(core);
 	if (call->core != CORE_3D || !commits_are_counted(call->machine))
 		return 0;
+	if (power_is_managed())
+		harm("counters read while a suspend may stop the clock",
+		     call->name);
 	sleep_unlocked(own_call.job.done_ns);
 	context->commits++;
 	context->cycles.total += core->cycles.total;
@@ -293,13 +345,31 @@ find_core(struct call *call)
 		(int)WORD(call->message, ABI("off.iface.hardwareType"));
 	const int index_at = ABI("off.iface.coreIndex");
 	const int device_at = ABI("off.iface.devIndex");
+	const uint32_t index =
+		index_at == ABSENT ? 0 : WORD(call->message, index_at);
 
-	call->core = type == ABI("hwtype.3D") ? CORE_3D : CORE_2D;
-	if ((index_at != ABSENT && WORD(call->message, index_at)) ||
-	    (device_at != ABSENT && WORD(call->message, device_at)))
+	if (device_at != ABSENT && WORD(call->message, device_at))
 		return false;
-	return call->core == CORE_3D ||
-	       (type == ABI("hwtype.2D") && ONCE(setting("GALCORE_2D", 1)));
+	if (type == ABI("hwtype.2D")) {
+		/* 6.4.11 hands a 2D index that has no core to the 3D one. */
+		call->core = index == 0 ? CORE_2D : CORE_3D;
+		return has_core(CORE_2D) &&
+		       (index == 0 || release_from("6.4.11"));
+	}
+	call->core = index == 0 ? CORE_3D : CORE_NPU;
+	return (type == ABI("hwtype.3D") || type == ABI("hwtype.VIP")) &&
+	       index <= 1 && has_core(call->core);
+}
+
+/* Whether some caller keeps the others out, as 6.4.11 does not. */
+static bool
+node_is_locked(void)
+{
+	const int fd = open_node_file(O_RDWR | O_CLOEXEC);
+	const bool locked = flock(fd, LOCK_EX | LOCK_NB) != 0;
+
+	close(fd);
+	return locked;
 }
 
 static void
@@ -337,6 +407,9 @@ dispatch(struct call *call, bool by_profiler_request, bool own)
 	if (by_profiler_request !=
 	    (has_profiler_request && (handler->traits & OF_PROFILER)))
 		return ABI("status.INVALID_ARGUMENT");
+	if (by_profiler_request && release_from("6.4.11") && !node_is_locked())
+		harm("a static buffer that another caller may be using",
+		     call->name);
 	return handler->run(call);
 }
 

@@ -25,7 +25,12 @@ def environment(release, **settings):
     """All but GALCORE_STANDIN. Each setting becomes GALCORE_<NAME>:
 
     power_management (1), profiler (0)  the module's parameters
-    model (0x2000), pipes (2), 2d (1)   the chip
+    power_parameter                     what was written to the first since
+    sysfs (1), debugfs (0)              whether each is there to read
+    model (0x2000), pipes (2)           the 3D core
+    2d (1), npu (0)                     the other cores
+    units (0xfc)                        the bits of the units that a job keeps busy
+    profiler_fails (0)                  1: turning it on gives an error, half way
     registers (1)                       whether programs may read them
     counts_idle (1)                     0 breaks the idle cycle counter
     build, size                         those of a build that is in no table

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The device node. Its descriptors are real ones, of /dev/null. */
+/* The device node. Its descriptors are real ones, of an empty file. */
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
@@ -28,8 +28,10 @@ open_node(const char *path, int flags, va_list arguments)
 		errno = error;
 		return -1;
 	}
-	fd = openat64(AT_FDCWD, is_node ? "/dev/null" : path, flags,
-		      has_mode ? va_arg(arguments, mode_t) : 0);
+	fd = is_node ? open_node_file(flags) : open_driver_file(path);
+	if (fd < 0 && !is_node)
+		fd = openat64(AT_FDCWD, path, flags,
+			      has_mode ? va_arg(arguments, mode_t) : 0);
 	if (fd >= 0 && fd < MAX_FD)
 		is_galcore[fd] = is_node;
 	return fd;

@@ -22,16 +22,24 @@
 #define FIRST_CYCLES (UINT32_MAX - 100e6)
 #define FRONT_END_BIT 1U
 #define TX_BIT (1U << 7)
+#define MEMORY_CONTROLLER_BIT (1U << 14)
 #define WORKING_BITS 0xfcU /* all but the drawing engine */
 
 static struct machine *machine;
 
 bool
-power_is_managed(void)
+power_parameter(void)
 {
 	/* On 4.6.9, gpuProfiler=1 forces powerManagement=0. */
 	return ONCE(setting("GALCORE_POWER_MANAGEMENT", 1) &&
 		    (release_from("5") || !setting("GALCORE_PROFILER", 0)));
+}
+
+bool
+power_is_managed(void)
+{
+	return power_parameter() ||
+	       (machine && machine->power_management_restored);
 }
 
 static void
@@ -43,6 +51,7 @@ power_up_machine(void)
 	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
 	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
 	pthread_mutex_init(&machine->lock, &attributes);
+	machine->boot_ns = clock_now_ns();
 	for (size_t id = 0; id < CORE_COUNT; id++) {
 		machine->cores[id].time_ns = clock_now_ns();
 		machine->cores[id].cycles.total = FIRST_CYCLES;
@@ -123,6 +132,8 @@ step(struct core *core, int64_t now_ns)
 	} else if (core_power(core) == POWER_OFF) {
 		core->cycles = (struct cycles){ 0 };
 	}
+	if (working)
+		core->busy_total_ns += until_ns - core->time_ns;
 	core->time_ns = until_ns;
 	if (job && job->end_ns <= until_ns) {
 		core->current++;
@@ -161,10 +172,14 @@ idle_units(const struct core *core)
 	uint32_t working = FRONT_END_BIT;
 
 	if (core_is_working(core)) {
-		working |= WORKING_BITS;
+		working |=
+			(uint32_t)ONCE(setting("GALCORE_UNITS", WORKING_BITS));
 		if (core->time_ns > (job->start_ns + job->end_ns) / 2)
 			working &= ~TX_BIT;
 	}
+	/* On some, the memory controller never rests. The driver ignores it. */
+	if (ONCE(release_from("6.2.4")))
+		working |= MEMORY_CONTROLLER_BIT;
 	return INT32_MAX & ~working;
 }
 
@@ -174,9 +189,10 @@ cycle_register(const struct cycles *counted, uint32_t address)
 	const long model = ONCE(setting("GALCORE_MODEL", 0x2000));
 	const bool moved = model == 0x880 || model == 0x2000 || model == 0x2100;
 	const uint32_t cycles = (uint32_t)(uint64_t)counted->total;
-	const uint32_t idle_cycles = ONCE(setting("GALCORE_COUNTS_IDLE", 1))
-					     ? (uint32_t)(uint64_t)counted->idle
-					     : 0;
+	const uint32_t idle_cycles =
+		ONCE(setting("GALCORE_COUNTS_IDLE", model != 0x600))
+			? (uint32_t)(uint64_t)counted->idle
+			: 0;
 
 	switch (address) {
 	case 0x078:
@@ -226,6 +242,7 @@ core_queue(struct machine *state, enum core_id id, int64_t busy_ns)
 		result.wakeup_ns = MAX(state->next_wakeup_ns, USUAL_WAKEUP_NS);
 		start_ns += result.wakeup_ns;
 		state->next_wakeup_ns = 0;
+		core->waking_until_ns = start_ns;
 	}
 	if (id == CORE_3D && start_ns < state->hot_until_ns)
 		result.throttled_ns =

@@ -49,11 +49,12 @@ void log_line(const char *file, const char *format, ...) PRINTF_LIKE(2, 3);
 #define ABI(key) ((int)ONCE(abi(key)))
 #define WORD(message, offset) ((message)[(offset) / 4])
 
-/* silicon.c. All but the first three need the lock. */
+/* silicon.c. All but the first four need the lock. */
 
 enum core_id {
 	CORE_3D,
 	CORE_2D,
+	CORE_NPU,
 	CORE_COUNT
 };
 enum power {
@@ -79,6 +80,8 @@ struct core {
 	uint32_t current; /* the first job that has not ended by `time_ns` */
 	int64_t time_ns;
 	int64_t off_ns; /* when it is powered off if no more work comes */
+	int64_t waking_until_ns;
+	int64_t busy_total_ns;
 	struct cycles cycles;
 };
 
@@ -90,6 +93,7 @@ struct context {
 
 struct machine {
 	pthread_mutex_t lock;
+	int64_t boot_ns;
 	struct core cores[CORE_COUNT];
 	struct context contexts[MAX_CONTEXTS];
 	int64_t hot_until_ns;
@@ -97,6 +101,7 @@ struct machine {
 	int64_t next_wakeup_ns; /* how long, if not the usual */
 	uint32_t profiling;
 	uint32_t profiling_mode;
+	bool power_management_restored; /* whatever the parameter says */
 	bool unplugged;
 	uint64_t foreign_calls;
 };
@@ -104,6 +109,7 @@ struct machine {
 /** Locks the GPU, and brings it up to the present. */
 struct machine *machine_lock(void);
 void machine_unlock(void);
+bool power_parameter(void);
 bool power_is_managed(void);
 
 bool core_is_working(const struct core *core);
@@ -119,6 +125,13 @@ struct gpu_job core_queue(struct machine *machine, enum core_id id,
 void fill_counters(uint32_t *counters, const char *structure,
 		   const struct context *context);
 
+/* files.c */
+
+/** A descriptor for one of the driver's files in /sys, or -1. */
+int open_driver_file(const char *path);
+/** One for the device node: all are of the same file, as flock() needs. */
+int open_node_file(int flags);
+
 /* driver.c */
 
 /** What the user-space driver would pass in a command buffer. */
@@ -131,6 +144,8 @@ struct own_call {
 
 extern __thread struct own_call own_call;
 
+/** Logs what a real board would suffer, and returns a status of failure. */
+int harm(const char *what, const char *command);
 int driver_open(void);
 /** 0, or an errno. */
 int driver_ioctl(uint32_t request, void *argument);
@@ -139,6 +154,7 @@ int driver_ioctl(uint32_t request, void *argument);
 
 struct gpu_job client_submit(enum core_id core, int64_t busy_ns);
 void client_wait(int64_t done_ns);
+void client_wait_on(enum core_id core, int64_t done_ns);
 /** Sleeps on a signal that this process itself has set before. */
 void client_wait_for_thread(int64_t until_ns);
 void client_detach(void);

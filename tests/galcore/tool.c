@@ -33,7 +33,8 @@ run_jobs(enum core_id core, const int64_t *numbers)
 	const int64_t start_ns = clock_now_ns();
 
 	for (int64_t job = 1; job <= numbers[0]; job++) {
-		client_wait(
+		client_wait_on(
+			core,
 			client_submit(core, numbers[2] * NS_PER_US).done_ns);
 		if (zeroes_after_jobs)
 			zero_registers(NULL);
@@ -51,6 +52,12 @@ static void
 run_2d(const int64_t *numbers)
 {
 	run_jobs(CORE_2D, numbers);
+}
+
+static void
+run_npu(const int64_t *numbers)
+{
+	run_jobs(CORE_NPU, numbers);
 }
 
 static void
@@ -98,6 +105,39 @@ static void
 detach(const int64_t *unused)
 {
 	client_detach();
+}
+
+static void *
+detach_soon(void *unused)
+{
+	sleep_until(clock_now_ns() + 20 * NS_PER_MS);
+	client_detach();
+	return NULL;
+}
+
+/* Another thread frees the context while a profiled commit waits. */
+static void
+detach_in_commit(const int64_t *unused)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, detach_soon, NULL);
+	client_submit(CORE_3D, 200 * NS_PER_MS);
+	pthread_join(thread, NULL);
+}
+
+static void
+manage_power(const int64_t *unused)
+{
+	machine_lock()->power_management_restored = true;
+	machine_unlock();
+}
+
+static void
+slow_wakeup(const int64_t *numbers)
+{
+	machine_lock()->next_wakeup_ns = numbers[0] * NS_PER_US;
+	machine_unlock();
 }
 
 static void
@@ -176,6 +216,7 @@ static const struct verb {
 } verbs[] = {
 	{ "3d", 3, run_3d }, /* jobs, period, busy time */
 	{ "2d", 3, run_2d },
+	{ "npu", 3, run_npu },
 	{ "submit", 1, submit }, /* without a wait */
 	{ "rest", 1, rest },
 	{ "wait-for-thread", 1, wait_for_thread },
@@ -184,6 +225,9 @@ static const struct verb {
 	{ "heat", 1, heat }, /* the clock in 64ths */
 	{ "unplug", 0, unplug },
 	{ "detach", 0, detach },
+	{ "detach-in-commit", 0, detach_in_commit },
+	{ "manage-power", 0, manage_power },
+	{ "slow-wakeup", 1, slow_wakeup }, /* the next one */
 	{ "profiling", 2, set_profiling }, /* enabled, mode */
 	{ "send", 2, send_raw },
 	{ "vendor-busy", 0, print_vendor_busy },

@@ -7,6 +7,7 @@
  */
 #include <string.h>
 
+#include "capture/hook/core/thread.h"
 #include "capture/hook/drivers/galcore.h"
 #include "vpd/util.h"
 
@@ -84,6 +85,10 @@ struct frame_counts {
 
 static __thread struct frame_counts frame;
 
+/* Counters are read under the lock, so that no context is freed meanwhile. */
+static uint32_t detach_count;
+static bool is_counting;
+
 /* Puts the part after words[0], where the context was, as the places count. */
 static bool
 read_part(const struct galcore_device *device, enum galcore_command command,
@@ -132,8 +137,8 @@ place_of(uint32_t id)
 	return at;
 }
 
-void
-galcore_counters_collect(const struct galcore_device *device, uint32_t context)
+static void
+add_counts(const struct galcore_device *device, uint32_t context)
 {
 	const enum galcore_counter_layout layout = device->release->counters;
 	const uint32_t pipes = device->core_3d.pixel_pipes;
@@ -153,7 +158,9 @@ galcore_counters_collect(const struct galcore_device *device, uint32_t context)
 			&places[id == places[i].id ? i : place_of(id)];
 		int64_t value = words[place->in_layout[layout]];
 
-		if (!place->in_layout[layout])
+		if (!place->in_layout[layout] ||
+		    (id == VPD_GPU_IDLE_CYCLES &&
+		     galcore_is_gc600(&device->core_3d)))
 			continue;
 		if (layout != GALCORE_LAYOUT_4_6 && place->second_half)
 			value += words[place->second_half];
@@ -166,6 +173,43 @@ galcore_counters_collect(const struct galcore_device *device, uint32_t context)
 	frame.estimated = overcounts;
 }
 
+void
+galcore_counters_detach(void)
+{
+	hook_lock();
+	__atomic_fetch_add(&detach_count, 1, __ATOMIC_RELAXED);
+	hook_unlock();
+}
+
+uint32_t
+galcore_counters_detaches(void)
+{
+	return __atomic_load_n(&detach_count, __ATOMIC_RELAXED);
+}
+
+/* What cannot be read now stays in the driver's total, for the next commit. */
+bool
+galcore_counters_collect(struct galcore_device *device, uint32_t context,
+			 uint32_t detaches)
+{
+	struct galcore_profiling setting;
+	bool was_counted;
+
+	hook_lock();
+	if (galcore_try_lock_profiler(device)) {
+		is_counting =
+			galcore_get_profiling(device, &setting) == GALCORE_OK &&
+			galcore_is_counting(device, &setting);
+		/* Context 0 is a NULL pointer that old drivers would follow. */
+		if (is_counting && context != 0 && detaches == detach_count)
+			add_counts(device, context);
+		galcore_unlock_profiler(device);
+	}
+	was_counted = is_counting;
+	hook_unlock();
+	return was_counted;
+}
+
 static bool
 is_impossible(int64_t length_ns)
 {
@@ -173,6 +217,8 @@ is_impossible(int64_t length_ns)
 	const int64_t total = frame.values[place_of(VPD_GPU_TOTAL_CYCLES)];
 	const int64_t idle = frame.values[place_of(VPD_GPU_IDLE_CYCLES)];
 
+	if (!(frame.measured >> place_of(VPD_GPU_IDLE_CYCLES) & 1))
+		return false;
 	return idle - total > total / 100 ||
 	       total - idle > fastest_cycles_per_ns * length_ns;
 }

@@ -5,14 +5,13 @@
  * that leaves doubt, an idle GPU shows that all of them are done.
  */
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "capture/clock.h"
+#include "capture/hook/core/thread.h"
 #include "capture/hook/drivers/galcore.h"
 
 #define MAX_PENDING 4U
-#define POWER_OFF_AFTER_NS (300 * NS_PER_MS)
 
 struct job {
 	int64_t start_ns;
@@ -20,24 +19,22 @@ struct job {
 	int64_t frame;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct job pending[MAX_PENDING]; /* oldest first */
 static size_t pending_count;
 static bool newest_is_open;
 /* A frame was found done with no wait, so the next wait may be for it. */
 static bool wait_is_owed;
 
-/* A core that is off so soon after a commit has yet to power up for it. */
+/* A commit wakes the core before it returns, so one with no clock is done. */
 static bool
-gpu_is_idle(const struct galcore_device *device, int64_t now_ns)
+gpu_is_idle(const struct galcore_device *device)
 {
-	const int64_t sent_ns = pending[pending_count - 1].start_ns;
-	struct galcore_power power;
+	uint32_t idle_units;
 
-	return galcore_query_power(device, &device->core_3d, &power) ==
-		       GALCORE_OK &&
-	       !power.working &&
-	       (!power.off || now_ns - sent_ns > POWER_OFF_AFTER_NS);
+	return galcore_read_register(device, &device->core_3d,
+				     GALCORE_IDLE_UNITS,
+				     &idle_units) == GALCORE_OK &&
+	       !galcore_working_units(device, &device->core_3d, idle_units);
 }
 
 static void
@@ -80,12 +77,11 @@ galcore_jobs_commit(const struct galcore_device *device)
 {
 	const struct hook_surface *surface = hook_current_surface();
 
-	pthread_mutex_lock(&lock);
+	hook_lock();
 	/* A thread with no surface has no swap to end its job. */
 	if (!newest_is_open || !surface) {
 		const int64_t now_ns = clock_now_ns();
-		const bool all_done =
-			pending_count > 0 && gpu_is_idle(device, now_ns);
+		const bool all_done = pending_count > 0 && gpu_is_idle(device);
 
 		wait_is_owed = all_done && surface;
 		if (all_done)
@@ -97,15 +93,15 @@ galcore_jobs_commit(const struct galcore_device *device)
 				      surface ? surface->frame : 0 };
 		newest_is_open = true;
 	}
-	pthread_mutex_unlock(&lock);
+	hook_unlock();
 }
 
 void
 galcore_jobs_end_frame(void)
 {
-	pthread_mutex_lock(&lock);
+	hook_lock();
 	newest_is_open = false;
-	pthread_mutex_unlock(&lock);
+	hook_unlock();
 }
 
 void
@@ -115,23 +111,22 @@ galcore_jobs_waited(const struct galcore_device *device,
 	const bool slept = end != GALCORE_ALREADY_DONE;
 	size_t sent = 0;
 
-	pthread_mutex_lock(&lock);
+	hook_lock();
 	while (sent < pending_count && pending[sent].start_ns < now_ns)
 		sent++;
 	if (sent > 0 &&
 	    (end == GALCORE_ALL_DONE || (slept && sent == 1 && !wait_is_owed) ||
-	     gpu_is_idle(device, now_ns)))
+	     gpu_is_idle(device)))
 		finish_jobs(sent, now_ns, slept);
 	else if (sent > 1)
 		finish_jobs(1, now_ns, slept);
 	wait_is_owed = false;
-	pthread_mutex_unlock(&lock);
+	hook_unlock();
 }
 
 void
 galcore_jobs_after_fork(void)
 {
-	pthread_mutex_init(&lock, NULL);
 	pending_count = 0;
 	newest_is_open = wait_is_owed = false;
 }

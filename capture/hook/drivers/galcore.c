@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/galcore/sleeps.h"
 
 /* The payload of USER_SIGNAL. */
 enum {
@@ -30,6 +31,7 @@ enum {
 #define SLEPT_NS (100 * NS_PER_US)
 #define REMEMBERED_SIGNALS 32U
 #define SMALLEST_MESSAGE 168U
+#define PAYLOAD_BYTES_READ 20U
 
 enum probe_state {
 	UNPROBED,
@@ -40,7 +42,8 @@ enum probe_state {
 enum {
 	SCRATCH_KIND,
 	SCRATCH_START,
-	SCRATCH_VALUE
+	SCRATCH_VALUE,
+	SCRATCH_SLEEPS
 };
 enum call_kind {
 	CALL_FIRST,
@@ -51,8 +54,8 @@ enum call_kind {
 };
 
 static struct galcore_device device;
+static __thread uint32_t detaches_before_commit;
 static int probe_state;
-static bool profiling;
 
 /* The signals that the process's own threads set last, in a ring. */
 static uint32_t set_signals[REMEMBERED_SIGNALS];
@@ -84,7 +87,7 @@ looks_like_galcore(const void *argument)
 static void
 probe(const struct hook_ioctl *call)
 {
-	struct galcore_profiling setting;
+	const struct galcore_arguments *arguments = call->argument;
 	int expected = UNPROBED;
 
 	if (call->result != 0 || !looks_like_galcore(call->argument) ||
@@ -92,16 +95,15 @@ probe(const struct hook_ioctl *call)
 					 false, __ATOMIC_ACQUIRE,
 					 __ATOMIC_RELAXED))
 		return;
-	device = (struct galcore_device){ .fd = call->fd,
-					  .ioctl = hook_real_ioctl };
+	device = (struct galcore_device){
+		.fd = call->fd,
+		.ioctl = hook_real_ioctl,
+		.seen_size = (uint16_t)arguments->input_size
+	};
 	if (!galcore_probe(&device) || !device.core_3d.present) {
 		__atomic_store_n(&probe_state, UNKNOWN, __ATOMIC_RELEASE);
 		return;
 	}
-	/* The recorder turns profiling on, since it outlives a crash. */
-	profiling = (hook_modes() & HOOK_MODE_COUNTERS) &&
-		    galcore_get_profiling(&device, &setting) == GALCORE_OK &&
-		    setting.enabled;
 	/* From now on, a frame with no wait has one of 0, not an unknown one.
 	 */
 	hook_account_wait(HOOK_WAIT_GPU, 0);
@@ -146,13 +148,40 @@ take(struct hook_ioctl *call, enum call_kind kind, uint32_t value)
 	return true;
 }
 
+/* Each command names a core, and a 2D core's or an NPU's waits are not ours. */
 static bool
-before_signal(struct hook_ioctl *call, const uint32_t *payload)
+is_for_3d_core(const uint32_t *message)
+{
+	const struct galcore_interface *interface = device.interface;
+
+	return (message[1] == interface->type_3d ||
+		message[1] == interface->type_3d_and_2d) &&
+	       (!interface->core_index_at ||
+		message[interface->core_index_at / sizeof(uint32_t)] ==
+			device.core_3d.index);
+}
+
+static bool
+before_commit(struct hook_ioctl *call, const uint32_t *payload)
+{
+	galcore_jobs_commit(&device);
+	detaches_before_commit = galcore_counters_detaches();
+	call->scratch[SCRATCH_SLEEPS] = thread_sleeps();
+	return take(call, CALL_COMMIT,
+		    payload[device.interface->commit_context_at /
+			    sizeof(uint32_t)]);
+}
+
+static bool
+before_signal(struct hook_ioctl *call, const uint32_t *message,
+	      const uint32_t *payload)
 {
 	if (payload[SIGNAL_ACTION] == ACTION_SET && payload[SIGNAL_STATE])
 		remember_signal(payload[SIGNAL_ID]);
 	return payload[SIGNAL_ACTION] == ACTION_WAIT &&
 	       payload[SIGNAL_TIMEOUT] != 0 &&
+	       (is_for_3d_core(message) ||
+		is_set_by_a_thread(payload[SIGNAL_ID])) &&
 	       take(call, CALL_SIGNAL, payload[SIGNAL_ID]);
 }
 
@@ -184,24 +213,22 @@ before_ioctl(struct hook_ioctl *call)
 			return false;
 		__atomic_store_n(&device.fd, call->fd, __ATOMIC_RELAXED);
 	}
+	/* 6.4.11 also takes a command that is cut short. */
 	if (!arguments || !arguments->input ||
-	    arguments->input_size != device.interface->size)
+	    MIN(arguments->input_size, arguments->output_size) <
+		    device.interface->payload_at + PAYLOAD_BYTES_READ)
 		return false;
 
 	message = words_at(arguments->input, 0);
 	payload = words_at(arguments->input, device.interface->payload_at);
 	if (is_command(message, GALCORE_USER_SIGNAL))
-		return before_signal(call, payload);
-	if (message[1] != device.core_3d.type)
+		return before_signal(call, message, payload);
+	if (is_command(message, GALCORE_DETACH))
+		galcore_counters_detach();
+	if (!is_for_3d_core(message))
 		return false;
-	if (is_command(message, GALCORE_COMMIT)) {
-		galcore_jobs_commit(&device);
-		/* Only with profiling does a commit wait for the GPU. */
-		return profiling &&
-		       take(call, CALL_COMMIT,
-			    payload[device.interface->commit_context_at /
-				    sizeof(uint32_t)]);
-	}
+	if (is_command(message, GALCORE_COMMIT))
+		return before_commit(call, payload);
 	if (is_command(message, GALCORE_STALL))
 		return take(call, CALL_STALL, 0);
 	return is_command(message, GALCORE_WAIT_FENCE) &&
@@ -229,6 +256,24 @@ wait_end(enum call_kind kind, int64_t length_ns)
 	return GALCORE_OLDEST_DONE;
 }
 
+/*
+ * A commit sleeps while the core wakes, while its queue is full, and with
+ * profiling until its work is done.
+ */
+static void
+after_commit(const struct hook_ioctl *call, int64_t length_ns, int64_t now_ns)
+{
+	if (length_ns >= SLEPT_NS &&
+	    thread_sleeps() != call->scratch[SCRATCH_SLEEPS])
+		hook_account_wait(HOOK_WAIT_GPU, length_ns);
+	if ((hook_modes() & HOOK_MODE_COUNTERS) && succeeded(call) &&
+	    galcore_counters_collect(&device,
+				     (uint32_t)call->scratch[SCRATCH_VALUE],
+				     detaches_before_commit))
+		galcore_jobs_waited(&device, wait_end(CALL_COMMIT, length_ns),
+				    now_ns);
+}
+
 static void
 after_ioctl(struct hook_ioctl *call)
 {
@@ -243,18 +288,18 @@ after_ioctl(struct hook_ioctl *call)
 	}
 	now_ns = clock_now_ns();
 	length_ns = now_ns - call->scratch[SCRATCH_START];
+	if (kind == CALL_COMMIT) {
+		after_commit(call, length_ns, now_ns);
+		return;
+	}
 	if (kind == CALL_SIGNAL && is_set_by_a_thread(value)) {
 		if (length_ns >= SLEPT_NS)
 			hook_account_wait(HOOK_WAIT_DISPLAY, length_ns);
 		return;
 	}
 	hook_account_wait(HOOK_WAIT_GPU, length_ns);
-	if (!succeeded(call))
-		return;
-	galcore_jobs_waited(&device, wait_end(kind, length_ns), now_ns);
-	/* Context 0 is a NULL pointer that 4.6.9 and 5.0.11 would follow. */
-	if (kind == CALL_COMMIT && value != 0)
-		galcore_counters_collect(&device, value);
+	if (succeeded(call))
+		galcore_jobs_waited(&device, wait_end(kind, length_ns), now_ns);
 }
 
 static void
@@ -263,8 +308,7 @@ after_swap(struct hook_surface *surface, int64_t now_ns)
 	if (__atomic_load_n(&probe_state, __ATOMIC_ACQUIRE) != KNOWN)
 		return;
 	galcore_jobs_end_frame();
-	if (profiling)
-		galcore_counters_end_frame(surface, now_ns);
+	galcore_counters_end_frame(surface, now_ns);
 }
 
 static void

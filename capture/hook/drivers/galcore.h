@@ -21,8 +21,16 @@ void galcore_jobs_after_fork(void);
 
 /* galcore-counters.c: what this thread's commits counted. */
 
-/** `context` must be that of a commit that has only just returned. */
-void galcore_counters_collect(const struct galcore_device *device,
-			      uint32_t context);
+/** Comes before a context is freed. */
+void galcore_counters_detach(void);
+/** How often that has happened. */
+uint32_t galcore_counters_detaches(void);
+
+/**
+ * `context` is that of a commit that has only just returned, and `detaches` is
+ * from before it. Returns whether profiling is on.
+ */
+bool galcore_counters_collect(struct galcore_device *device, uint32_t context,
+			      uint32_t detaches);
 void galcore_counters_end_frame(const struct hook_surface *surface,
 				int64_t now_ns);

@@ -31,6 +31,7 @@ struct gpu_analysis {
 
 	double busy_percent;        /* of wall time, on the 3D core */
 	double busy_error_percent;  /* points, at 95% */
+	bool busy_is_upper_bound;   /* the truth may be anything below it */
 	double vendor_busy_percent; /* as vAnalyzer shows it, if that differs */
 	struct gpu_figure *figures;
 	size_t figure_count;

@@ -44,7 +44,9 @@ write_gpu_tiles(struct html *html, const struct gpu_analysis *gpu)
 {
 	char unit[32] = "%";
 
-	if (gpu->busy_error_percent >= 0.05)
+	if (gpu->busy_is_upper_bound)
+		snprintf(unit, sizeof(unit), "%% at most");
+	else if (gpu->busy_error_percent >= 0.05)
 		snprintf(unit, sizeof(unit), "%% ± %.1f",
 			 gpu->busy_error_percent);
 	html_open(html, "dl", "tiles");
