@@ -23,6 +23,9 @@
 #define RING_ENV_PROCESS "VIVSCOPE_PROCESS"
 #define RING_ENV_KIB "VIVSCOPE_RING_KIB"
 
+/* AddressSanitizer refuses to start behind a preload without this. */
+#define RING_ASAN_OPTION "verify_asan_link_order=0"
+
 #define RING_HEADER_BYTES 4096U
 #define RING_MIN_BYTES (16U << 10)
 #define RING_DEFAULT_BYTES (512U << 10)

@@ -6,14 +6,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture/ring.h"
 #include "capture/sysfs.h"
 #include "vpd/alloc.h"
 
 #define HOOK_NAME "libvivscope-hook.so"
 #define SIGNAL_STATUS_BASE 128
+#define FIRST_ACTIVATED_FD 3
 #define MAX_GENERATIONS 64
 
 static char *
@@ -63,48 +66,104 @@ child_find_hook(struct vpd_error *error)
 	return hook;
 }
 
+static bool
+needs_glibc(int fd)
+{
+	static const char version[] = "GLIBC_2.";
+	const off_t size = lseek(fd, 0, SEEK_END);
+	void *file = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0);
+	bool found;
+
+	if (file == MAP_FAILED)
+		return true;
+	found = memmem(file, (size_t)size, version, strlen(version)) != NULL;
+	munmap(file, (size_t)size);
+	return found;
+}
+
 /*
  * LD_PRELOAD is split at spaces and colons, and has no quoting. Such a hook is
  * reached through a descriptor that the recorder keeps open.
+ *
+ * A glibc program does not start with a hook that needs musl. musl skips a tab
+ * before a name; glibc looks for it as a folder, warns, and runs the program.
  */
 static char *
 preload_name(const char *hook)
 {
-	const int fd =
-		strpbrk(hook, " :") ? open(hook, O_RDONLY | O_CLOEXEC) : -1;
+	const int fd = open(hook, O_RDONLY | O_CLOEXEC);
+	const char *lead;
 
-	return fd < 0 ? xstrdup(hook)
-		      : xasprintf("/proc/%d/fd/%d", (int)getpid(), fd);
+	if (fd < 0)
+		return xstrdup(hook);
+	lead = needs_glibc(fd) ? "" : "\t";
+	if (strpbrk(hook, " \t:"))
+		return xasprintf("%s/proc/%d/fd/%d", lead, (int)getpid(), fd);
+	close(fd);
+	return xasprintf("%s%s", lead, hook);
+}
+
+static long
+number_in(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value ? strtol(value, NULL, 10) : 0;
 }
 
 /* systemd means its sockets and its watchdog for the pid that it started. */
-static void
+static bool
 take_over_from_parent(const char *name)
 {
-	const char *value = getenv(name);
 	char own[16];
 
-	if (!value || strtol(value, NULL, 10) != getppid())
-		return;
+	if (number_in(name) != getppid())
+		return false;
 	snprintf(own, sizeof(own), "%d", (int)getpid());
-	setenv(name, own, true);
+	return setenv(name, own, true) == 0;
+}
+
+/* A peer must see the end of a connection when the command closes it. */
+static void
+close_activated_sockets(void)
+{
+	const long count = number_in("LISTEN_PID") == getpid()
+				   ? number_in("LISTEN_FDS")
+				   : 0;
+
+	/* The recorder's own descriptors all have a flag. */
+	for (int i = 0;
+	     i < count && fcntl(FIRST_ACTIVATED_FD + i, F_GETFD) == 0; i++)
+		close(FIRST_ACTIVATED_FD + i);
+}
+
+static void
+prepend(const char *name, const char *item)
+{
+	const char *earlier = getenv(name);
+
+	putenv(earlier && earlier[0]
+		       ? xasprintf("%s=%s:%s", name, item, earlier)
+		       : xasprintf("%s=%s", name, item));
 }
 
 static void
 prepare_environment(const char *hook, char *const *settings)
 {
-	const char *earlier = getenv("LD_PRELOAD");
-
-	putenv(earlier && earlier[0]
-		       ? xasprintf("LD_PRELOAD=%s:%s", hook, earlier)
-		       : xasprintf("LD_PRELOAD=%s", hook));
+	prepend("LD_PRELOAD", hook);
+	/* For a program with default options of its own, which hide the hook's.
+	 */
+	prepend("ASAN_OPTIONS", RING_ASAN_OPTION);
 	for (; *settings; settings++) {
 		if (strchr(*settings, '='))
 			putenv(*settings);
 		else
 			unsetenv(*settings);
 	}
-	take_over_from_parent("LISTEN_PID");
+	/* That names the recorder too. Without it, systemd goes by the pid. */
+	if (take_over_from_parent("LISTEN_PID"))
+		unsetenv("LISTEN_PIDFDID");
+	take_over_from_parent("SYSTEMD_EXEC_PID");
 	take_over_from_parent("WATCHDOG_PID");
 }
 
@@ -130,6 +189,7 @@ child_start(char *const *command, const char *hook, char *const *settings,
 	}
 	error = errno;
 	free(name);
+	close_activated_sockets();
 	close(report[1]);
 	if (pid > 0 && read(report[0], &error, sizeof(error)) > 0) {
 		waitpid(pid, NULL, 0);

@@ -224,7 +224,7 @@ class Library(hooked.TestCase):
 
         originals = set().union(*(symbols(system(name)) for name in (
             "libc.so.6", "libEGL.so.1", "libGLESv2.so.2", "libwayland-server.so.0",
-            "libwayland-egl.so.1", "libwayland-client.so.0")))
+            "libwayland-egl.so.1", "libwayland-client.so.0", "libasan.so")))
         exported = symbols(harness.HOOK)
         self.assertEqual({name for name in exported - originals
                           if not re.fullmatch(r"e?gl[A-Z]\w+(EXT|KHR|OES)", name)}, set())
