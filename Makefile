@@ -40,21 +40,15 @@ $(BUILD)/board-obj/%.o: %.c $(BUILD)/board-obj/flags
 define COMPILE
 @mkdir -p $(@D)
 $(CC) $(BASE_CFLAGS) $(if $(findstring /host/,$<),$(HOST_CFLAGS)) $(CPPFLAGS) $(CFLAGS) \
-	$(if $(filter $(HOOK_SOURCES),$<),$(HOOK_CFLAGS),$(COMMAND_CFLAGS)) $(BOARD_CFLAGS) \
+	$(if $(filter $(HOOK_SOURCES),$<),$(HOOK_CFLAGS)) $(BOARD_CFLAGS) \
 	-MMD -MP -c $< -o $@
 endef
 
-# Flash is scarce, so all is built for size but the work on each watched GL call.
-FOR_SIZE := -Os
-PER_CALL_SOURCES := capture/hook/apis/gles/gl-call.c capture/hook/apis/gles/gl-watch.c
-$(BUILD)/board-obj/%.o: BOARD_CFLAGS = -ffunction-sections -fdata-sections \
-	$(if $(filter $(PER_CALL_SOURCES),$<),,$(FOR_SIZE))
-# The hook keeps these, since an application's backtraces pass through it.
-$(BUILD)/board-obj/%.o: COMMAND_CFLAGS := -fno-asynchronous-unwind-tables -fno-unwind-tables
+$(BUILD)/board-obj/%.o: BOARD_CFLAGS := -ffunction-sections -fdata-sections
 $(BOARD_HOOK): HOOK_LDFLAGS := -Wl,--gc-sections
 
 # Objects are built again when the compiler or its flags change.
-$(BUILD)/obj/flags $(BUILD)/board-obj/flags: export FLAGS := $(CC) $(FOR_SIZE) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(VERSION)
+$(BUILD)/obj/flags $(BUILD)/board-obj/flags: export FLAGS := $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(VERSION)
 $(BUILD)/obj/flags $(BUILD)/board-obj/flags: always
 	@mkdir -p $(@D)
 	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" >$@

@@ -11,8 +11,6 @@ cc_armhf = $(ZIG_CC) -target arm-linux-gnueabihf.2.18 -mcpu=cortex_a9
 cc_aarch64 = $(ZIG_CC) -target aarch64-linux-gnu.2.18
 cc_musl = $(ZIG_CC) -target arm-linux-musleabihf -mcpu=cortex_a9 -dynamic
 cc_time64 = arm-linux-gnueabihf-gcc -D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64
-# Thumb code is a third smaller. zig's start-up files cannot be built as Thumb.
-compile_armhf := -mcpu=cortex_a9+thumb_mode+read_tp_tpidruro
 zlib_for = $(abspath $(CROSS))/zlib-$(if $(filter aarch64,$(1)),arm64,armhf)
 CROSS_BUILDS := $(BUNDLE_ARCHITECTURES:%=cross-%) cross-musl cross-time64
 CROSS_CLIENTS := $(CROSS_BUILDS:cross-%=client-%)
@@ -25,12 +23,10 @@ cross-tools: deps-cross
 	@scripts/fetch-zlib armhf $(CROSS)/zlib-armhf
 	@scripts/fetch-zlib arm64 $(CROSS)/zlib-arm64
 
-# zig would turn a plain -Oz into -Os.
-for_size = $(if $(filter time64,$(1)),-Os,-Xclang -Oz)
 # $(call cross_make,BUILD,TARGET)
-cross_make = $(MAKE) -s $(JOBS) $(2) BUILD=$(CROSS)/$(1) CC='$(cc_$(1))' FOR_SIZE='$(call for_size,$(1))' \
-	CPPFLAGS='-isystem $(call zlib_for,$(1)) $(compile_$(1))' \
-	CFLAGS='-Os -fomit-frame-pointer -Werror' LDFLAGS='-s -Wl,--hash-style=gnu -L$(call zlib_for,$(1))'
+cross_make = $(MAKE) -s $(JOBS) $(2) BUILD=$(CROSS)/$(1) CC='$(cc_$(1))' \
+	CPPFLAGS='-isystem $(call zlib_for,$(1))' \
+	CFLAGS='-Os -Werror' LDFLAGS='-s -L$(call zlib_for,$(1))'
 
 $(CROSS_BUILDS): cross-%: cross-tools
 	+@$(call cross_make,$*,board)

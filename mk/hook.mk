@@ -1,9 +1,5 @@
 # SPDX-License-Identifier: MIT
 
-# The entry points only jump, so no backtrace holds one, and there are 800.
-%/capture/hook/loading/entry-points.o: BASE_CFLAGS += \
-	-fno-asynchronous-unwind-tables -fno-unwind-tables -falign-functions=4
-
 # The hook links this file too, and must not export its functions.
 %/capture/galcore/device.o: BASE_CFLAGS += $(HOOK_CFLAGS)
 

@@ -14,7 +14,7 @@ DIST := vivscope-$(VERSION)
 man: $(MAN)/vivscope.1
 test-programs: man
 
-$(BUILD)/counter-list: packaging/man/counter-list.c $(BUILD)/obj/vpd/counter.o $(BUILD)/obj/vpd/host/counter-table.o
+$(BUILD)/counter-list: packaging/man/counter-list.c $(BUILD)/obj/vpd/counter.o
 	$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $^ -o $@
 
 $(MAN)/vivscope.1: $(VIVSCOPE) $(BUILD)/counter-list $(wildcard docs/vpdx.md packaging/man/*)

@@ -5,14 +5,23 @@
 
 #include "vpd/util.h"
 
+const struct vpd_counter vpd_counters[] = {
+#define COUNTER(symbol, tag, counter_name, counter_unit, ...)                  \
+	{ .id = (tag),                                                         \
+	  .name = (counter_name),                                              \
+	  .unit = VPD_UNIT_##counter_unit,                                     \
+	  .meaning = __VA_ARGS__ },
+#include "vpd/counters/all.def"
+#undef COUNTER
+};
+
+const size_t vpd_counter_count = ARRAY_LENGTH(vpd_counters);
+
 enum position {
 #define COUNTER(symbol, ...) POSITION_##symbol,
 #include "vpd/counters/all.def"
 #undef COUNTER
-	PAST_THE_LAST
 };
-
-const size_t vpd_counter_count = PAST_THE_LAST;
 
 const struct vpd_counter *
 vpd_counter_by_id(uint32_t id)

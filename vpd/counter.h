@@ -44,11 +44,6 @@ struct vpd_counter {
 	const char *formula; /* only for figures that the report derives */
 };
 
-/** A row of vpd/counters/ as the fields of its struct. */
-#define VPD_COUNTER_FIELDS(symbol, tag, counter_name, counter_unit, ...)       \
-	.id = (tag), .name = (counter_name), .unit = VPD_UNIT_##counter_unit,  \
-	.meaning = __VA_ARGS__
-
 extern const struct vpd_counter vpd_counters[];
 extern const size_t vpd_counter_count;
 

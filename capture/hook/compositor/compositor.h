@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "capture/hook/apis/gles/gl.h"
 #include "capture/hook/compositor/wayland-server.h"
 

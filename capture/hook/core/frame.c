@@ -83,7 +83,6 @@ move_work(struct work *to, struct work *from)
 	if (to->first_call.wall_ns == 0)
 		to->first_call = from->first_call;
 	memset(from, 0, sizeof(*from));
-	thread_end_shortcuts();
 }
 
 void
@@ -143,7 +142,6 @@ frame_begin_swap(struct swap *swap, struct surface *surface)
 	swap->surface = surface;
 	swap->start = instant_now();
 	hook_thread.in_swap = true;
-	thread_end_shortcuts();
 	hook_thread.gpu_wait_in_swap_ns = 0;
 	if (!surface)
 		return;

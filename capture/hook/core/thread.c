@@ -229,7 +229,6 @@ forget_parent(void)
 {
 	hook_unlock();
 	thread_end(NULL);
-	thread_end_shortcuts();
 	hook_thread.recent = NULL;
 	hook_thread.cpu_reading = (struct instant){ 0 };
 	hook_thread.latest_cpu_ns = 0;

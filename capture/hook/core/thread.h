@@ -49,10 +49,6 @@ struct work {
 };
 
 struct hook_thread {
-	/* A plain GL call needs no more than counting. */
-	bool only_count;
-	/* The same for a draw whose mode is below this. */
-	unsigned int only_count_modes;
 	bool in_swap;
 	bool in_timed_call;
 	bool in_ioctl_module;
@@ -78,14 +74,6 @@ struct hook_thread {
 /* A preloaded library may use the model that needs no function call. */
 extern _Thread_local struct hook_thread hook_thread
 	__attribute__((tls_model("initial-exec")));
-
-/** Has the next GL call, and the next draw, looked at in full. */
-static inline void
-thread_end_shortcuts(void)
-{
-	hook_thread.only_count = false;
-	hook_thread.only_count_modes = 0;
-}
 
 struct instant instant_now(void);
 

@@ -7,7 +7,8 @@
 #include "capture/hook/core/thread.h"
 #include "capture/hook/loading/objects.h"
 
-_Atomic(void *) entry_targets[ENTRY_COUNT * ENTRY_ROUTES];
+/* By slot: id * ENTRY_ROUTES + route. NULL until first needed. */
+static _Atomic(void *) entry_targets[ENTRY_COUNT * ENTRY_ROUTES];
 
 enum entry_id
 entry_find(const char *name)
@@ -41,9 +42,10 @@ void *
 entry_target(void)
 {
 	unsigned int slot = hook_thread.entry_slot;
-	void *target = entry_target_at(slot);
+	void *target = atomic_load_explicit(&entry_targets[slot],
+					    memory_order_relaxed);
 
-	if (__builtin_expect(target != NULL, 1))
+	if (target)
 		return target;
 	target = hook_next_symbol(entries[slot / ENTRY_ROUTES].name);
 	if (!target)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "capture/hook/apis/gles/khronos.h"
@@ -26,12 +25,9 @@ enum entry_route {
 	ENTRY_ROUTES
 };
 
-#define HANDLER(name, yields, result, parameters, arguments)                   \
+#define FUNCTION(name, yields, result, parameters, ...)                        \
 	__attribute__((visibility("hidden"))) result hooked_##name parameters;
 #include "capture/hook/loading/functions.def"
-
-#define RETURN_VOID
-#define RETURN_VALUE return
 
 struct entry {
 	const char *name;
@@ -41,17 +37,6 @@ struct entry {
 };
 
 extern const struct entry entries[ENTRY_COUNT];
-
-/** By slot: id * ENTRY_ROUTES + route. NULL until first needed. */
-extern _Atomic(void *) entry_targets[ENTRY_COUNT * ENTRY_ROUTES]
-	__attribute__((visibility("hidden")));
-
-/* A build for size would make this a call, in every GL call. */
-__attribute__((always_inline)) static inline void *
-entry_target_at(unsigned int slot)
-{
-	return atomic_load_explicit(&entry_targets[slot], memory_order_relaxed);
-}
 
 /** ENTRY_COUNT if the hook does not stand in for `name`. */
 enum entry_id entry_find(const char *name);

@@ -96,5 +96,4 @@ context_bind(void *egl_display, void *handle)
 	release_locked(hook_thread.context);
 	hook_thread.context = context;
 	hook_unlock();
-	thread_end_shortcuts();
 }

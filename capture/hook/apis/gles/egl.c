@@ -244,8 +244,7 @@ hooked_eglClientWaitSync(void *display, void *sync, EGLint flags,
 			 uint64_t timeout)
 {
 	struct gl_call call;
-	__typeof__(&hooked_eglClientWaitSync) target =
-		gl_call_begin_slowly(&call);
+	__typeof__(&hooked_eglClientWaitSync) target = gl_call_begin(&call);
 	EGLint status;
 
 	if (call.is_recorded)
@@ -260,7 +259,7 @@ EGLBoolean
 hooked_eglWaitClient(void)
 {
 	struct gl_call call;
-	__typeof__(&hooked_eglWaitClient) target = gl_call_begin_slowly(&call);
+	__typeof__(&hooked_eglWaitClient) target = gl_call_begin(&call);
 	EGLBoolean succeeded;
 
 	if (call.is_recorded)

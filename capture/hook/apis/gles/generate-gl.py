@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 """Prints gl.def, the hook's list of GL functions, from the Khronos registry.
 
-    capture/hook/apis/gles/generate-gl.py /usr/share/khronos-api/gl.xml > capture/hook/apis/gles/gl.def
+    python3 generate-gl.py /usr/share/khronos-api/gl.xml > gl.def
 
 The result is kept in the repository, so a build needs neither Python nor the
 registry. Run this again after changing WATCHED or EXTENSIONS.
@@ -17,8 +17,6 @@ EXTENSIONS = """
     glMapBufferRangeEXT glMultiDrawArraysEXT glMultiDrawElementsEXT
     glProgramBinaryOES glTexImage3DOES glTexSubImage3DOES glUnmapBufferOES
 """.split()
-
-COMMONEST_DRAWS = ("glDrawArrays", "glDrawElements")
 
 # What to run before the call (see gl.h), and the functions that it fits.
 WATCHED = {
@@ -49,7 +47,7 @@ WATCHED = {
     "gl_watch_upload(&call, 0)": """
         glGenerateMipmap glTexStorage2D glTexStorage3D glMapBufferOES
         glUnmapBuffer glUnmapBufferOES""",
-    "gl_watch_buffer(&call, size, data != NULL)": "glBufferData glBufferSubData",
+    "gl_watch_upload(&call, data ? size : 0)": "glBufferData glBufferSubData",
     "gl_watch_map(&call, length, access)": "glMapBufferRange glMapBufferRangeEXT",
     "gl_watch_sync(&call)": "glReadPixels glReadnPixels",
     "gl_watch_fence(&call, timeout)": "glClientWaitSync",
@@ -67,11 +65,6 @@ WATCHED = {
 
 # Applications call these after a swap too, and then go idle.
 HOUSEKEEPING = ("glGet", "glIs", "glDelete", "glFlush", "glFenceSync")
-
-# Functions whose arguments travel alike share one handler, to keep the hook small.
-SHAPE_TYPES = {"v": "void", "i": "uint32_t", "l": "uint64_t", "f": "float", "p": "void *"}
-LETTERS = {"void": "v", "GLfloat": "f", "GLuint64": "l", "GLintptr": "p", "GLsizeiptr": "p",
-           **dict.fromkeys(["GLbitfield", "GLboolean", "GLenum", "GLint", "GLsizei", "GLuint"], "i")}
 
 POINTER_TYPES = {"GLsync", "GLDEBUGPROC", "GLeglImageOES"}
 
@@ -94,18 +87,6 @@ def signature(result, parameters):
     return f"{'VOID' if result == 'void' else 'VALUE'}, {result}, ({declared}), ({passed})"
 
 
-def letter_of(kind):
-    return "p" if "*" in kind else LETTERS[kind]
-
-
-def shape_of(result, parameters):
-    """Its name and signature, with only what the calling convention sees."""
-    letters = [letter_of(kind) for kind, _ in parameters]
-    plain = [(SHAPE_TYPES[letter], f"{letter}{at}") for at, letter in enumerate(letters)]
-    return (f"{letter_of(result)}_{''.join(letters) or 'v'}",
-            signature(SHAPE_TYPES[letter_of(result)], plain))
-
-
 def main(registry_path):
     registry = ElementTree.parse(registry_path).getroot()
     commands = {each.find("proto/name").text: each
@@ -114,24 +95,15 @@ def main(registry_path):
              registry.findall("feature[@api='gles2']/require/command")}
     watches = {name: watch for watch, group in WATCHED.items()
                for name in group.split()}
-    shapes = {}
-    rows = []
+    print("/* SPDX-License-Identifier: MIT */")
+    print("/* Made by generate-gl.py from the Khronos registry, gl.xml. Do not edit. */")
     for name in sorted(names | set(EXTENSIONS) | set(watches)):
         result = type_of(commands[name].find("proto"))
         parameters = [(type_of(each), each.find("name").text)
                       for each in commands[name].findall("param")]
-        if name in watches:
-            kind = "GL_DRAW" if name in COMMONEST_DRAWS else "GL_WATCHED"
-            rows.append(f"{kind}({name}, {signature(result, parameters)}, {watches[name]})")
-            continue
-        shape, shapes[shape] = shape_of(result, parameters)
-        opens_frame = str(not name.startswith(HOUSEKEEPING)).lower()
-        rows.append(f"GL_COUNTED({name}, {shapes[shape]}, {shape}, {opens_frame})")
-    print("/* SPDX-License-Identifier: MIT */")
-    print("/* Made by generate-gl.py from the Khronos registry, gl.xml. Do not edit. */")
-    for shape in sorted(shapes):
-        print(f"GL_SHAPE({shape}, {shapes[shape]})")
-    print("\n".join(rows))
+        opens_frame = name in watches or not name.startswith(HOUSEKEEPING)
+        print(f"GL_HOOKED({name}, {signature(result, parameters)}, "
+              f"{str(opens_frame).lower()}, {watches.get(name, 'UNWATCHED')})")
 
 
 if __name__ == "__main__":

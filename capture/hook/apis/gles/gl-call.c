@@ -17,26 +17,11 @@ gl_call_time(struct gl_call *call, enum gl_call_kind kind, GLuint object)
 	call->object = object;
 	call->image.bytes = 0;
 	hook_thread.in_timed_call = true;
-	thread_end_shortcuts();
 	call->start_ns = clock_now_ns();
 }
 
-static bool
-is_drawing(void)
-{
-	return hook_thread.work.first_call.wall_ns != 0;
-}
-
-static void
-allow_counting(void)
-{
-	hook_thread.only_count =
-		is_drawing() &&
-		!(hook_modes() & (HOOK_MODE_CALLS | HOOK_MODE_PER_DRAW));
-}
-
 void *
-gl_call_begin_slowly(struct gl_call *call)
+gl_call_begin(struct gl_call *call)
 {
 	void *target;
 
@@ -50,12 +35,12 @@ gl_call_begin_slowly(struct gl_call *call)
 		return target;
 	if (call->id >= ENTRY_FIRST_GL)
 		hook_thread.work.gl_calls++;
-	if (!is_drawing() && entries[call->id].opens_frame) {
+	if (hook_thread.work.first_call.wall_ns == 0 &&
+	    entries[call->id].opens_frame) {
 		hook_thread.in_timed_call = true;
 		frame_open();
 		hook_thread.in_timed_call = false;
 	}
-	allow_counting();
 	if (hook_modes() & HOOK_MODE_CALLS)
 		gl_call_time(call, GL_CALL_PLAIN, 0);
 	return target;
@@ -116,8 +101,8 @@ measure_draw(GLuint program, int64_t issued_ns)
 	profile_add_draw(program, frame_wait_for_gpu(issued_ns) - issued_ns);
 }
 
-void
-gl_call_end_timed(struct gl_call *call)
+static void
+end_timed(struct gl_call *call)
 {
 	int saved_errno = errno;
 	int64_t now_ns = clock_now_ns();
@@ -136,6 +121,12 @@ gl_call_end_timed(struct gl_call *call)
 	hook_thread.in_timed_call = false;
 	if (call->kind == GL_CALL_FRAME_END)
 		frame_end_swap(&call->swap, true);
-	allow_counting();
 	errno = saved_errno;
+}
+
+void
+gl_call_end(struct gl_call *call)
+{
+	if (call->kind != GL_CALL_UNTIMED)
+		end_timed(call);
 }

@@ -7,12 +7,6 @@
 #include "capture/hook/apis/gles/gl.h"
 #include "capture/hook/apis/gles/primitives.h"
 
-/*
- * Toolkits update small buffers many times a frame, and on an i.MX6 timing
- * one takes two system calls. Their bytes still count.
- */
-#define TIMED_BUFFER_BYTES 4096
-
 /* Past any GL's limits; keeps the sums of a wrong call from overflowing. */
 #define IMAGE_SIDE_MAX 65536
 
@@ -39,23 +33,18 @@ gl_watch_draw(struct gl_call *call, GLenum mode, GLsizei count,
 {
 	const struct gl_context *context = hook_thread.context;
 	GLuint program = context ? context->program : 0;
-	bool is_first = context_is_fresh(context, program);
 
 	hook_thread.work.draw_calls++;
-	if (mode < DRAW_MODE_COUNT && instances > 0)
-		count_primitives(&draw_modes[mode], count, (uint32_t)instances);
-	if (is_first || !hook_thread.only_count)
-		time_draw(call, program, is_first);
-	else
-		hook_thread.only_count_modes = DRAW_MODE_COUNT;
+	count_primitives(mode, count, instances);
+	time_draw(call, program, context_is_fresh(context, program));
 }
 
 void
 gl_watch_draws(struct gl_call *call, GLenum mode, const GLsizei *counts,
 	       GLsizei draws)
 {
-	for (GLsizei i = 0; counts && mode < DRAW_MODE_COUNT && i < draws; i++)
-		count_primitives(&draw_modes[mode], counts[i], 1);
+	for (GLsizei i = 0; counts && i < draws; i++)
+		count_primitives(mode, counts[i], 1);
 	gl_watch_draw(call, mode, 0, 0);
 }
 
@@ -132,15 +121,6 @@ gl_watch_image(struct gl_call *call, const void *pixels, GLsizei width,
 
 	gl_watch_upload(call, bytes);
 	call->image = (struct gl_image){ pixels, width, height, bytes };
-}
-
-void
-gl_watch_buffer(struct gl_call *call, GLsizeiptr bytes, bool has_data)
-{
-	if (bytes >= TIMED_BUFFER_BYTES)
-		gl_watch_upload(call, has_data ? bytes : 0);
-	else if (has_data && bytes > 0)
-		hook_thread.totals[TOTAL_UPLOAD_BYTES] += bytes;
 }
 
 void

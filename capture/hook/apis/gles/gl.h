@@ -5,8 +5,8 @@
 #include "capture/hook/loading/entry.h"
 
 /*
- * A GL call that needs more than counting. Its handler runs gl_call_begin(),
- * the gl_watch_ function that gl.def names, the call, and gl_call_end().
+ * A GL call of the application's. Its handler runs gl_call_begin(),
+ * any gl_watch_ function that gl.def names, the call, and gl_call_end().
  */
 
 enum gl_call_kind {
@@ -41,30 +41,9 @@ struct gl_call {
 	struct swap swap;
 };
 
-void *gl_call_begin_slowly(struct gl_call *call);
-void gl_call_end_timed(struct gl_call *call);
-
-/** Returns the function to call. */
-static inline void *
-gl_call_begin(struct gl_call *call)
-{
-	void *target = entry_target_at(hook_thread.entry_slot);
-
-	if (!hook_thread.only_count || !target)
-		return gl_call_begin_slowly(call);
-	call->id = hook_thread.entry_slot / ENTRY_ROUTES;
-	call->is_recorded = true;
-	call->kind = GL_CALL_UNTIMED;
-	hook_thread.work.gl_calls++;
-	return target;
-}
-
-static inline void
-gl_call_end(struct gl_call *call)
-{
-	if (call->kind != GL_CALL_UNTIMED)
-		gl_call_end_timed(call);
-}
+/** Counts the call, and returns the function that it goes on to. */
+void *gl_call_begin(struct gl_call *call);
+void gl_call_end(struct gl_call *call);
 
 void gl_call_time(struct gl_call *call, enum gl_call_kind kind, GLuint object);
 
@@ -77,7 +56,6 @@ void gl_watch_draws(struct gl_call *call, GLenum mode, const GLsizei *counts,
 void gl_watch_image(struct gl_call *call, const void *pixels, GLsizei width,
 		    GLsizei height, int pixel_bytes, GLsizei depth);
 void gl_watch_upload(struct gl_call *call, int64_t bytes);
-void gl_watch_buffer(struct gl_call *call, GLsizeiptr bytes, bool has_data);
 void gl_watch_map(struct gl_call *call, GLsizeiptr bytes, GLbitfield access);
 void gl_watch_sync(struct gl_call *call);
 void gl_watch_fence(struct gl_call *call, uint64_t timeout_ns);
