@@ -208,8 +208,19 @@ dump_vendor(gzFile file, struct vpd_error *error)
 	return fits;
 }
 
+/* Any part of a property in XML may hold a command's arguments. */
 static void
-print_lines(gzFile file)
+print_line(uint64_t offset, char *line, bool is_xml)
+{
+	const bool is_hidden = is_xml && (line[strspn(line, " \t")] != '<' ||
+					  strstr(line, "property"));
+
+	printf(OFFSET "%s\n", offset,
+	       is_hidden ? "(see below)" : vpd_printable(line, true));
+}
+
+static void
+print_lines(gzFile file, bool is_xml)
 {
 	struct vpd_input *input = vpd_input_create(file);
 	char line[MAX_LINE_BYTES + 1] = "";
@@ -227,15 +238,14 @@ print_lines(gzFile file)
 				continue;
 			line[size] = '\0';
 			if (size > 0)
-				printf(OFFSET "%s\n", start,
-				       vpd_printable(line, true));
+				print_line(start, line, is_xml);
 			start = input->offset + i + 1;
 			size = 0;
 		}
 	}
 	line[size] = '\0';
 	if (size > 0)
-		printf(OFFSET "%s\n", start, vpd_printable(line, true));
+		print_line(start, line, is_xml);
 	free(input);
 }
 
@@ -245,9 +255,7 @@ dump_text(gzFile file, const struct vpd_format *format,
 {
 	const bool read = format->read(file, recording, error);
 
-	/* The lines of our own XML may hold a command's arguments. */
-	if (strcmp(format->name, "xml") != 0)
-		print_lines(file);
+	print_lines(file, strcmp(format->name, "xml") == 0);
 	puts("read as:");
 	return read;
 }

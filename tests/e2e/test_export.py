@@ -268,12 +268,13 @@ class ExportPerfetto(formats.TestCase):
 
 class ExportCommand(formats.TestCase):
     def test_a_failed_export_leaves_the_old_file_and_no_other(self):
-        self.write("old", "out")
         for form in ("vpd", "csv", "xml", "perfetto"):
+            old = self.export(SYSTEM, form, name="out").read_bytes()
             result = self.vivscope("export", RECORDING, "--format", form, "-o", "out", status=2,
                                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)))
             self.assertIn("out: File too large", result.stderr)
-            self.assertEqual([(each.name, each.read_text()) for each in self.dir.iterdir()], [("out", "old")])
+            self.assertEqual([(each.name, each.read_bytes()) for each in self.dir.iterdir()], [("out", old)])
+            (self.dir / "out").unlink()
 
     def test_mistakes_are_named(self):
         self.write(RECORDING.read_bytes())
@@ -317,6 +318,7 @@ class Dump(formats.TestCase):
             lines = re.findall(r"^ *(\d+)  (.*)", self.vivscope("dump", path).stdout, re.M)
             self.assertEqual(len(lines), data.count(b"\n"))
             for offset, line in lines:
+                line = "  <property" if line == "(see below)" else line
                 self.assertTrue(data[int(offset):].startswith(line.encode()), line)
 
     def test_an_unknown_file_gives_its_first_bytes_and_no_escape_reaches_the_terminal(self):

@@ -54,7 +54,7 @@ class Limits(formats.TestCase):
             ("limit of 16 MiB", vpdx.file(vpdx.block(one, inflated_bytes=2**32 - 1))),
             ("stated size", vpdx.file(vpdx.block(bytes(64 * MIB), inflated_bytes=100))),
             ("text .* limit of 262144", vpdx.file(vpdx.block(vpdx.section(vpdx.TEXT, b"x" * 262145)))),
-            ("surfaces .* limit of 4096", vpdx.file(vpdx.block(b"".join(map(vpdx.surface, range(1, 4097)))))),
+            ("surfaces .* limit of 65536", vpdx.file(vpdx.block(b"".join(map(vpdx.surface, range(1, 65537)))))),
             ("4096 rows a section", vpdx.file(vpdx.block(one + vpdx.frames(4097)))),
             ("1024 columns", vpdx.file(vpdx.block(one + vpdx.frames(1, 1025)))),
             ("4194304 cells a block", vpdx.file(vpdx.block(one + vpdx.frames(4096, 1000) * 2))))
@@ -100,7 +100,7 @@ class Limits(formats.TestCase):
             ("or 8 MiB", xml_table('<row name="' + "x" * 20 * MIB)),
             ("text is past the limit of 262144", xml_table(f'<row name="{"x" * 262145}"/>')),
             ("limit of 1024 columns", xml_table(each('<row counter_0x4#="1"/>', 1025))),
-            ("limit of 4096", xml(each('<stream id="#" kind="surface"/>', 4096))),
+            ("limit of 65536", xml(each('<stream id="#" kind="surface"/>', 65536))),
             ("limit of 256", xml('<stream id="0" kind="system">'
                                  + each('<property name="#" value=""/>', 257) + "</stream>")),
             ("limit of 73 years", xml_table(f'<row time="{2**62}"/>')))

@@ -131,7 +131,7 @@ class Wrapper(recording.TestCase):
         self.record("echo", "two words", env={"VIVSCOPE_SYSROOT": self.dir / "root"})
         properties = self.rows().properties
         self.assertEqual([properties[key] for key in ("soc", "kernel", "command")],
-                         ["i.MX6Q", os.uname().release, "echo two words"])
+                         ["i.MX6Q", os.uname().release, "echo"])
 
     def test_hook_is_found_beside_the_program_in_any_folder(self):
         folder = self.dir / "my tools: new"

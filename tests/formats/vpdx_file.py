@@ -22,6 +22,11 @@ def surface(number):
     return section(STREAM, varint(number) + varint(SURFACE))
 
 
+def system(**properties):
+    texts = [text.encode() for pair in properties.items() for text in pair]
+    return section(STREAM, varint(0) + varint(0) + b"".join(varint(len(text)) + text for text in texts))
+
+
 def frames(rows, columns=1):
     """Frames of surface 1. Every cell is 0, which takes no bytes."""
     return section(TABLE, varint(1) + varint(FRAMES) + varint(rows) + b"\1\0\0" * columns)

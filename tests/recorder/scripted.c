@@ -94,6 +94,34 @@ finish_frames(const char *count)
 	}
 }
 
+/* Each has two frames and is destroyed. The first surface waits meanwhile. */
+static void
+open_pop_ups(const char *count)
+{
+	static const EGLint size[] = { EGL_WIDTH, 1, EGL_HEIGHT, 1, EGL_NONE };
+	EGLContext context = eglGetCurrentContext();
+	EGLDisplay display = pbuffer.display;
+	EGLint wanted[] = { EGL_CONFIG_ID, 0, EGL_NONE };
+	EGLConfig config;
+	EGLint found;
+
+	eglQuerySurface(display, pbuffer.surface, EGL_CONFIG_ID, &wanted[1]);
+	eglChooseConfig(display, wanted, &config, 1, &found);
+	for (int i = number(count); i > 0; i--) {
+		EGLSurface pop_up =
+			eglCreatePbufferSurface(display, config, size);
+
+		if (!eglMakeCurrent(display, pop_up, pop_up, context))
+			errx(1, "cannot open a pop-up");
+		for (int frame = 0; frame < 2; frame++)
+			eglSwapBuffers(display, pop_up);
+		eglMakeCurrent(display, pbuffer.surface, pbuffer.surface,
+			       context);
+		eglDestroySurface(display, pop_up);
+		usleep((useconds_t)pace_us);
+	}
+}
+
 static void
 send_signal(const char *value)
 {
@@ -226,23 +254,15 @@ static const struct {
 	const char *name;
 	void (*run)(const char *value);
 } steps[] = {
-	{ "pace", set_pace },
-	{ "frames", draw_frames },
-	{ "until", draw_until },
-	{ "await", await_file },
-	{ "finishes", finish_frames },
-	{ "signal", send_signal },
-	{ "exit", leave },
-	{ "user", become_user },
-	{ "fork", fork_and_draw },
-	{ "exec", exec_the_rest },
-	{ "garble", garble_ring },
-	{ "truncate", truncate_ring },
-	{ "compute", compute },
-	{ "sleep", sleep_for },
-	{ "events", wait_for_events },
-	{ "lock", wait_on_lock },
-	{ "read", read_fifo },
+	{ "pace", set_pace },          { "frames", draw_frames },
+	{ "until", draw_until },       { "await", await_file },
+	{ "finishes", finish_frames }, { "pop-ups", open_pop_ups },
+	{ "signal", send_signal },     { "exit", leave },
+	{ "user", become_user },       { "fork", fork_and_draw },
+	{ "exec", exec_the_rest },     { "garble", garble_ring },
+	{ "truncate", truncate_ring }, { "compute", compute },
+	{ "sleep", sleep_for },        { "events", wait_for_events },
+	{ "lock", wait_on_lock },      { "read", read_fifo },
 	{ "worker", start_worker },
 };
 

@@ -185,10 +185,12 @@ static void
 surfaces_past_the_limit_get_one_note(void **state)
 {
 	struct collector collector = { .batch = vpd_recording_create(),
+				       .keeps_every_stream = true,
 				       .last_frame = INT64_MAX };
 	struct recorded_process process = { .name = (char[]){ "test" } };
 
-	for (uint32_t i = 1; i <= VPD_MAX_STREAMS + 10; i++) {
+	collector.batch->highest_id = VPD_MAX_STREAMS - 100;
+	for (uint32_t i = 1; i <= 200; i++) {
 		struct hook_row row;
 
 		hook_row_init(&row, VPD_TABLE_FRAMES,
@@ -198,10 +200,13 @@ surfaces_past_the_limit_get_one_note(void **state)
 	}
 	assert_non_null(
 		vpd_recording_add_stream(collector.batch, VPD_STREAM_GPU));
+	assert_true(collector.batch->highest_id < VPD_MAX_STREAMS);
+	assert_true(vpd_recording_lost_frames(collector.batch));
+	/* The note, and the mark of the loss. */
 	assert_int_equal(vpd_table_rows(vpd_stream_table(
 				 vpd_recording_system(collector.batch),
 				 VPD_TABLE_EVENTS)),
-			 1);
+			 2);
 	free(process.streams);
 	vpd_recording_destroy(collector.batch);
 }

@@ -38,9 +38,7 @@ fail(const struct reader *reader, const char *why)
 static bool
 within_limit(const struct reader *reader, bool within)
 {
-	return within ||
-	       fail(reader,
-		    "more surfaces than the limit of 4095 that draw, or 65536 in all");
+	return within || fail(reader, "more surfaces than the limit of 65536");
 }
 
 static int64_t
