@@ -48,6 +48,7 @@ forget_surface(struct wl_listener *listener, void *resource)
 	struct client_surface **link = &surfaces;
 
 	(void)resource;
+	hook_emit_closed(surface->latest.key);
 	hook_lock();
 	while (*link != surface)
 		link = &(*link)->next;
@@ -94,6 +95,7 @@ describe_process(uint32_t key, pid_t pid)
 	char path[32];
 	char command[256] = "";
 	const char *slash;
+	char *arguments;
 	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%d/cmdline", (int)pid);
@@ -102,6 +104,10 @@ describe_process(uint32_t key, pid_t pid)
 		snprintf(command, sizeof(command), "unknown client");
 	if (fd >= 0)
 		close(fd);
+	/* A program that sets its title may join its arguments to its name. */
+	arguments = strstr(command, " -");
+	if (arguments)
+		*arguments = '\0';
 	slash = strrchr(command, '/');
 	hook_emit_property(key, VPD_KEY_PROCESS, slash ? slash + 1 : command);
 	describe_number(key, VPD_KEY_PID, pid);

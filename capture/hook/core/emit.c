@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "capture/clock.h"
 #include "capture/hook/core/attach.h"
 #include "vpd/util.h"
 
@@ -277,6 +278,30 @@ hook_emit_not_measured(const char *what, const char *why, const char *fix)
 	hook_row_add_text(&row, VPD_NAME, what);
 	hook_row_add_text(&row, VPD_DETAIL, why);
 	hook_row_add_text(&row, VPD_FIX, fix);
+	hook_emit_row(&row);
+}
+
+void
+hook_emit_loss(const char *what, const char *why, const char *fix)
+{
+	struct hook_row row;
+
+	hook_row_init(&row, VPD_TABLE_EVENTS, 0, clock_now_ns());
+	hook_row_add(&row, VPD_KIND, VPD_EVENT_LOST);
+	hook_emit_row(&row);
+	hook_emit_not_measured(what, why, fix);
+}
+
+void
+hook_emit_closed(uint32_t key)
+{
+	struct hook_row row;
+
+	if (key == 0)
+		return;
+	hook_row_init(&row, VPD_TABLE_EVENTS, 0, clock_now_ns());
+	hook_row_add(&row, VPD_KIND, VPD_EVENT_CLOSED);
+	hook_row_add(&row, VPD_STREAM, key);
 	hook_emit_row(&row);
 }
 

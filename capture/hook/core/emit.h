@@ -90,5 +90,11 @@ void hook_emit_row(const struct hook_row *row);
 void hook_emit_property(uint32_t key, const char *name, const char *value);
 void hook_emit_not_measured(const char *what, const char *why, const char *fix);
 
+/** As hook_emit_not_measured(), where frames go unrecorded: no gate passes. */
+void hook_emit_loss(const char *what, const char *why, const char *fix);
+
+/** A stream's last row, after which the recorder forgets it. Ignores key 0. */
+void hook_emit_closed(uint32_t key);
+
 /** Tells the recorder where this thread is in its frame, and since when. */
 void hook_set_phase(uint32_t key, enum hook_phase phase, int64_t since_ns);

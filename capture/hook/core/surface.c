@@ -89,7 +89,7 @@ tell_table_full(void)
 	static atomic_flag has_told = ATOMIC_FLAG_INIT;
 
 	if (!atomic_flag_test_and_set(&has_told))
-		hook_emit_not_measured(
+		hook_emit_loss(
 			"frames of some surfaces",
 			"a process has more than 256 EGL surfaces at once",
 			"destroy the surfaces that are no longer used");
@@ -136,6 +136,7 @@ end_surface(struct surface *surface)
 		registry_for_each(entry, hook_modules)
 			if ((*entry)->surface_ending)
 				(*entry)->surface_ending(&surface->public);
+	hook_emit_closed(surface->public.key);
 	if (hook_thread.recent == surface) {
 		hook_thread.recent = NULL;
 		hook_set_phase(0, HOOK_PHASE_BEFORE_GL, 0);
