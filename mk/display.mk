@@ -38,7 +38,7 @@ $(QT_SCENE): tests/display/qt-scene.cpp $(STANDIN_EGL)
 	$(CXX) -std=c++17 -Wall -Wextra -fPIC $< $(STANDIN_EGL_LIBS) \
 		$(shell $(PKG_CONFIG) --cflags --libs Qt6Quick) -o $@
 
-.PHONY: demo demo-programs accuracy accuracy-programs
+.PHONY: demo demo-programs accuracy accuracy-busy accuracy-programs freeze
 demo-programs: all $(PLANTER)
 accuracy-programs: demo-programs $(STANDIN_COMPOSITOR)
 test-programs: accuracy-programs $(QT_SCENE)
@@ -51,7 +51,16 @@ demo: deps-demo
 	@BUILD=$(BUILD) python3 tests/display/demo.py
 
 # ACCURACY="--help" lists the options.
-accuracy: deps
+accuracy: deps-demo
+	@$(MAKE) -s $(JOBS) all
+	@BUILD=$(BUILD) python3 tests/display/accuracy.py $(or $(ACCURACY),--held-out)
+
+# Against the stand-in's own log, in a live run of a minute.
+accuracy-busy: deps
 	@$(MAKE) -s $(JOBS) accuracy-programs
-	@BUILD=$(BUILD) python3 tests/display/accuracy.py $(ACCURACY)
-	@$(if $(ACCURACY),,BUILD=$(BUILD) python3 tests/galcore/busy.py)
+	@BUILD=$(BUILD) python3 tests/galcore/busy.py
+
+# FREEZE="SET [WORD...]" records a frozen set anew.
+freeze: deps
+	@$(MAKE) -s $(JOBS) accuracy-programs $(QT_SCENE)
+	@BUILD=$(BUILD) python3 tests/display/freeze.py $(FREEZE)

@@ -1,90 +1,69 @@
 # SPDX-License-Identifier: MIT
-"""Plants faults in a live program, and compares the report with the truth."""
+"""Scores the reports of a frozen set against the truth that its runs logged."""
 
 import argparse
-import random
-import shutil
+import json
+import os
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
-import truth
-from planted import BUILD, FULL_CLOCK_KHZ, MS, Frame, Run, record
-from setups import SETUPS
+import frozen
+import scoring
+from cases import BOARD_VERDICTS, CASES
+from planted import ROOT, vivscope
+from scoring import Score, found_percent, right_percent
 
+BOARD = "virtual-board"
 MIN_FOUND_PERCENT = 99
-MIN_RIGHT_PERCENT = 95
+MIN_RIGHT_PERCENT = 98
 MAX_INVENTED_PER_10000 = 1
 
-ACTIONS = ("compute", "worker-computes", "read", "lock", "hog", "compile", "slow-link",
-           "upload", "read-back", "finish", "sleep", "idle")
-NEED_NO_GL = {"compute", "worker-computes", "read", "lock", "hog", "sleep"}
-CALM_START_FRAMES = 30
-GAP_FRAMES = (8, 40)
-WORK_MS = (1, 4)
-FITTING_MS = (6, 10)
-LOW_CLOCK_KHZ = 396000
-FAULT_MS = (6, 70)
-FREEZE_MS = (100, 300)
-FREEZE_SHARE = 0.03
-IDLE_MS = (300, 500)
-EXTRA_VSYNCS = (1, 4)
-# With a frame's usual work, CPU and GPU each still fit the period.
-SERIALISED_MS = (8, 10)
+
+def names_in(group):
+    """Each starts with its kind. The virtual board's cases have no seeds to hold out."""
+    board = [f"{BOARD}.{name}" for name in BOARD_VERDICTS if group == "tuning"]
+    return list(CASES) + board
 
 
-def calm_frame(rng, slowdown=1.0, **fault):
-    return Frame(cpu_ns=int(rng.randint(*WORK_MS) * MS * slowdown),
-                 gpu_ns=rng.randint(*WORK_MS) * MS, **fault)
+def score_run(case, run):
+    misses = case.misses(run)
+    report = run.report(*case.options)
+    return (scoring.score(misses, case.surfaces(report))
+            + scoring.score_verdict(case.verdict or scoring.any_true_cause(misses), report["verdict"]))
 
 
-def low_clock_episode(rng):
-    """The governor slows a light load, and then comes a frame that would have fitted."""
-    slowdown = FULL_CLOCK_KHZ / LOW_CLOCK_KHZ
-    heavy_ns = int(rng.uniform(*FITTING_MS) * MS * slowdown)
-    return [calm_frame(rng, slowdown, action="cpu-clock", amount=LOW_CLOCK_KHZ),
-            *(calm_frame(rng, slowdown) for _ in range(GAP_FRAMES[0])),
-            calm_frame(rng, slowdown, action="compute-at-low-clock", amount=heavy_ns),
-            calm_frame(rng, action="cpu-clock", amount=FULL_CLOCK_KHZ)]
+def score_case(group, name):
+    if name in CASES:
+        run = frozen.load(CASES[name].setup, group, name)
+        recording, score = run.recording, score_run(CASES[name], run)
+    else:
+        job = name.removeprefix(f"{BOARD}.")
+        recording = ROOT / "fixtures" / BOARD / f"{job}.vpdx"
+        report = json.loads(vivscope("report", recording, "--json"))
+        score = scoring.score_verdict(BOARD_VERDICTS[job], report["verdict"])
+    score.errors = [f"{os.path.relpath(recording)}: {error}" for error in score.errors]
+    return score
 
 
-def random_fault(action, rng):
-    if action == "cpu-clock":
-        return low_clock_episode(rng)
-    if action == "serialised":
-        return [calm_frame(rng, action=action, amount=int(rng.uniform(*SERIALISED_MS) * MS))]
-    if action == "vsyncs":
-        return [calm_frame(rng, action=action, amount=rng.randint(*EXTRA_VSYNCS))]
-    if action == "idle":
-        return [calm_frame(rng, action=action, amount=rng.randint(*IDLE_MS) * MS, early=True)]
-    size_ms = rng.uniform(*(FREEZE_MS if rng.random() < FREEZE_SHARE else FAULT_MS))
-    return [calm_frame(rng, action=action, amount=int(size_ms * MS),
-                       early=action in NEED_NO_GL and rng.random() < 0.5)]
+def score_cases(group, names):
+    with ProcessPoolExecutor() as pool:
+        return dict(zip(names, pool.map(score_case, [group] * len(names), names)))
 
 
-def random_plan(setup, frames, seed):
-    """Frames of uneven cost, and each kind of fault in turn, in a random order."""
-    rng = random.Random(f"{seed} {setup.name}")
-    # Mesa's own Wayland swap does not wait for the stand-in GPU.
-    actions = [action for action in ACTIONS + setup.extra_actions
-               if not (setup.compositor and action == "finish")]
-    plan = [calm_frame(rng) for _ in range(CALM_START_FRAMES)]
-    waiting = []
-    while len(plan) < frames:
-        waiting = waiting or rng.sample(actions, len(actions))
-        plan += random_fault(waiting.pop(), rng)
-        plan += [calm_frame(rng) for _ in range(rng.randint(*GAP_FRAMES))]
-    return plan
-
-
-def score_run(run):
-    return truth.score(truth.misses_of(run), run.report()["surfaces"][0])
-
-
-def percent(part, whole):
-    return 100 * part / whole if whole else 100
+def shortfalls(score):
+    """Each target holds by vblanks and by stalls, so that long freezes hide nothing."""
+    for unit, matrix in (("missed vblanks", score.vblanks), ("stalls", score.stalls)):
+        if found_percent(matrix) < MIN_FOUND_PERCENT:
+            yield f"{found_percent(matrix):.2f}% of {unit} found, not {MIN_FOUND_PERCENT}%"
+        if right_percent(matrix) < MIN_RIGHT_PERCENT:
+            yield f"{right_percent(matrix):.2f}% of {unit} with the right cause, not {MIN_RIGHT_PERCENT}%"
+    if score.counts["invented"] * 10_000 >= MAX_INVENTED_PER_10000 * max(score.counts["frames"], 1):
+        yield (f"{score.counts['invented']} invented stalls in {score.counts['frames']} frames, "
+               f"not under {MAX_INVENTED_PER_10000} in 10,000")
 
 
 def print_row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+    print("| " + " | ".join(map(str, cells)) + " |")
 
 
 def print_header(*cells):
@@ -93,67 +72,66 @@ def print_header(*cells):
     print("|---" + "|--:" * (len(cells) - 1) + "|")
 
 
-def print_score(name, score):
-    print_row(name, score.frames, score.missed, f"{percent(score.found, score.missed):.1f}%",
-              f"{percent(score.right, score.missed):.1f}%", score.invented_stalls,
-              score.surplus_vblanks)
+def print_scores(scores):
+    print_header("Kind", "Frames", "Stalls", "Found", "Right cause", "Missed vblanks", "Found",
+                 "Right cause", "Invented stalls", "Surplus vblanks", "Right verdicts")
+    for name, score in scores.items():
+        shares = [cell for matrix in (score.stalls, score.vblanks) for cell in (
+            round(sum(matrix.values())),
+            *(f"{share(matrix):.1f}%" if matrix else "" for share in (found_percent, right_percent)))]
+        print_row(name, score.counts["frames"], *shares, score.counts["invented"],
+                  score.counts["surplus"],
+                  f"{score.counts['right_verdicts']} of {score.counts['verdicts']}")
 
 
 def print_matrix(matrix):
-    truths = sorted({cause for cause, _ in +matrix})
-    reported = sorted({cause for _, cause in +matrix},
-                      key=lambda cause: (cause not in truths, cause))
-    print_header("Truth \\ reported", *reported)
-    for cause in truths:
-        print_row(cause, *(matrix[cause, column] or "" for column in reported))
-
-
-def meets_targets(score):
-    return (percent(score.found, score.missed) >= MIN_FOUND_PERCENT
-            and percent(score.right, score.missed) >= MIN_RIGHT_PERCENT
-            and score.invented_stalls * 10_000 < MAX_INVENTED_PER_10000 * score.frames)
+    truths = sorted({cause for cause, _ in matrix if cause})
+    reported = sorted({cause for _, cause in matrix}, key=lambda cause: (cause not in truths, cause))
+    print_header("Stalls: truth \\ report", *reported)
+    for cause in truths + [None]:
+        print_row(cause or "not logged", *(round(matrix[cause, column]) or "" for column in reported))
 
 
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="run only stacks whose names hold one of these")
-    parser.add_argument("--frames", type=int, default=1500, help="at least, for each stack")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--folder", default="accuracy", help="for the runs, under the build folder")
-    parser.add_argument("--rescore", action="store_true",
-                        help="analyse the last runs again; give the same --frames and --seed")
+    parser.add_argument("words", nargs="*", help="only cases whose names hold one of these")
+    parser.add_argument("--held-out", dest="group", action="store_const", const="held-out",
+                        default="tuning", help="the set that is published, and never tuned on")
+    parser.add_argument("--cases", action="store_true", help="a row for each case, not each kind")
+    parser.add_argument("--matrix", action="store_true", help="which cause is taken for which")
     parser.add_argument("--errors", action="store_true", help="list every disagreement")
+    parser.add_argument("--truth", action="store_true", help="only list what really was missed")
     options = parser.parse_args()
-    options.setups = [setup for setup in SETUPS
-                      if not options.words or any(word in setup.name for word in options.words)]
-    if not options.setups:
-        parser.error(f"the stacks are {', '.join(setup.name for setup in SETUPS)}")
+    names = names_in(options.group)
+    options.names = [name for name in names
+                     if not options.words or any(word in name for word in options.words)]
+    if not options.names:
+        parser.error(f"the cases are {', '.join(names)}")
     return options
 
 
 def main():
     options = parse_options()
-    total = truth.Score()
-    print_header("Stack", "Frames", "Missed vblanks", "Found", "Right cause", "Invented stalls",
-                 "Surplus vblanks")
-    for setup in options.setups:
-        plan = random_plan(setup, options.frames, options.seed)
-        folder = BUILD / options.folder / setup.name
-        if not options.rescore:
-            shutil.rmtree(folder, ignore_errors=True)
-            record(setup, plan, folder)
-        score = score_run(Run(setup, plan, folder))
-        score.errors = [f"{setup.name}: {error}" for error in score.errors]
-        print_score(setup.name, score)
-        total += score
-    print_score("all", total)
-    print_matrix(total.matrix)
+    if options.truth:
+        for case in (CASES[name] for name in options.names if name in CASES):
+            for miss in case.misses(frozen.load(case.setup, options.group, case.name)):
+                print(f"{case.name}: frame {miss.frame}: {miss}")
+        return 0
+
+    scores = score_cases(options.group, options.names)
+    total = sum(scores.values(), Score())
+    rows = {}
+    for name, score in scores.items():
+        row = name if options.cases else name.partition(".")[0]
+        rows[row] = rows.get(row, Score()) + score
     if options.errors:
-        print("", *total.errors, sep="\n")
-    print(f"\nTargets: {MIN_FOUND_PERCENT}% found, {MIN_RIGHT_PERCENT}% with the right cause, under "
-          f"{MAX_INVENTED_PER_10000} invented stall in 10,000 frames: "
-          + ("met" if meets_targets(total) else "NOT MET"))
-    return 0 if meets_targets(total) else 1
+        print(*total.errors, sep="\n")
+    print_scores({**rows, "all": total})
+    if options.matrix:
+        print_matrix(total.stalls)
+    missed_targets = list(shortfalls(total))
+    print("\nTargets: " + (f"NOT MET: {'; '.join(missed_targets)}" if missed_targets else "met"))
+    return bool(missed_targets)
 
 
 if __name__ == "__main__":

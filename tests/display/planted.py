@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
-VIVSCOPE = BUILD / "bin/vivscope"
+VIVSCOPE = ROOT / os.environ.get("VIVSCOPE", BUILD / "bin/vivscope")
 PROGRAMS = BUILD / "tests/display"
 MS = 1_000_000
 FULL_CLOCK_KHZ = 996000
@@ -30,11 +30,14 @@ class Frame:
     early: bool = False
     cpu_ns: int = 2 * MS
     gpu_ns: int = 2 * MS
+    second: str = "none"
+    second_amount: int = 0
 
     def line(self):
         # A compositor's delay is planted in the compositor.
         action = "none" if self.action == "compositor" else self.action
-        return f"{self.cpu_ns} {self.gpu_ns} {action} {self.amount} {self.early:d}\n"
+        return (f"{self.cpu_ns} {self.gpu_ns} {action} {self.amount} {self.early:d} "
+                f"{self.second} {self.second_amount}\n")
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,10 @@ class Setup:
     def hz(self):
         return float(self.env.get("STANDIN_HZ", 60))
 
+    @property
+    def period_ns(self):
+        return int(1e9 / self.hz + 0.5)
+
 
 @dataclass
 class Run:
@@ -79,11 +86,11 @@ class Run:
         return json.loads(vivscope("report", self.recording, "--json", *options))
 
 
-def vivscope(*arguments, env=None, timeout=120):
+def vivscope(*arguments, env=None, timeout=120, cwd=None):
     result = subprocess.run(
         [VIVSCOPE, *map(str, arguments)], capture_output=True, text=True, check=False,
         env={**os.environ, **{key: str(value) for key, value in (env or {}).items()}},
-        timeout=timeout)
+        timeout=timeout, cwd=cwd)
     if result.returncode != 0:
         raise RuntimeError(f"vivscope {arguments[0]} ended with {result.returncode}:\n{result.stderr}")
     return result.stdout
@@ -128,12 +135,12 @@ def record_command(setup, command, folder, plan=()):
         vivscope("record", "-o", run.recording, *setup.options, "--", *command,
                  env={**MESA_ENV, "GALCORE_STANDIN": folder, **setup.env, **clock_env,
                       **display_env},
-                 timeout=120 + len(plan) / 5)
+                 timeout=120 + len(plan) / 5, cwd=folder)
     return run
 
 
 def record(setup, plan, folder):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "plan").write_text("".join(frame.line() for frame in plan))
-    command = [PROGRAMS / "planter", setup.loop, folder / "plan", folder / "frames.csv"]
+    command = [PROGRAMS / "planter", setup.loop, "plan", "frames.csv"]
     return record_command(setup, command, folder, plan)

@@ -1,178 +1,243 @@
 # SPDX-License-Identifier: MIT
-"""Which vblanks a run really missed and why, and how a report compares.
+"""Which vblanks a run of the planter really missed, and why.
 
-Misses come from the display's log, and causes from what the program measured
-of itself, so the machine's own noise is part of the truth.
+Misses come from the display's log. Delays are what was planted, at the length
+that the run measured, and the machine's own noise. A delay is a cause of a miss
+if the run, played again without it, misses less there.
 """
 
+import statistics
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import replace
+from typing import NamedTuple
 
 from planted import MS
+from replay import Cost, Stack, State
+from scoring import Cause, Miss
 
-CAUSE_OF_ACTION = {
-    "compute": "cpu", "worker-computes": "cpu", "read": "blocked", "lock": "blocked",
-    "hog": "preempted", "compile": "shader-compile", "slow-link": "shader-compile",
-    "slow-link-status": "shader-compile", "slow-first-draw": "shader-compile",
-    "upload": "upload", "slow-upload": "upload", "read-back": "gpu-sync", "finish": "gpu-sync",
-    "compute-at-low-clock": "cpu-clock", "serialised": "serialised", "sleep": "blocked",
-    "vsyncs": "paced",
+CPU, BLOCKED, PREEMPTED = Cause("cpu"), Cause("blocked"), Cause("preempted")
+SHADER, UPLOAD, GPU_SYNC = Cause("shader-compile"), Cause("upload"), Cause("gpu-sync")
+COMPOSITOR = Cause("compositor")
+# Time that no counter shows, as when the host pauses a guest or a thread wakes late.
+MACHINE = (PREEMPTED, Cause("unknown"))
+
+COMPUTING = {
+    "compute": CPU, "compile": SHADER, "slow-link": SHADER, "slow-link-status": SHADER,
+    "slow-first-draw": SHADER, "upload": UPLOAD, "slow-upload": UPLOAD, "read-back": GPU_SYNC,
+    "compute-at-low-clock": Cause("cpu-clock"), "serialised": Cause("serialised"),
 }
-NEVER_SLEEP = {"compute", "compile", "slow-link", "slow-link-status", "slow-first-draw", "upload",
-               "slow-upload", "read-back", "compute-at-low-clock", "serialised"}
-# A delay that was not planted and that no counter shows, such as the host pausing a guest.
-MACHINE = "machine"
-CAUSE_OF_COLUMN = {
-    "behind_others_ns": "gpu-contention", "wakeup_ns": "gpu-wakeup", "throttled_ns": "thermal",
-    "overslept_ns": MACHINE,
+WAITING = {
+    "worker-computes": Cause("cpu", "decoder"), "relay": Cause("cpu", "decoder"),
+    "process-computes": Cause("cpu", "indexer"), "finish": GPU_SYNC, "vsyncs": Cause("paced"),
+    **dict.fromkeys(("read", "write", "poll", "socket", "lock", "child", "sleep", "spin"), BLOCKED),
 }
-RIGHT_FOR_MACHINE = {"preempted", "unknown"}
-NOT_FOUND = "not found"
-QUEUE_FRAMES = 3  # no stand-in queues more
+ON_THE_GPU = {"behind_others_ns": Cause("gpu-contention", "rival"),
+              "wakeup_ns": Cause("gpu-wakeup"), "throttled_ns": Cause("thermal")}
+LEAST_DELAY_NS = MS // 4
 NOTICEABLE_NS = 3 * MS
+# A loaded board takes this long to fill its queue again.
+MEMORY_FRAMES = 16
+# No report could tell two delays apart that are this alike.
+TIE = 0.8
 
 
-@dataclass(frozen=True)
-class Miss:
-    frame: int  # the frame before which the display repeated
-    vblanks: int
-    cause: str
+class Delay(NamedTuple):
+    frame: int
+    causes: tuple
+    cost: Cost
+    is_planted: bool = True
+
+    @property
+    def length_ns(self):
+        return sum(self.cost)
+
+    def __str__(self):
+        return (f"{self.length_ns / MS:.1f} ms of {self.causes[0]}"
+                f"{'' if self.is_planted else ' by chance'} in frame {self.frame}")
 
 
-def lost_ns(spent, part):
-    """The time in a part that never sleeps which the thread neither used nor queued for."""
-    return spent[f"{part}_wall_ns"] - spent[f"{part}_cpu_ns"] - spent[f"{part}_runqueue_ns"]
+def action_delay(frame, action, amount, spent, part):
+    wall_ns, cpu_ns, runqueue_ns = (spent[f"{part}_{what}_ns"] for what in ("wall", "cpu", "runqueue"))
+    if action in COMPUTING:
+        return Delay(frame, (COMPUTING[action],), Cost(cpu_ns, amount * (action == "serialised")))
+    if action in WAITING:
+        length_ns = wall_ns - runqueue_ns
+        # Beyond what was asked for, a wait is the machine's doing.
+        is_exact = action not in ("finish", "vsyncs", "child")
+        return Delay(frame, (WAITING[action],), Cost(min(length_ns, amount) if is_exact else length_ns))
+    if action == "hog":
+        return Delay(frame, (PREEMPTED,), Cost(wall_ns))
+    if action == "gpu":
+        return Delay(frame, (Cause("gpu"),), Cost(gpu_ns=amount))
+    if action == "compositor":
+        return Delay(frame, (COMPOSITOR,), Cost(compose_ns=amount))
+    return Delay(frame, (), Cost())
 
 
-def delays_of(planned, spent, shown):
-    """What held one frame up, in nanoseconds by cause."""
-    delays = Counter(preempted=spent["runqueue_ns"],
-                     cpu=spent["cpu_ns"] - spent["action_cpu_ns"] - planned.cpu_ns)
-    delays[MACHINE] = lost_ns(spent, "work")
-    if planned.action in NEVER_SLEEP:
-        delays[CAUSE_OF_ACTION[planned.action]] += spent["action_cpu_ns"]
-        delays[MACHINE] += lost_ns(spent, "action")
-    elif planned.action in CAUSE_OF_ACTION:
-        delays[CAUSE_OF_ACTION[planned.action]] += (
-            spent["action_wall_ns"] - spent["action_runqueue_ns"])
-    if planned.action == "gpu":
-        delays["gpu"] += planned.amount
-    for column, cause in CAUSE_OF_COLUMN.items():
-        delays[cause] += shown.get(column, 0)
-    return delays
+def planted_delays(frame, planned, spent, shown):
+    return [action_delay(frame, planned.action, planned.amount, spent, "action"),
+            action_delay(frame, planned.second, planned.second_amount, spent, "second"),
+            *(Delay(frame, (cause,), Cost(gpu_ns=shown.get(column, 0)))
+              for column, cause in ON_THE_GPU.items())]
 
 
-def compositor_was_late(run, spent, shown, previous):
-    """Whether the frame was committed in time for an earlier vblank than it got."""
-    if not run.setup.compositor:
-        return False
-    period_ns = 1e9 / run.setup.hz
-    committed_ns = min(spent["end_ns"], shown["ready_ns"])
-    return committed_ns + run.setup.compositor.window_ns < previous["shown_ns"] + period_ns
+class History:
+    """Each frame's cost, the delays in it, and the state after it."""
+
+    def __init__(self, run):
+        self.stack = Stack(run.setup)
+        self.plan, self.spent, self.shown = run.plan, run.log("frames"), run.log("display")
+        first = self.shown[0]
+        self.states = [State(self.spent[0]["end_ns"], 0, first["ready_ns"],
+                             first.get("repaint_ns", first["ready_ns"]), first["shown_ns"])]
+        self.costs, self.delays = [Cost()], [[]]
+        compose_ns = run.setup.compositor.compose_ns if run.setup.compositor else 0
+        for frame in range(1, min(len(self.spent), len(self.shown))):
+            self.add_frame(frame, compose_ns)
+        self.add_noise()
+
+    def add_frame(self, frame, compose_ns):
+        planned, spent, shown = self.plan[frame], self.spent[frame], self.shown[frame]
+        delays = planted_delays(frame, planned, spent, shown)
+        if planned.action == "serialised" and self.stack.setup.loop == "wait-for-vsync":
+            # A vblank lies between the two, so each has a deadline of its own.
+            both = delays[0].cost
+            delays[:1] = [Delay(frame, (CPU,), Cost(both.thread_ns)),
+                          Delay(frame, (Cause("gpu"),), Cost(gpu_ns=both.gpu_ns))]
+        cost = Cost(gpu_ns=planned.gpu_ns + sum(delay.cost.gpu_ns for delay in delays),
+                    compose_ns=compose_ns + sum(delay.cost.compose_ns for delay in delays))
+        cost = self.stack.fit(self.states[-1], cost, spent["end_ns"] - spent["swap_wall_ns"], shown)
+        state = self.stack.play(self.states[-1], cost, shown["interval"])
+        if shown["frame"] != frame or state.shown_ns != shown["shown_ns"]:
+            raise RuntimeError(f"frame {frame} does not play again as it was logged")
+        self.states.append(state)
+        self.costs.append(cost)
+        self.delays.append(delays)
+
+    def unplanned_ns(self, frame):
+        planned = self.plan[frame]
+        return (self.costs[frame].thread_ns - self.spent[frame]["work_cpu_ns"]
+                - sum(delay.cost.thread_ns for delay in self.delays[frame])
+                - planned.amount * (planned.action == "idle"))
+
+    def add_noise(self):
+        frames = range(1, len(self.costs))
+        usual_thread_ns = statistics.median_low(map(self.unplanned_ns, frames))
+        usual_handover_ns = statistics.median_low(cost.handover_ns for cost in self.costs)
+        for frame in frames:
+            cost, spent = self.costs[frame], self.spent[frame]
+            lost = Cost(max(self.unplanned_ns(frame) - usual_thread_ns, 0),
+                        handover_ns=max(cost.handover_ns - usual_handover_ns, 0))
+            queued_ns = spent["runqueue_ns"] + self.spent[frame - 1]["swap_runqueue_ns"]
+            causes = (PREEMPTED,) if 2 * queued_ns > sum(lost) else MACHINE
+            if causes == MACHINE and spent.get("work_sleeps", 1):
+                causes += (BLOCKED,)  # as on a page fault
+            noise = [(causes, lost),
+                     ((CPU,), Cost(spent["work_cpu_ns"] - self.plan[frame].cpu_ns)),
+                     ((COMPOSITOR,), Cost(repaint_ns=cost.repaint_ns))]
+            delays = self.delays[frame] + [Delay(frame, *each, is_planted=False) for each in noise]
+            self.delays[frame] = [delay for delay in delays if delay.length_ns >= LEAST_DELAY_NS]
+
+    def missed_between(self, before, after, frame):
+        return ((after.shown_ns - before.shown_ns) // self.stack.period_ns
+                - max(1, self.shown[frame]["interval"]))
+
+    def missed(self, frame, without=()):
+        """The vblanks that are missed before a frame, had some delays not been."""
+        first = min((delay.frame for delay in without), default=frame)
+        before = after = self.states[first - 1]
+        for number in range(first, frame + 1):
+            cost = self.costs[number]
+            for delay in without:
+                cost = cost.less(delay.cost) if delay.frame == number else cost
+            before, after = after, self.stack.play(after, cost, self.shown[number]["interval"])
+        return max(self.missed_between(before, after, frame), 0)
+
+    def delays_from(self, first, frame):
+        return [delay for delays in self.delays[max(first, frame - MEMORY_FRAMES, 0):frame + 1]
+                for delay in delays]
+
+    def culprits(self, frame, delays):
+        """Those without which the least is missed, or else those that are enough alone."""
+        missed = self.missed(frame)
+        saved = {delay: missed - self.missed(frame, [delay]) for delay in delays}
+        most = max(saved.values(), default=0)
+        if most > 0:
+            best = [delay for delay in delays if saved[delay] == most]
+            tied_ns = TIE * max(delay.length_ns for delay in best)
+            return best + [delay for delay in delays
+                           if 0 < saved[delay] < most and delay.length_ns >= tied_ns]
+        if self.missed(frame, delays) >= missed:
+            return []
+        return [delay for delay in delays
+                if self.missed(frame, [other for other in delays if other is not delay])] or delays
+
+
+def worth_naming(delays):
+    """A little noise tips many a long frame over its deadline, and is no cause for that."""
+    delays = sorted(delays, key=lambda delay: -delay.length_ns)
+    return [delay for delay in delays if 2 * delay.length_ns >= delays[0].length_ns
+            or delay.is_planted and delay.length_ns >= NOTICEABLE_NS]
+
+
+def miss_of(frame, vblanks, delays, leeway=0):
+    causes = tuple(dict.fromkeys(cause for delay in delays for cause in delay.causes))
+    return Miss(frame, vblanks, causes, min((delay.frame for delay in delays), default=frame), leeway,
+                "; ".join(map(str, delays)))
+
+
+def miss_after_rest(history, frame):
+    """No vblank was due at an exact time, so only the time since the waking counts."""
+    delays = history.delays[frame]
+    late_ns = sum(delay.length_ns for delay in delays)
+    if late_ns < NOTICEABLE_NS:
+        return None
+    return miss_of(frame, max(late_ns // history.stack.period_ns - 1, 0), worth_naming(delays),
+                   leeway=3)
+
+
+def causes_of(history, frame, since):
+    """What made an earlier miss is asked about only if nothing planted since explains this one."""
+    recent = worth_naming(history.culprits(frame, history.delays_from(since, frame)))
+    noticeable = [delay for delay in recent if delay.length_ns >= NOTICEABLE_NS]
+    if any(delay.is_planted for delay in noticeable):
+        return recent
+    older = history.culprits(frame, history.delays_from(0, frame))
+    return list(dict.fromkeys(noticeable + worth_naming(recent + older)))
+
+
+def parts_of(history, frame, vblanks):
+    """A slow phase and a stall on top of it may each count some of a frame's misses."""
+    saved = {delay: vblanks - history.missed(frame, [delay]) for delay in history.delays[frame]
+             if delay.length_ns >= NOTICEABLE_NS}
+    return tuple((cause, count) for delay, count in saved.items() if 0 < count < vblanks
+                 for cause in delay.causes)
+
+
+def share_spells(plan, misses):
+    """The misses of a spell with the same fault in every frame count as one stall."""
+    def spell(miss):
+        planned = plan[min(miss.frame, len(plan) - 1)]
+        return (planned.action, planned.amount) if planned.amount and not planned.second_amount else miss
+
+    counts = Counter(map(spell, misses))
+    return [replace(miss, share=1 / counts[spell(miss)]) for miss in misses]
 
 
 def misses_of(run):
-    spent = run.log("frames")
-    shown = {row["frame"]: row for row in run.log("display")}
-    rows = list(shown.values())
+    history = History(run)
     misses = []
-    for previous, row in zip(rows, rows[1:]):
-        frame = row["frame"]
-        vblanks = row["vblank"] - previous["vblank"] - max(1, row["interval"])
-        if vblanks <= 0:
-            continue
-        # A delay that an earlier miss has paid for is not this one's cause.
-        paid = misses[-1].frame if misses and misses[-1].frame < frame - 2 else 0
-        delays = Counter()
-        for queued in range(max(paid + 1, frame - QUEUE_FRAMES), frame + 1):
-            delays |= delays_of(run.plan[queued], spent[queued], shown.get(queued, {}))
-        cause, delay_ns = max(delays.items(), key=lambda item: item[1], default=(MACHINE, 0))
+    for frame in range(1, len(history.costs)):
         if run.plan[frame].action == "idle":
-            # No vblank was due at any exact time, so a delay here is not counted.
-            if delay_ns > NOTICEABLE_NS:
-                misses.append(Miss(frame, 0, cause))
-            continue
-        if compositor_was_late(run, spent[frame], row, previous):
-            cause = "compositor"
-        elif delay_ns < NOTICEABLE_NS:
-            cause = MACHINE
-        misses.append(Miss(frame, vblanks, cause))
-    return misses
+            misses += filter(None, [miss_after_rest(history, frame)])
+        elif vblanks := history.missed(frame):
+            since = misses[-1].frame + 1 if misses else 0
+            misses.append(replace(miss_of(frame, vblanks, causes_of(history, frame, since)),
+                                  parts=parts_of(history, frame, vblanks)))
+    return share_spells(run.plan, misses)
 
 
-def was_quiet(run):
-    """Whether nothing but the plan held the program up."""
-    shown = {row["frame"]: row for row in run.log("display")}
-
-    def disturbed(planned, spent):
-        delays = delays_of(planned, spent, shown.get(spent["frame"], {}))
-        return planned.action != "hog" and delays["preempted"] + delays[MACHINE] > NOTICEABLE_NS
-
-    unexplained = sum(miss.cause == MACHINE for miss in misses_of(run))
-    is_steady = unexplained > len(run.plan) / 2  # the plan's own pace, and no accident
-    return ((is_steady or not unexplained)
-            and not any(map(disturbed, run.plan[1:], run.log("frames")[1:])))
-
-
-def is_right(truth, reported):
-    return reported == truth or (truth == MACHINE and reported in RIGHT_FOR_MACHINE)
-
-
-@dataclass
-class Score:
-    frames: int = 0
-    matrix: Counter = field(default_factory=Counter)  # (truth, reported): vblanks
-    invented_stalls: int = 0
-    surplus_vblanks: int = 0  # counted too high in a stall that is real
-    errors: list = field(default_factory=list)
-
-    @property
-    def missed(self):
-        return sum(self.matrix.values())
-
-    @property
-    def found(self):
-        return sum(count for (_, reported), count in self.matrix.items() if reported != NOT_FOUND)
-
-    @property
-    def right(self):
-        return sum(count for causes, count in self.matrix.items() if is_right(*causes))
-
-    def __add__(self, other):
-        return Score(self.frames + other.frames, self.matrix + other.matrix,
-                     self.invented_stalls + other.invented_stalls,
-                     self.surplus_vblanks + other.surplus_vblanks, self.errors + other.errors)
-
-
-def is_near(stall, miss):
-    """A stall names the frame at fault, which may lie back in the queue."""
-    return miss.frame - QUEUE_FRAMES <= stall["frame"] <= miss.frame + 1
-
-
-def score(misses, surface):
-    """Pairs each missed vblank with at most one that the report counts."""
-    result = Score(frames=surface["frames"])
-    stalls = [{**stall, "unpaired": stall["missed"] or 0} for stall in surface["stalls"]]
-    for miss in misses:
-        left = miss.vblanks
-        for stall in (stall for stall in stalls if is_near(stall, miss)):
-            paired = min(left, stall["unpaired"])
-            stall["unpaired"] -= paired
-            left -= paired
-            result.matrix[miss.cause, stall["cause"]] += paired
-            if paired and not is_right(miss.cause, stall["cause"]):
-                result.errors.append(f"{miss} is given as {stall['cause']}: {stall['evidence']}")
-        if left:
-            result.matrix[miss.cause, NOT_FOUND] += left
-            result.errors.append(f"{miss}: {left} not found")
-    for stall in (stall for stall in stalls if stall["unpaired"]):
-        near = [miss for miss in misses if is_near(stall, miss)]
-        if near and not all(miss.vblanks for miss in near):
-            continue
-        if near:
-            result.surplus_vblanks += stall["unpaired"]
-            result.errors.append(f"counted too high: {stall}")
-        else:
-            result.invented_stalls += 1
-            result.errors.append(f"invented: {stall}")
-    return result
+def disturbed_frames(run, by_ns=MS):
+    """How many the machine held up, by the program's own log."""
+    return sum(spent["runqueue_ns"] + spent["work_wall_ns"] - spent["work_cpu_ns"] > by_ns
+               for spent in run.log("frames")[1:])

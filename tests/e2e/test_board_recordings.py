@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Recordings from the virtual board keep their verdicts; their README has the truth."""
+"""Recordings from the virtual board keep their figures; their README has the truth."""
 
 from harness import FIXTURES, TestCase
 
@@ -7,19 +7,6 @@ from harness import FIXTURES, TestCase
 class BoardRecordings(TestCase):
     def frozen(self, name):
         return self.report(FIXTURES / "virtual-board" / f"{name}.vpdx")
-
-    def test_the_verdict_names_the_process_at_fault(self):
-        for name, cause, process in (
-                ("weston-egl-cpu-plain", "cpu", "egl-client"),
-                ("weston-egl-gpu-plain", "gpu", "egl-client"),
-                ("weston-compositor-traced", "compositor", "weston"),
-                ("qt-egl-gpu-traced", "gpu", "egl-client"),
-                ("qt-shm-cpu-plain", "cpu", "shm-client"),
-                ("qt-compositor-plain", "compositor", "qml")):
-            with self.subTest(name):
-                verdict = self.frozen(name)["verdict"]
-                self.assertEqual((verdict["cause"], verdict["process"]), (cause, process),
-                                 verdict["text"])
 
     def test_how_much_gpu_time_must_go(self):
         client, = (surface for surface in self.frozen("weston-egl-gpu-plain")["surfaces"]

@@ -6,7 +6,6 @@ import time
 
 import live
 import weston
-from live import despite_noise
 from planted import MS, Compositor, Frame, Setup
 from recording import Rows
 from setups import FENCES, KMS, framebuffer, opaque
@@ -57,22 +56,18 @@ class Kms(DisplayTimes):
         self.assertEqual([row["frame"] for row in self.calls(PAGE_FLIP)], list(range(FRAMES)))
         self.assert_presents_are_true(events, tolerance_ns=1000)
 
-    @despite_noise
     def test_select_after_the_flip(self):
         self.check("flip-select")
         self.assert_waits_fill_the_frames()
 
-    @despite_noise
     def test_a_blocking_read(self):
         self.check("flip-read")
         self.assert_waits_fill_the_frames()
 
-    @despite_noise
     def test_atomic_commits_and_epoll(self):
         self.check("atomic-epoll")
         self.assert_waits_fill_the_frames()
 
-    @despite_noise
     def test_poll_for_the_previous_flip(self):
         self.check("poll-flip", FRAMES - 1)
         self.assert_waits_fill_the_frames()
@@ -80,7 +75,6 @@ class Kms(DisplayTimes):
     def test_another_thread_reads_the_events(self):
         self.check("thread-flip", FRAMES - 1)
 
-    @despite_noise
     def test_vblank_waits(self):
         self.observe(Setup("", framebuffer(1), loop="wait-vblank"))
         self.assertEqual(len(self.calls(WAIT_FOR_VSYNC)), FRAMES - 1)
@@ -108,7 +102,6 @@ class Framebuffer(DisplayTimes):
     def test_pans_on_another_thread(self):
         self.assertFalse(self.check_pans(framebuffer(3, "fb-thread")))
 
-    @despite_noise
     def test_vsync_waits(self):
         self.observe(Setup("", framebuffer(1), loop="wait-for-vsync"))
         self.assertEqual(len(self.calls(WAIT_FOR_VSYNC)), FRAMES - 1)
@@ -120,24 +113,20 @@ class Wayland(DisplayTimes):
         self.observe(Setup("", loop="wayland", compositor=Compositor(clock=clock)))
         self.assert_presents_are_true(FRAMES - UNANSWERED_FRAMES, tolerance_ns=MS // 2)
 
-    @despite_noise
     def test_the_monotonic_clock(self):
         self.check_clock(time.CLOCK_MONOTONIC)
         self.assertEqual(self.properties["compositor"], "compositor")
         lead_ns = statistics.median(row.get("callback_lead", 0) for row in self.tables["presents"])
         self.assertAlmostEqual(lead_ns, Compositor().window_ns, delta=1.5 * MS)
 
-    @despite_noise
     def test_a_clock_with_another_base(self):
         self.check_clock(time.CLOCK_REALTIME)
 
-    @despite_noise
     def test_a_wait_for_the_frame_callback(self):
         self.observe(Setup("", loop="wayland-callback", compositor=Compositor()),
                      [Frame("interval", 0)] + [Frame()] * FRAMES)
         self.assert_waits_fill_the_frames()
 
-    @despite_noise
     def test_frames_that_are_never_shown(self):
         self.observe(Setup("", loop="wayland", compositor=Compositor()),
                      [Frame("interval", 0)] + [Frame()] * 2 * FRAMES)

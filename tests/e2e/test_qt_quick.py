@@ -3,8 +3,7 @@
 
 import live
 import planted
-import truth
-from live import despite_noise
+import scoring
 from planted import Compositor, Setup
 from setups import framebuffer
 
@@ -34,18 +33,14 @@ def gaps_of(run):
 class QtCases:
     setup = None
 
-    def was_quiet(self, run):
-        return len(gaps_of(run)) == 1
-
     def play(self, case):
         """Returns the surface, the longest gap on the display, and the stalls there."""
         folder = self.new_folder()
         run = planted.record_command(self.setup, [planted.PROGRAMS / "qt-scene", case], folder)
-        self.runs.append(run)
-        gap = truth.Miss(*max(gaps_of(run).items(), key=lambda item: item[1]), cause=case)
+        gap = scoring.Miss(*max(gaps_of(run).items(), key=lambda item: item[1]))
         self.assertGreater(gap.vblanks, FREEZE_VBLANKS / 2)
         surface = run.report()["surfaces"][0]
-        return surface, gap, [stall for stall in surface["stalls"] if truth.is_near(stall, gap)]
+        return surface, gap, [claim.entry for claim in scoring.claims_of(surface) if claim.is_near(gap)]
 
     def check_freeze(self, case, cause):
         surface, gap, stalls = self.play(case)
@@ -55,20 +50,16 @@ class QtCases:
         self.assertRegex(stalls[0]["evidence"], "qt-scene|main thread|GUI thread")
         return stalls[0]
 
-    @despite_noise
     def test_the_gui_thread_computes(self):
         self.check_freeze("compute", "cpu")
 
-    @despite_noise
     def test_the_gui_thread_sits_in_io(self):
         self.check_freeze("io", "blocked")
 
-    @despite_noise
     def test_a_busy_worker_is_not_blamed_for_io(self):
         stall = self.check_freeze("io-busy-worker", "blocked")
         self.assertNotIn("bystander", stall["evidence"])
 
-    @despite_noise
     def test_an_idle_scene_misses_nothing(self):
         self.assertEqual(self.play("idle")[2], [])
 

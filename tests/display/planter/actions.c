@@ -3,147 +3,17 @@
 #include <GLES2/gl2.h>
 #include <err.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <pthread.h>
-#include <sched.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 
 #include "tests/display/planter/planter.h"
 #include "tests/display/standin.h"
 #include "tests/display/timing.h"
 
-enum {
-	READ_END,
-	WRITE_END
-};
-
-static struct {
-	sem_t asked;
-	sem_t answered;
-	int answer_pipe[2];
-	int64_t length_ns;
-	int64_t runqueue_ns;
-	bool computes;
-	bool answers_by_pipe;
-} worker;
-
-static pid_t hog;
-static int hog_pipe[2];
-
-static void *
-serve(void *unused)
-{
-	pthread_setname_np(pthread_self(), "worker");
-	while (sem_wait(&worker.asked) == 0) {
-		if (worker.computes)
-			burn_cpu(worker.length_ns);
-		else
-			sleep_until(clock_now_ns() + worker.length_ns);
-		worker.runqueue_ns = thread_runqueue_ns();
-		if (!worker.answers_by_pipe)
-			sem_post(&worker.answered);
-		else if (write(worker.answer_pipe[WRITE_END], "", 1) != 1)
-			break;
-	}
-	return unused;
-}
-
-int64_t
-worker_runqueue_ns(void)
-{
-	return worker.runqueue_ns;
-}
-
-static void
-wait_for_worker(int64_t length_ns, bool computes, bool by_pipe)
-{
-	char answer;
-
-	worker.length_ns = length_ns;
-	worker.computes = computes;
-	worker.answers_by_pipe = by_pipe;
-	sem_post(&worker.asked);
-	if (!by_pipe)
-		sem_wait(&worker.answered);
-	else if (read(worker.answer_pipe[READ_END], &answer, 1) != 1)
-		err(EXIT_FAILURE, "worker");
-}
-
-static void
-hog_on_request(void)
-{
-	int64_t end_ns;
-
-	prctl(PR_SET_NAME, "hog");
-	close(hog_pipe[WRITE_END]);
-	while (read(hog_pipe[READ_END], &end_ns, sizeof(end_ns)) > 0)
-		while (clock_now_ns() < end_ns)
-			continue;
-	_exit(EXIT_SUCCESS);
-}
-
-void
-actions_init(void)
-{
-	pthread_t thread;
-
-	if (pipe(hog_pipe) < 0)
-		err(EXIT_FAILURE, "pipe");
-	hog = fork();
-	if (hog == 0)
-		hog_on_request();
-	if (hog < 0 || pipe(worker.answer_pipe) < 0)
-		err(EXIT_FAILURE, "helpers");
-	sem_init(&worker.asked, 0, 0);
-	sem_init(&worker.answered, 0, 0);
-	pthread_create(&thread, NULL, serve, NULL);
-}
-
 static void
 nothing(int64_t unused)
 {
-}
-
-static void
-compute_on_worker(int64_t length_ns)
-{
-	wait_for_worker(length_ns, true, false);
-}
-
-static void
-block_in_read(int64_t length_ns)
-{
-	wait_for_worker(length_ns, false, true);
-}
-
-static void
-block_on_lock(int64_t length_ns)
-{
-	wait_for_worker(length_ns, false, false);
-}
-
-/* Yielding to a hog on the same CPU needs no privilege, as priorities do. */
-static void
-lose_cpu(int64_t length_ns)
-{
-	const int64_t end_ns = clock_now_ns() + length_ns;
-	cpu_set_t allowed;
-	cpu_set_t one;
-
-	sched_getaffinity(0, sizeof(allowed), &allowed);
-	CPU_ZERO(&one);
-	CPU_SET((size_t)sched_getcpu(), &one);
-	sched_setaffinity(0, sizeof(one), &one);
-	sched_setaffinity(hog, sizeof(one), &one);
-	if (write(hog_pipe[WRITE_END], &end_ns, sizeof(end_ns)) < 0)
-		err(EXIT_FAILURE, "hog");
-	while (clock_now_ns() < end_ns)
-		sched_yield();
-	sched_setaffinity(0, sizeof(allowed), &allowed);
 }
 
 static void
@@ -224,15 +94,6 @@ wait_for_vsyncs(int64_t count)
 		wait_for_vsync();
 }
 
-/* An event loop to which no event comes. */
-static void
-idle(int64_t length_ns)
-{
-	struct pollfd events = { worker.answer_pipe[READ_END], POLLIN, 0 };
-
-	poll(&events, 1, (int)(length_ns / NS_PER_MS));
-}
-
 static void
 set_interval(int64_t vblanks)
 {
@@ -296,7 +157,14 @@ action_named(const char *name)
 		{ "cpu-clock", show_cpu_clock },
 		{ "compute-at-low-clock", burn_cpu },
 		{ "worker-computes", compute_on_worker },
+		{ "relay", compute_behind_relay },
+		{ "process-computes", compute_in_process },
 		{ "read", block_in_read },
+		{ "write", block_in_write },
+		{ "poll", block_in_poll },
+		{ "socket", block_on_socket },
+		{ "child", block_on_child },
+		{ "spin", spin_for_answer },
 		{ "lock", block_on_lock },
 		{ "hog", lose_cpu },
 		{ "compile", compile },
@@ -309,7 +177,7 @@ action_named(const char *name)
 		{ "slow-upload", slow_upload },
 		{ "sleep", sleep_on_timer },
 		{ "vsyncs", wait_for_vsyncs },
-		{ "idle", idle },
+		{ "idle", event_loop_run },
 		{ "interval", set_interval },
 		{ "gpu", standin_add_gpu_work },
 		{ "serialised", compute_and_render },

@@ -5,9 +5,9 @@
  * Animates a scene, does to each frame what the plan says, and logs what the
  * frame then really cost. A line of the plan is a frame:
  *
- *   CPU_NS GPU_NS ACTION AMOUNT EARLY
+ *   CPU_NS GPU_NS ACTION AMOUNT EARLY SECOND_ACTION AMOUNT
  *
- * With EARLY 1, the action comes before the frame's first GL call.
+ * With EARLY 1, the actions come before the frame's first GL call.
  */
 #include <GLES2/gl2.h>
 #include <fcntl.h>
@@ -26,6 +26,8 @@ struct step {
 	action_function *action;
 	int64_t amount;
 	int early;
+	action_function *second;
+	int64_t second_amount;
 };
 
 struct usage {
@@ -40,15 +42,18 @@ read_plan(const char *path, struct step *steps)
 	FILE *plan = fopen(path, "re");
 	struct step step;
 	char action[32];
+	char second[32];
 	size_t count = 0;
 
 	if (!plan)
 		err(EXIT_FAILURE, "%s", path);
 	while (count < MAX_FRAMES &&
-	       fscanf(plan, "%" SCNd64 "%" SCNd64 "%31s%" SCNd64 "%d",
+	       fscanf(plan,
+		      "%" SCNd64 "%" SCNd64 "%31s%" SCNd64 "%d%31s%" SCNd64,
 		      &step.cpu_ns, &step.gpu_ns, action, &step.amount,
-		      &step.early) == 5) {
+		      &step.early, second, &step.second_amount) == 7) {
 		step.action = action_named(action);
+		step.second = action_named(second);
 		steps[count++] = step;
 	}
 	if (!feof(plan))
@@ -71,12 +76,12 @@ thread_runqueue_ns(void)
 	return waited_ns;
 }
 
-/* The worker runs only while the render thread waits for it. */
+/* The helpers run only while the render thread waits for them. */
 static struct usage
 usage_now(void)
 {
 	return (struct usage){ clock_now_ns(), thread_cpu_ns(),
-			       thread_runqueue_ns() + worker_runqueue_ns() };
+			       thread_runqueue_ns() + helpers_runqueue_ns() };
 }
 
 static struct usage
@@ -124,17 +129,22 @@ open_window(const struct loop *loop)
 
 struct cost {
 	struct usage action;
-	struct usage work; /* the rest of the drawing, which never sleeps */
+	struct usage second;
+	struct usage work;  /* the rest of the drawing, which never sleeps */
+	struct usage drawn; /* the totals at its end */
 };
 
 static struct cost
 draw(const struct step *step, int64_t frame)
 {
+	event_loop_run(0);
 	if (!step->early)
 		scene_clear();
 
 	const struct usage start = usage_now();
 	step->action(step->amount);
+	const struct usage between = usage_now();
+	step->second(step->second_amount);
 	const struct usage acted = usage_now();
 
 	if (step->early)
@@ -142,8 +152,11 @@ draw(const struct step *step, int64_t frame)
 	burn_cpu(step->cpu_ns);
 	scene_draw(frame);
 	standin_add_gpu_work(step->gpu_ns);
-	return (struct cost){ usage_between(start, acted),
-			      usage_between(acted, usage_now()) };
+
+	const struct usage drawn = usage_now();
+	return (struct cost){ usage_between(start, between),
+			      usage_between(between, acted),
+			      usage_between(acted, drawn), drawn };
 }
 
 static void
@@ -166,7 +179,9 @@ animate(const struct loop *loop, const struct step *steps, size_t count,
 		fprintf(log, "%zu,%" PRId64, frame, end.wall_ns);
 		log_usage(log, usage_between(start, end));
 		log_usage(log, cost.action);
+		log_usage(log, cost.second);
 		log_usage(log, cost.work);
+		log_usage(log, usage_between(cost.drawn, end));
 		fputc('\n', log);
 		start = end;
 		if (loop->after_swap)
@@ -192,12 +207,12 @@ main(int argc, char **argv)
 
 	const struct loop *loop = loop_named(argv[1]);
 	const size_t count = read_plan(argv[2], steps);
-	actions_init();
+	helpers_start();
 	open_window(loop);
 	scene_init();
 	animate(loop, steps, count,
 		open_truth_log(
 			argv[3],
-			"frame,end_ns,wall_ns,cpu_ns,runqueue_ns,action_wall_ns,action_cpu_ns,action_runqueue_ns,work_wall_ns,work_cpu_ns,work_runqueue_ns"));
+			"frame,end_ns,wall_ns,cpu_ns,runqueue_ns,action_wall_ns,action_cpu_ns,action_runqueue_ns,second_wall_ns,second_cpu_ns,second_runqueue_ns,work_wall_ns,work_cpu_ns,work_runqueue_ns,swap_wall_ns,swap_cpu_ns,swap_runqueue_ns"));
 	return EXIT_SUCCESS;
 }

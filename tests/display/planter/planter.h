@@ -15,14 +15,31 @@ void scene_use_new_program(void);
 void scene_upload(void);
 void scene_read_back(void);
 
-/** Starts the threads and the process that faults need. Call before EGL. */
-void actions_init(void);
+/** Starts the threads and processes that faults need. Call before EGL. */
+void helpers_start(void);
 
-/** The time in all that the caller, or the worker, has waited for a CPU. */
+/** The time in all that the caller, or the helpers, have waited for a CPU. */
 int64_t thread_runqueue_ns(void);
-int64_t worker_runqueue_ns(void);
+int64_t helpers_runqueue_ns(void);
 
 typedef void action_function(int64_t amount);
+
+/* Waits for a helper that computes for so many nanoseconds. */
+action_function compute_on_worker;
+action_function compute_behind_relay;
+action_function compute_in_process;
+/* Waits of so many nanoseconds, in which nothing computes. */
+action_function block_in_read;
+action_function block_in_write;
+action_function block_in_poll;
+action_function block_on_socket;
+action_function block_on_lock;
+action_function block_on_child;
+action_function spin_for_answer;
+action_function lose_cpu;
+/** Waits for input, which comes after this long. Each frame looks with 0. */
+action_function event_loop_run;
+
 /** Ends the program if there is no such action. */
 action_function *action_named(const char *name);
 

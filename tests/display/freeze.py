@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: MIT
+"""Records cases anew, and replaces their files under fixtures/frozen."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import frozen
+import truth
+from cases import CASES
+from scenarios import SCENARIOS
+
+GROUPS = {"tuning": CASES, "held-out": CASES, "scenarios": SCENARIOS}
+MOST_RUNS = 20
+
+
+def freeze(group, case):
+    """The sets keep the machine's noise. A scenario is about one thing, so it must have none."""
+    for _ in range(MOST_RUNS):
+        with tempfile.TemporaryDirectory() as folder:
+            run = case.play(group, Path(folder))
+            if group != "scenarios" or not truth.disturbed_frames(run, truth.NOTICEABLE_NS):
+                return frozen.save(run, group, case.name)
+        print(f"{case.name} was disturbed, and is played again", flush=True)
+    raise RuntimeError(f"the machine is too busy for {case.name}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("group", choices=GROUPS)
+    parser.add_argument("words", nargs="*", help="only cases whose names hold one of these")
+    options = parser.parse_args()
+    for case in GROUPS[options.group].values():
+        if not options.words or any(word in case.name for word in options.words):
+            freeze(options.group, case)
+            print(f"{options.group}/{case.name}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
