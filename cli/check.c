@@ -1,20 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-#include <math.h>
+#include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/command.h"
 #include "report/gate.h"
 #include "report/wrap.h"
+#include "vpd/alloc.h"
 
 #define HIGHEST_LIMIT 1e9
+#define OTHER_OPTIONS 16
 
 enum {
-	OPTION_FIRST_LIMIT = 256,
-	OPTION_JUNIT = OPTION_FIRST_LIMIT + GATE_LIMIT_COUNT,
+	OPTION_JUNIT = 256,
 	OPTION_PROCESS,
 	OPTION_SURFACE,
 	OPTION_ALLOW_INCOMPLETE,
+	OPTION_FIRST_LIMIT,
 };
 
 struct check_options {
@@ -24,46 +27,89 @@ struct check_options {
 	bool has_limit;
 };
 
+#define HELP_HEAD                                                                         \
+	"Usage: vivscope check FILE LIMIT... [OPTION]...\n"                               \
+	"\n"                                                                              \
+	"Holds each surface of a recording to the limits, and says what broke each one\n" \
+	"and why. Idle time is left out. Exits with 0 if every limit is kept, 1 if one\n" \
+	"is broken, and 2 if one is on something that was not measured.\n"                \
+	"\n"                                                                              \
+	"Limits:\n"
+
 static const struct command check_command;
 
+static bool
+is_percent(const struct figure *figure)
+{
+	return strcmp(figure->unit, "%") == 0;
+}
+
 static void
-take_limit(struct check_options *options, enum gate_limit limit)
+take_limit(struct check_options *options, size_t id)
 {
 	char option[32];
 
-	snprintf(option, sizeof(option), "--%s", gate_limit_name(limit));
-	options->gate.limits[limit] = cli_number(
-		option, 0, limit == GATE_MAX_GPU_BUSY ? 100 : HIGHEST_LIMIT);
+	snprintf(option, sizeof(option), "--%s", figure_table[id].limit);
+	options->gate.limits[id] = cli_number(
+		option, 0, is_percent(&figure_table[id]) ? 100 : HIGHEST_LIMIT);
 	options->has_limit = true;
+}
+
+/** Completes the help, which lacks its head and the limits. */
+static char *
+help_with_limits(const char *rest)
+{
+	struct words limits = { 0 };
+
+	for_each_figure(figure) {
+		char option[32];
+
+		if (!figure->limit)
+			continue;
+		snprintf(option, sizeof(option), "--%s %s", figure->limit,
+			 is_percent(figure)                ? "P"
+			 : strcmp(figure->unit, "ms") == 0 ? "MS"
+			 : strcmp(figure->unit, "s") == 0  ? "S"
+							   : "N");
+		words_add(&limits, "  %-16s  %c%s\n", option,
+			  tolower((unsigned char)figure->meaning[0]),
+			  figure->meaning + 1);
+	}
+	return xasprintf(HELP_HEAD "%s%s", limits.text, rest);
 }
 
 static void
 parse_options(struct check_options *options, int argc, char **argv)
 {
-	struct option known[] = {
-		[GATE_LIMIT_COUNT] = { "junit", required_argument, NULL,
-				       OPTION_JUNIT },
+	struct option known[FIGURE_COUNT + OTHER_OPTIONS] = {
+		{ "junit", required_argument, NULL, OPTION_JUNIT },
 		{ "process", required_argument, NULL, OPTION_PROCESS },
 		{ "surface", required_argument, NULL, OPTION_SURFACE },
 		{ "allow-incomplete", no_argument, NULL,
 		  OPTION_ALLOW_INCOMPLETE },
 		INPUT_OPTIONS,
-		{ 0 },
 	};
+	char *help = help_with_limits(check_command.help);
+	const struct command command = { .name = check_command.name,
+					 .help = help };
+	struct option *next = known;
 	int option;
 
-	for (enum gate_limit i = 0; i < GATE_LIMIT_COUNT; i++) {
-		known[i] =
-			(struct option){ gate_limit_name(i), required_argument,
-					 NULL, OPTION_FIRST_LIMIT + (int)i };
-		options->gate.limits[i] = NAN;
+	while (next->name)
+		next++;
+	for (int id = 0; id < FIGURE_COUNT; id++) {
+		if (figure_table[id].limit)
+			*next++ = (struct option){ figure_table[id].limit,
+						   required_argument, NULL,
+						   OPTION_FIRST_LIMIT + id };
+		options->gate.limits[id] = NAN;
 	}
-	while ((option = cli_next_option(&check_command, argc, argv, "",
-					 known)) != -1) {
-		if (option < OPTION_JUNIT)
-			take_limit(
-				options,
-				(enum gate_limit)(option - OPTION_FIRST_LIMIT));
+	while ((option = cli_next_option(&command, argc, argv, "", known)) !=
+	       -1) {
+		if (option >= OPTION_FIRST_LIMIT &&
+		    option < OPTION_FIRST_LIMIT + FIGURE_COUNT)
+			take_limit(options,
+				   (size_t)(option - OPTION_FIRST_LIMIT));
 		else if (option == OPTION_JUNIT)
 			options->junit_path = optarg;
 		else if (option == OPTION_PROCESS)
@@ -75,6 +121,7 @@ parse_options(struct check_options *options, int argc, char **argv)
 		else
 			cli_input_option(&options->input, option);
 	}
+	free(help);
 }
 
 static void
@@ -158,20 +205,7 @@ static const struct command check_command = {
 	.name = "check",
 	.order = 40,
 	.summary = "hold a recording to limits, as a gate in CI",
-	.help = "Usage: vivscope check FILE LIMIT... [OPTION]...\n"
-		"\n"
-		"Holds each surface of a recording to the limits, and says what broke each one\n"
-		"and why. Idle time is left out. Exits with 0 if every limit is kept, 1 if one\n"
-		"is broken, and 2 if one is on something that was not measured.\n"
-		"\n"
-		"Limits:\n"
-		"  --max-missed N    vblanks at which a frame was due and none was new\n"
-		"  --min-fps N       frames over time\n"
-		"  --max-p99 MS      the frame time that 99% of frames keep to\n"
-		"  --max-frame MS    the longest frame\n"
-		"  --max-latency MS  the 99th percentile from swap call to display\n"
-		"  --max-gpu-busy P  the percentage of wall time in which the 3D core worked\n"
-		"\n"
+	.help = "\n"
 		"Options:\n"
 		"  --junit OUT       also write the results as JUnit XML (not on the board)\n"
 		"  --process NAME    only the surfaces of this process\n"

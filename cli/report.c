@@ -15,6 +15,7 @@ struct request {
 	const char *path;
 	const char *directory;
 	bool json;
+	bool verbose;
 	const struct where *where;
 };
 
@@ -31,6 +32,7 @@ static const struct command report_command = {
 		"\n"
 		"Options:\n"
 		"  -o, --output DIR  also write DIR/index.html and the charts as PNG files\n"
+		"  -v, --verbose     also each phase and stall, and what was not measured\n"
 		"  --json            print JSON in place of the summary\n"
 		"  --where TEST      list the frames that meet these conditions\n" SHARE_OPTION_HELP
 			INPUT_OPTIONS_HELP "\n"
@@ -63,7 +65,7 @@ present(const struct request *request, const struct input *input)
 		written &= report_print_json(stdout, analysis, request->where,
 					     &error);
 	} else {
-		report_print_summary(stdout, analysis);
+		report_print_summary(stdout, analysis, request->verbose);
 		if (request->where)
 			report_print_matches(stdout, analysis, request->where);
 		if (request->directory && written)
@@ -79,6 +81,7 @@ run(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "output", required_argument, NULL, 'o' },
+		{ "verbose", no_argument, NULL, 'v' },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "where", required_argument, NULL, OPTION_WHERE },
 		SHARE_OPTION,
@@ -94,9 +97,11 @@ run(int argc, char **argv)
 	int status = EXIT_ERROR;
 
 	for (int option; (option = cli_next_option(&report_command, argc, argv,
-						   "o:", options)) != -1;) {
+						   "o:v", options)) != -1;) {
 		if (option == 'o')
 			request.directory = optarg;
+		else if (option == 'v')
+			request.verbose = true;
 		else if (option == OPTION_JSON)
 			request.json = true;
 		else if (option == OPTION_WHERE)

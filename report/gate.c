@@ -6,39 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/analysis/summary.h"
 #include "vpd/alloc.h"
 
-#define STALLS_SHOWN 5
+#define STALLS_SHOWN 5U
 #define WHOLE_RECORDING "recording"
-
-struct limit_kind {
-	const char *name;
-	const char *figure;
-	const char *unit;
-	bool is_minimum;
-	const char *if_unmeasured;
-};
-
-static const struct limit_kind kinds[GATE_LIMIT_COUNT] = {
-	[GATE_MAX_MISSED] = { "max-missed", "missed vblanks", "", false,
-			      "There are no display times, and the swaps fit no refresh rate. Give --refresh if you know it, or limit --max-p99 instead." },
-	[GATE_MIN_FPS] = { "min-fps", "frame rate", " fps", true,
-			   "No frames follow each other outside idle time." },
-	[GATE_MAX_P99] = { "max-p99", "p99 frame time", " ms", false,
-			   "No frames follow each other outside idle time." },
-	[GATE_MAX_FRAME] = { "max-frame", "longest frame", " ms", false,
-			     "No frames follow each other outside idle time." },
-	[GATE_MAX_LATENCY] = { "max-latency", "p99 latency", " ms", false,
-			       "Latency needs the time at which each frame was shown: presentation feedback or flip events." },
-	[GATE_MAX_GPU_BUSY] = { "max-gpu-busy", "GPU busy", "%", false,
-				"The recording has no GPU readings. Run 'vivscope doctor' where it was made." },
-};
-
-const char *
-gate_limit_name(enum gate_limit limit)
-{
-	return kinds[limit].name;
-}
 
 /** Takes `summary`. */
 static struct gate_result *
@@ -81,80 +53,44 @@ decimals_for(double value, double limit)
 }
 
 static struct gate_result *
-hold_to_limit(struct gate *gate, const char *subject, enum gate_limit which,
-	      double value, double limit)
+hold_to_limit(struct gate *gate, const char *subject,
+	      const struct figure *figure, double value, double limit)
 {
-	const struct limit_kind *kind = &kinds[which];
+	const bool is_minimum = figure->better == BETTER_HIGHER;
+	const char *space = unit_space(figure->unit);
 	struct gate_result *result;
 
 	if (isnan(value)) {
-		result =
-			add_result(gate, GATE_ERROR, subject, kind->name,
-				   xasprintf("%s: not measured", kind->figure));
-		add_detail(result, "%s", kind->if_unmeasured);
+		result = add_result(gate, GATE_ERROR, subject, figure->limit,
+				    xasprintf("%s: not measured",
+					      figure_name(figure).text));
+		if (figure->if_unmeasured)
+			add_detail(result, "%s", figure->if_unmeasured);
 		return result;
 	}
 	return add_result(gate,
-			  (kind->is_minimum ? value >= limit : value <= limit)
+			  (is_minimum ? value >= limit : value <= limit)
 				  ? GATE_PASSED
 				  : GATE_FAILED,
-			  subject, kind->name,
-			  xasprintf("%s: %.*f%s (at %s %.10g%s)", kind->figure,
-				    decimals_for(value, limit), value,
-				    kind->unit,
-				    kind->is_minimum ? "least" : "most", limit,
-				    kind->unit));
-}
-
-static double
-surface_figure(const struct surface_analysis *surface, enum gate_limit limit)
-{
-	switch (limit) {
-	case GATE_MAX_MISSED:
-		return surface->missed_vblanks == VPD_NONE
-			       ? NAN
-			       : (double)surface->missed_vblanks;
-	case GATE_MIN_FPS:
-		return surface->active.fps;
-	case GATE_MAX_P99:
-		return surface->active.frame_time.p99_ms;
-	case GATE_MAX_FRAME:
-		return surface->active.frame_time.max_ms;
-	case GATE_MAX_LATENCY:
-		return surface->latency.p99_ms;
-	default:
-		return NAN;
-	}
-}
-
-/** The worst stall after `previous`; of equal ones, the earliest. */
-static const struct stall *
-next_worst_stall(const struct surface_analysis *surface,
-		 const struct stall *previous)
-{
-	const struct stall *worst = NULL;
-
-	for (size_t i = 0; i < surface->stall_count; i++) {
-		const struct stall *stall = &surface->stalls[i];
-		const bool comes_later =
-			!previous || stall->missed < previous->missed ||
-			(stall->missed == previous->missed && stall > previous);
-
-		if (comes_later && (!worst || stall->missed > worst->missed))
-			worst = stall;
-	}
-	return worst;
+			  subject, figure->limit,
+			  xasprintf("%s: %.*f%s%s (at %s %.10g%s%s)",
+				    figure_name(figure).text,
+				    decimals_for(value, limit), value, space,
+				    figure->unit, is_minimum ? "least" : "most",
+				    limit, space, figure->unit));
 }
 
 static void
 explain(struct gate_result *result, const struct surface_analysis *surface)
 {
-	const struct stall *stall = NULL;
+	const struct stall *worst[STALLS_SHOWN];
+	const size_t count =
+		worst_stalls(surface, surface->stalls, surface->stall_count,
+			     worst, STALLS_SHOWN);
 
 	add_detail(result, "%s", surface->verdict.text);
-	for (int i = 0;
-	     i < STALLS_SHOWN && (stall = next_worst_stall(surface, stall));
-	     i++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct stall *stall = worst[i];
 		char evidence[EVIDENCE_BYTES];
 		char effect[24] = "was long";
 
@@ -186,17 +122,19 @@ subject_of(const struct analysis *analysis, size_t index)
 
 static void
 judge_surface(struct gate *gate, const char *subject,
+	      const struct analysis *analysis,
 	      const struct surface_analysis *surface,
 	      const struct gate_options *options)
 {
-	for (enum gate_limit i = 0; i < GATE_MAX_GPU_BUSY; i++) {
+	for_each_figure(figure) {
+		const double limit = options->limits[figure - figure_table];
 		struct gate_result *result;
 
-		if (isnan(options->limits[i]))
+		if (isnan(limit) || figure->of_recording)
 			continue;
-		result = hold_to_limit(gate, subject, i,
-				       surface_figure(surface, i),
-				       options->limits[i]);
+		result = hold_to_limit(gate, subject, figure,
+				       figure_value(figure, analysis, surface),
+				       limit);
 		if (result->outcome == GATE_FAILED)
 			explain(result, surface);
 		else if (result->outcome == GATE_ERROR)
@@ -287,7 +225,8 @@ judge_surfaces(struct gate *gate, const struct analysis *analysis,
 			add_result(gate, GATE_SKIPPED, subject, "frames",
 				   xstrdup("a single frame has no frame time"));
 		} else {
-			judge_surface(gate, subject, surface, options);
+			judge_surface(gate, subject, analysis, surface,
+				      options);
 			any_judged = true;
 			any_gap |= has_gap(surface);
 		}
@@ -302,18 +241,42 @@ judge_surfaces(struct gate *gate, const struct analysis *analysis,
 static bool
 limits_frames(const struct gate_options *options)
 {
-	for (int i = 0; i < GATE_MAX_GPU_BUSY; i++) {
-		if (!isnan(options->limits[i]))
+	for (size_t i = 0; i < FIGURE_COUNT; i++) {
+		if (!isnan(options->limits[i]) && !figure_table[i].of_recording)
 			return true;
 	}
 	return false;
+}
+
+static void
+judge_recording(struct gate *gate, const struct analysis *analysis,
+		const struct gate_options *options)
+{
+	const struct gpu_analysis *gpu = &analysis->gpu;
+
+	for_each_figure(figure) {
+		const double limit = options->limits[figure - figure_table];
+		struct gate_result *result;
+
+		if (isnan(limit) || !figure->of_recording)
+			continue;
+		result = hold_to_limit(gate, WHOLE_RECORDING, figure,
+				       figure_value(figure, analysis, NULL),
+				       limit);
+		if (result->outcome == GATE_FAILED &&
+		    figure == &figure_table[FIGURE_GPU_BUSY] &&
+		    gpu->process_count > 0 &&
+		    !isnan(gpu->processes[0].busy_percent))
+			add_detail(result, "%s took the most: %.1f%%.",
+				   gpu->processes[0].name,
+				   gpu->processes[0].busy_percent);
+	}
 }
 
 void
 gate_judge(struct gate *gate, const struct analysis *analysis,
 	   const struct gate_options *options)
 {
-	const double gpu_limit = options->limits[GATE_MAX_GPU_BUSY];
 	bool frames_lost = false;
 
 	if (!analysis) {
@@ -323,18 +286,7 @@ gate_judge(struct gate *gate, const struct analysis *analysis,
 	}
 	if (limits_frames(options))
 		frames_lost = judge_surfaces(gate, analysis, options);
-	if (!isnan(gpu_limit)) {
-		const struct gpu_analysis *gpu = &analysis->gpu;
-		struct gate_result *result =
-			hold_to_limit(gate, WHOLE_RECORDING, GATE_MAX_GPU_BUSY,
-				      gpu->busy_percent, gpu_limit);
-
-		if (result->outcome == GATE_FAILED && gpu->process_count > 0 &&
-		    !isnan(gpu->processes[0].busy_percent))
-			add_detail(result, "%s took the most: %.1f%%.",
-				   gpu->processes[0].name,
-				   gpu->processes[0].busy_percent);
-	}
+	judge_recording(gate, analysis, options);
 	frames_lost |= vpd_recording_lost_frames(analysis->recording);
 	if ((frames_lost || !analysis->recording->complete) &&
 	    !options->allow_incomplete)

@@ -1,24 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/analysis/analysis.h"
+#include "report/figures.h"
 
 /* Holds an analysis to the limits of `vivscope check`. */
 
-enum gate_limit {
-	GATE_MAX_MISSED,
-	GATE_MIN_FPS,
-	GATE_MAX_P99,
-	GATE_MAX_FRAME,
-	GATE_MAX_LATENCY,
-	GATE_MAX_GPU_BUSY, /* those before it are on a surface */
-	GATE_LIMIT_COUNT,
-};
-
 struct gate_options {
-	double limits[GATE_LIMIT_COUNT]; /* NAN where none is set */
-	const char *process;             /* NULL for every process */
-	const char *surface;             /* NULL for every surface */
+	double limits[FIGURE_COUNT]; /* NAN where none is set */
+	const char *process;         /* NULL for every process */
+	const char *surface;         /* NULL for every surface */
 	bool allow_incomplete;
 };
 
@@ -45,9 +35,6 @@ struct gate {
 	size_t result_count;
 	size_t outcome_counts[GATE_OUTCOME_COUNT];
 };
-
-/** The option's name without its dashes. */
-const char *gate_limit_name(enum gate_limit limit);
 
 /** Adds to a zeroed gate. With no `analysis`, the file could not be read. */
 void gate_judge(struct gate *gate, const struct analysis *analysis,

@@ -8,7 +8,7 @@
 
 #include "vpd/alloc.h"
 
-static const struct metric figures[] = {
+static const struct metric own_metrics[] = {
 	{ "frame", "", "The number of the frame on its surface, from 0",
 	  METRIC_FRAME, 0, 1 },
 	{ "time", "s", "When the frame ended, from the start of the report",
@@ -95,9 +95,9 @@ metric_from_name(const char *name, struct metric *metric)
 	unsigned long long id;
 	char *end;
 
-	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
-		if (strcasecmp(figures[i].name, name) == 0) {
-			*metric = figures[i];
+	for (size_t i = 0; i < ARRAY_LENGTH(own_metrics); i++) {
+		if (strcasecmp(own_metrics[i].name, name) == 0) {
+			*metric = own_metrics[i];
 			return true;
 		}
 	}
@@ -351,10 +351,10 @@ metric_list(const struct analysis *analysis,
 		vpd_recording_system(analysis->recording), VPD_TABLE_SYSTEM);
 	struct listing listing = { 0 };
 
-	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
-		if (is_measured(&figures[i], surface))
+	for (size_t i = 0; i < ARRAY_LENGTH(own_metrics); i++) {
+		if (is_measured(&own_metrics[i], surface))
 			ARRAY_APPEND(listing.metrics, listing.count) =
-				figures[i];
+				own_metrics[i];
 	}
 	list_table(&listing, surface->frames);
 	for (size_t i = 0; i < ARRAY_LENGTH(tables_by_frame); i++)

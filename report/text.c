@@ -1,21 +1,33 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/text.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "report/analysis/summary.h"
-#include "report/analysis/words.h"
+#include "report/figures.h"
+#include "report/metric.h"
 #include "report/wrap.h"
+#include "vpd/alloc.h"
 
-#define LISTED_SURFACES 8U
-#define LISTED_STALLS 8U
-#define LISTED_PHASES 8U
-#define LISTED_PROCESSES 8U
 #define LABEL "  %-16s"
 #define BYTES_PER_MB 1e6
+#define BRIEF_SURFACES 3U
+#define BRIEF_ITEMS 6U
+#define VERBOSE_ITEMS 50U
+/* One surface then fits in 30 lines, and two in 45. */
+#define SHARED_LINES 15U
+#define LINES_PER_SURFACE 15U
+
+struct text {
+	FILE *out;
+	const struct analysis *analysis;
+	bool verbose;
+	size_t most; /* items of any one list */
+	size_t most_notes;
+	size_t notes_left_out;
+};
 
 static bool
 wants_colour(FILE *out)
@@ -27,13 +39,13 @@ wants_colour(FILE *out)
 	       strcmp(terminal, "dumb") != 0;
 }
 
-void
-report_print_verdict(FILE *out, const struct analysis *analysis)
+static void
+print_verdict(FILE *out, const struct analysis *analysis, bool colour)
 {
 	const enum cause cause = analysis->verdict.cause;
 	const char *name = cause == CAUSE_NONE ? "healthy" : causes[cause].name;
 
-	if (wants_colour(out))
+	if (colour)
 		fprintf(out, "\033[1;%sm%s: %s\033[0m\n",
 			cause == CAUSE_NONE ? "32" : "31", "Verdict", name);
 	else
@@ -45,69 +57,41 @@ report_print_verdict(FILE *out, const struct analysis *analysis)
 			"The file is cut or damaged, so this covers only what could be read.");
 }
 
-static void
-print_statistics(FILE *out, const struct surface_analysis *surface)
+void
+report_print_verdict(FILE *out, const struct analysis *analysis)
 {
-	const struct frame_stats *stats = &surface->active;
-
-	fprintf(out, LABEL "%zu", "Frames", surface->all.frames);
-	if (!isnan(stats->fps))
-		fprintf(out, " at %.1f fps, 1%% low %.1f fps (1000 / p99)",
-			stats->fps, stats->low1_fps);
-	fputc('\n', out);
-	if (surface->idle_ns)
-		fprintf(out,
-			LABEL
-			"%.1f s, left out of these figures (%.1f fps with it)\n",
-			"Idle", s_from_ns(surface->idle_ns), surface->all.fps);
-	if (stats->frame_time.count)
-		fprintf(out,
-			LABEL
-			"median %.1f, p95 %.1f, p99 %.1f, longest %.1f ms\n",
-			"Frame time", stats->frame_time.p50_ms,
-			stats->frame_time.p95_ms, stats->frame_time.p99_ms,
-			stats->frame_time.max_ms);
-	if (surface->latency.count)
-		fprintf(out,
-			LABEL
-			"median %.1f, p99 %.1f ms from the swap to the display\n",
-			"Latency", surface->latency.p50_ms,
-			surface->latency.p99_ms);
+	print_verdict(out, analysis, wants_colour(out));
 }
 
+/** Those of the surface, or for NULL those of the recording. */
 static void
-print_display(FILE *out, const struct surface_analysis *surface)
+print_figures(const struct text *text, const struct surface_analysis *surface)
 {
-	static const char *const sources[] = {
-		[REFRESH_OPTION] = "as given",
-		[REFRESH_VBLANK] = "from vblank times",
-		[REFRESH_PRESENTATION] = "from presentation times",
-		[REFRESH_SWAPS] = "inferred from swap times",
-		[REFRESH_MODE] = "as the mode claims",
-	};
+	const char *line_end = "";
 
-	if (surface->refresh_source == REFRESH_NONE)
-		fprintf(out, LABEL "not measured\n", "Display");
-	else
-		fprintf(out, LABEL "%.2f Hz, %s\n", "Display",
-			surface->refresh_hz, sources[surface->refresh_source]);
-	fprintf(out, LABEL "%s\n", "Pacing", pacing_name(surface->pacing));
-	if (surface->missed_vblanks == VPD_NONE) {
-		fprintf(out, LABEL "cannot be counted\n", "Missed vblanks");
-		return;
+	for_each_figure(figure) {
+		const bool starts_line =
+			figure->line || (figure->label && !*figure->label);
+		struct words remark;
+		double value;
+
+		if (!figure->label || figure->of_recording != !surface)
+			continue;
+		value = figure_value(figure, text->analysis, surface);
+		if (isnan(value) || (value == 0 && figure->quiet_at_zero))
+			continue;
+		if (starts_line)
+			fprintf(text->out, "%s" LABEL, line_end,
+				figure->line ? figure->line : figure->title);
+		remark = figure_remark(figure, text->analysis, surface);
+		fprintf(text->out, "%s%s%s%.*f%s%s%s%s",
+			starts_line ? "" : ", ", figure->label,
+			*figure->label ? " " : "", figure->decimals, value,
+			unit_space(figure->unit), figure->unit,
+			remark.length ? ", " : "", remark.text);
+		line_end = "\n";
 	}
-	fprintf(out, LABEL "%" PRId64 "%s\n", "Missed vblanks",
-		surface->missed_vblanks,
-		surface->misses_inferred ? ", inferred from swap times" : "");
-	for (size_t cause = 0; cause < CAUSE_COUNT; cause++) {
-		if (surface->missed_by_cause[cause])
-			fprintf(out, "    %-14s  %" PRId64 "\n",
-				causes[cause].name,
-				surface->missed_by_cause[cause]);
-	}
-	if (surface->near_miss_count)
-		fprintf(out, LABEL "%zu, absorbed by the buffer queue\n",
-			"Near misses", surface->near_miss_count);
+	fputs(line_end, text->out);
 }
 
 static double
@@ -130,17 +114,90 @@ frame_s(const struct analysis *analysis, const struct surface_analysis *surface,
 }
 
 static void
-print_phases(FILE *out, const struct analysis *analysis,
-	     const struct surface_analysis *surface)
+print_frame(FILE *out, const struct analysis *analysis,
+	    const struct surface_analysis *surface, size_t row)
 {
-	if (surface->phase_count < 2)
+	fprintf(out, "frame %" PRId64 " at %.2f s: %.1f ms",
+		surface_frame_number(surface, row),
+		frame_s(analysis, surface, row), frame_ms(surface, row));
+}
+
+static void
+print_evidence(FILE *out, const struct surface_analysis *surface,
+	       const struct stall *stall)
+{
+	char evidence[EVIDENCE_BYTES];
+
+	stall_evidence(surface, stall, evidence);
+	wrap_print(out, 6, "%s", evidence);
+}
+
+static void
+print_group(const struct text *text, const struct surface_analysis *surface,
+	    const struct stall_group *group)
+{
+	FILE *out = text->out;
+
+	fprintf(out, LABEL, causes[group->cause].name);
+	if (group->missed > 0)
+		fprintf(out, "%" PRId64 " missed in ", group->missed);
+	if (group->slowest) {
+		fprintf(out,
+			"%zu slow phase%s, at worst %.1f fps from %.1f s\n",
+			group->count, plural((int64_t)group->count),
+			group->slowest->fps,
+			frame_s(text->analysis, surface,
+				group->slowest->first_row));
+		if (group->slowest->evidence)
+			wrap_print(out, 6, "%s", group->slowest->evidence);
 		return;
-	fprintf(out, "\n  Phases (%zu)\n", surface->phase_count);
-	for (size_t i = 0; i < MIN(surface->phase_count, LISTED_PHASES); i++) {
+	}
+	fprintf(out, "%zu stall%s, %s", group->count,
+		plural((int64_t)group->count),
+		group->count > 1 ? "worst " : "");
+	print_frame(out, text->analysis, surface, group->worst->row);
+	fputc('\n', out);
+	print_evidence(out, surface, group->worst);
+}
+
+static void
+print_groups(const struct text *text, const struct surface_analysis *surface)
+{
+	size_t count;
+	struct stall_group *groups = group_stalls(surface, &count);
+	struct words others = { 0 };
+
+	if (count > 0)
+		fputc('\n', text->out);
+	for (size_t i = 0; i < count; i++) {
+		if (i < text->most)
+			print_group(text, surface, &groups[i]);
+		else
+			words_add(&others, "%s %s (%" PRId64 " %s)",
+				  others.length ? "," : "Also",
+				  causes[groups[i].cause].name,
+				  groups[i].missed ? groups[i].missed
+						   : (int64_t)groups[i].count,
+				  groups[i].missed ? "missed" : "long");
+	}
+	wrap_print(text->out, 2, "%s", others.text);
+	free(groups);
+}
+
+static void
+print_phases(const struct text *text, const struct surface_analysis *surface)
+{
+	FILE *out = text->out;
+
+	if (surface->phase_count > 1)
+		fprintf(out, "\n  Phases (%zu)\n", surface->phase_count);
+	for (size_t i = 0; surface->phase_count > 1 &&
+			   i < MIN(surface->phase_count, text->most);
+	     i++) {
 		const struct phase *phase = &surface->phases[i];
 
 		fprintf(out, "    from %.1f s: %s",
-			frame_s(analysis, surface, phase->first_row),
+			frame_s(text->analysis, surface, phase->first_row),
 			pacing_name(phase->pacing));
 		if (!isnan(phase->fps))
 			fprintf(out, ", %.1f fps", phase->fps);
@@ -154,65 +211,52 @@ print_phases(FILE *out, const struct analysis *analysis,
 	}
 }
 
-static bool
-is_worse(const struct surface_analysis *surface, const struct stall *stall,
-	 const struct stall *other)
-{
-	if (stall->missed != other->missed)
-		return stall->missed > other->missed;
-	return frame_ms(surface, stall->row) > frame_ms(surface, other->row);
-}
-
 static void
-print_stalls(FILE *out, const struct analysis *analysis,
-	     const struct surface_analysis *surface)
+print_stalls(const struct text *text, const struct surface_analysis *surface)
 {
-	const struct stall *worst[LISTED_STALLS + 1];
-	size_t count = 0;
+	const struct stall *worst[VERBOSE_ITEMS];
+	const size_t count =
+		worst_stalls(surface, surface->stalls, surface->stall_count,
+			     worst, ARRAY_LENGTH(worst));
 
-	if (!surface->stall_count)
-		return;
-	for (size_t i = 0; i < surface->stall_count; i++) {
-		size_t at = count;
-
-		for (; at > 0 &&
-		       is_worse(surface, &surface->stalls[i], worst[at - 1]);
-		     at--)
-			worst[at] = worst[at - 1];
-		worst[at] = &surface->stalls[i];
-		count = MIN(count + 1, LISTED_STALLS);
-	}
-
-	fprintf(out, "\n  Worst stalls (%zu of %zu)\n", count,
-		surface->stall_count);
+	if (count > 0)
+		fprintf(text->out, "\n  Worst stalls (%zu of %zu)\n", count,
+			surface->stall_count);
 	for (size_t i = 0; i < count; i++) {
-		char evidence[EVIDENCE_BYTES];
-
-		fprintf(out, "    frame %" PRId64 " at %.2f s: %.1f ms",
-			surface_frame_number(surface, worst[i]->row),
-			frame_s(analysis, surface, worst[i]->row),
-			frame_ms(surface, worst[i]->row));
+		fputs("    ", text->out);
+		print_frame(text->out, text->analysis, surface, worst[i]->row);
 		if (worst[i]->missed)
-			fprintf(out, ", %" PRIu32 " missed", worst[i]->missed);
-		fprintf(out, ", %s\n", causes[worst[i]->cause].name);
-		stall_evidence(surface, worst[i], evidence);
-		wrap_print(out, 6, "%s", evidence);
+			fprintf(text->out, ", %" PRIu32 " missed",
+				worst[i]->missed);
+		fprintf(text->out, ", %s\n", causes[worst[i]->cause].name);
+		print_evidence(text->out, surface, worst[i]);
 	}
 }
 
 static void
-print_programs(FILE *out, const struct surface_analysis *surface)
+print_programs(const struct text *text, const struct surface_analysis *surface)
 {
-	struct program_cost costs[COSTLIEST_PROGRAMS];
-	const size_t count = costliest_programs(surface, costs);
+	size_t count;
+	struct program *list = list_programs(text->analysis, surface, &count);
 
-	if (count)
-		fputs("\n  Costliest shader programs\n", out);
-	for (size_t i = 0; i < count; i++)
-		fprintf(out,
-			"    program %" PRId64
-			": %.1f ms of GPU time, %.0f%%\n",
-			costs[i].program, costs[i].gpu_ms, costs[i].percent);
+	count = MIN(count, MIN(text->most, COSTLIEST_PROGRAMS));
+	for (size_t i = 0; i < count && list[i].percent >= 0; i++)
+		fprintf(text->out,
+			LABEL "program %" PRId64
+			      ": %.1f ms of GPU time, %.0f%%\n",
+			i == 0 ? "Costliest" : "", list[i].name, list[i].gpu_ms,
+			list[i].percent);
+	free(list);
+}
+
+static void
+print_notes(struct text *text, char *const *notes, size_t count)
+{
+	const size_t listed = MIN(count, text->most_notes);
+
+	for (size_t i = 0; i < listed; i++)
+		wrap_print(text->out, 2, "%s", notes[i]);
+	text->notes_left_out += count - listed;
 }
 
 static void
@@ -221,29 +265,35 @@ print_surface_name(FILE *out, const struct surface_analysis *surface)
 	fprintf(out, "\n%s", surface->process);
 	if (surface->pid != VPD_NONE)
 		fprintf(out, " (pid %" PRId64 ")", surface->pid);
-	fprintf(out, "%s%s\n", *surface->handle ? ", surface " : "",
+	fprintf(out, "%s%s", *surface->handle ? ", surface " : "",
 		surface->handle);
 }
 
 static void
-print_surface(FILE *out, const struct analysis *analysis,
-	      const struct surface_analysis *surface)
+print_surface(struct text *text, const struct surface_analysis *surface)
 {
+	FILE *out = text->out;
+
 	print_surface_name(out, surface);
-	if (!strstr(analysis->verdict.text, surface->verdict.text)) {
+	fprintf(out, ": %zu frame%s, %s\n", surface->all.frames,
+		plural((int64_t)surface->all.frames),
+		pacing_name(surface->pacing));
+	if (text->verbose &&
+	    !strstr(text->analysis->verdict.text, surface->verdict.text))
 		wrap_print(out, 2, "%s", surface->verdict.text);
+	if (surface->missed_vblanks == VPD_NONE)
+		fprintf(out, LABEL "cannot be counted\n",
+			figure_table[FIGURE_MISSED].title);
+	print_figures(text, surface);
+	print_programs(text, surface);
+	print_groups(text, surface);
+	if (text->verbose) {
+		print_phases(text, surface);
+		print_stalls(text, surface);
+	}
+	if (MIN(surface->note_count, text->most_notes) > 0)
 		fputc('\n', out);
-	}
-	print_statistics(out, surface);
-	print_display(out, surface);
-	print_phases(out, analysis, surface);
-	print_stalls(out, analysis, surface);
-	print_programs(out, surface);
-	for (size_t i = 0; i < surface->note_count; i++) {
-		if (i == 0)
-			fputc('\n', out);
-		wrap_print(out, 2, "%s", surface->notes[i]);
-	}
+	print_notes(text, surface->notes, surface->note_count);
 }
 
 static void
@@ -260,46 +310,33 @@ print_gpu_process(FILE *out, const struct gpu_process *process)
 }
 
 static void
-print_gpu(FILE *out, const struct gpu_analysis *gpu)
+print_gpu(struct text *text, const struct gpu_analysis *gpu)
 {
+	FILE *out = text->out;
+
 	if (isnan(gpu->busy_percent) && !gpu->figure_count &&
 	    !gpu->process_count && !gpu->note_count)
 		return;
 	fprintf(out, "\nGPU%s%s%s%s\n", gpu->model ? " " : "",
 		gpu->model ? gpu->model : "", gpu->driver ? " on " : "",
 		gpu->driver ? gpu->driver : "");
-	if (!isnan(gpu->busy_percent)) {
-		fprintf(out, "  %-28s%.1f%% of wall time", "busy",
-			gpu->busy_percent);
-		if (gpu->busy_error_percent >= 0.05)
-			fprintf(out, " +/- %.1f", gpu->busy_error_percent);
-		fprintf(out, " (%s)\n",
-			gpu->method ? gpu->method : "method unknown");
-	}
-	if (!isnan(gpu->vendor_busy_percent))
-		fprintf(out, "  %-28s%.1f%%\n", "as vAnalyzer shows it",
-			gpu->vendor_busy_percent);
+	print_figures(text, NULL);
 	if (gpu->limiting_stage)
-		fprintf(out, "  %-28s%s\n", "limiting stage",
+		fprintf(out, LABEL "%s\n", "Limiting stage",
 			gpu->limiting_stage);
-	for (size_t i = 0; i < gpu->figure_count; i++) {
-		const struct vpd_counter *counter = gpu->figures[i].counter;
+	for (size_t i = 0; text->verbose && i < gpu->figure_count; i++) {
+		const struct metric metric =
+			metric_from_counter(gpu->figures[i].counter->id);
 
-		if (counter->id == VPD_BUSY)
-			continue;
-		if (counter->unit == VPD_UNIT_BYTES_PER_S)
-			fprintf(out, "  %-27s %.1f MB/s\n", counter->name,
-				gpu->figures[i].value / BYTES_PER_MB);
-		else
-			fprintf(out, "  %-27s %.*f%s\n", counter->name,
-				counter->unit == VPD_UNIT_RATIO ? 2 : 1,
-				gpu->figures[i].value,
-				vpd_unit_name(counter->unit));
+		if (metric.id != VPD_BUSY)
+			fprintf(out, "  %-27s %.*f%s%s\n", metric.name,
+				*metric.unit ? 1 : 2,
+				gpu->figures[i].value * metric.scale,
+				unit_space(metric.unit), metric.unit);
 	}
-	for (size_t i = 0; i < MIN(gpu->process_count, LISTED_PROCESSES); i++)
+	for (size_t i = 0; i < MIN(gpu->process_count, text->most); i++)
 		print_gpu_process(out, &gpu->processes[i]);
-	for (size_t i = 0; i < gpu->note_count; i++)
-		wrap_print(out, 2, "%s", gpu->notes[i]);
+	print_notes(text, gpu->notes, gpu->note_count);
 }
 
 static void
@@ -334,33 +371,101 @@ print_system(FILE *out, const struct vpd_recording *recording)
 	fputc('\n', out);
 }
 
-void
-report_print_summary(FILE *out, const struct analysis *analysis)
+static void
+print_not_measured(const struct text *text)
 {
-	report_print_verdict(out, analysis);
-	for (size_t i = 0; i < MIN(analysis->surface_count, LISTED_SURFACES);
-	     i++)
-		print_surface(out, analysis, &analysis->surfaces[i]);
-	if (analysis->surface_count > LISTED_SURFACES)
-		fprintf(out,
-			"\n%zu more surfaces have fewer frames; --json lists them all.\n",
-			analysis->surface_count - LISTED_SURFACES);
-	print_gpu(out, &analysis->gpu);
-	print_system(out, analysis->recording);
+	const struct analysis *analysis = text->analysis;
+	size_t others = 0;
 
-	if (analysis->note_count)
-		fputs("\nNotes\n", out);
-	for (size_t i = 0; i < analysis->note_count; i++)
-		wrap_print(out, 2, "%s", analysis->notes[i]);
-	if (analysis->not_measured_count)
-		fputs("\nNot measured\n", out);
+	if (text->verbose && analysis->not_measured_count > 0)
+		fputs("\nNot measured\n", text->out);
 	for (size_t i = 0; i < analysis->not_measured_count; i++) {
 		const struct not_measured *entry = &analysis->not_measured[i];
 
-		wrap_print(out, 2, "%s: %s", entry->what, entry->why);
-		if (*entry->fix)
-			wrap_print(out, 6, "%s", entry->fix);
+		if (!text->verbose) {
+			others++;
+			continue;
+		}
+		wrap_print(text->out, 2, "%s: %s", entry->what, entry->why);
+		wrap_print(text->out, 6, "%s", entry->fix);
 	}
+	if (text->verbose)
+		return;
+	fputc('\n', text->out);
+	if (others > 0)
+		fprintf(text->out,
+			"%zu source%s not measured: see 'vivscope doctor'. ",
+			others, plural((int64_t)others));
+	if (text->notes_left_out > 0)
+		fprintf(text->out, "--verbose has %zu more note%s.\n",
+			text->notes_left_out,
+			plural((int64_t)text->notes_left_out));
+	else
+		fputs("--verbose says more.\n", text->out);
+}
+
+static void
+print_all(struct text *text, size_t surfaces, bool colour)
+{
+	const struct analysis *analysis = text->analysis;
+
+	print_verdict(text->out, analysis, colour);
+	for (size_t i = 0; i < surfaces; i++)
+		print_surface(text, surface_in_order(analysis, i));
+	if (analysis->surface_count > surfaces)
+		fprintf(text->out, "\n%zu more surface%s; %s lists all.\n",
+			analysis->surface_count - surfaces,
+			plural((int64_t)(analysis->surface_count - surfaces)),
+			text->verbose ? "--json" : "--verbose");
+	print_gpu(text, &analysis->gpu);
+	if (text->verbose)
+		print_system(text->out, analysis->recording);
+	if (MIN(analysis->note_count, text->most_notes) > 0)
+		fputs("\nNotes\n", text->out);
+	print_notes(text, analysis->notes, analysis->note_count);
+	print_not_measured(text);
+}
+
+static size_t
+count_lines(struct text text, size_t surfaces)
+{
+	char *bytes;
+	size_t size;
+	size_t lines = 0;
+
+	text.out = open_memstream(&bytes, &size);
+	if (!text.out)
+		out_of_memory();
+	print_all(&text, surfaces, false);
+	if (fclose(text.out) != 0)
+		out_of_memory();
+	for (size_t i = 0; i < size; i++)
+		lines += bytes[i] == '\n';
+	free(bytes);
+	return lines;
+}
+
+void
+report_print_summary(FILE *out, const struct analysis *analysis, bool verbose)
+{
+	const size_t surfaces = MIN(analysis->surface_count,
+				    verbose ? VERBOSE_ITEMS : BRIEF_SURFACES);
+	const size_t room = SHARED_LINES + LINES_PER_SURFACE * MAX(surfaces, 1);
+	struct text text = {
+		out, analysis, verbose, VERBOSE_ITEMS, SIZE_MAX, 0
+	};
+
+	if (!verbose) {
+		text.most = BRIEF_ITEMS;
+		text.most_notes = 1;
+		while (text.most > 1 && count_lines(text, surfaces) > room)
+			text.most--;
+		text.most_notes = BRIEF_ITEMS;
+		while (text.most_notes > 0 &&
+		       count_lines(text, surfaces) > room)
+			text.most_notes--;
+	}
+	print_all(&text, surfaces, wants_colour(out));
 }
 
 void
@@ -374,16 +479,17 @@ report_print_matches(FILE *out, const struct analysis *analysis,
 		size_t count = 0;
 
 		print_surface_name(out, surface);
+		fputc('\n', out);
 		for (size_t row = 0; row < surface->frames->row_count; row++) {
 			if (!where_matches(where, analysis, surface, row))
 				continue;
-			fprintf(out, "  frame %" PRId64 " at %.2f s: %.1f ms\n",
-				surface_frame_number(surface, row),
-				frame_s(analysis, surface, row),
-				frame_ms(surface, row));
+			fputs("  ", out);
+			print_frame(out, analysis, surface, row);
+			fputc('\n', out);
 			count++;
 		}
-		fprintf(out, "  %zu of %zu frames\n", count,
-			surface->frames->row_count);
+		fprintf(out, "  %zu of %zu frame%s\n", count,
+			surface->frames->row_count,
+			plural((int64_t)surface->frames->row_count));
 	}
 }

@@ -8,8 +8,9 @@
 /** The recording's verdict as a paragraph, coloured on a terminal. */
 void report_print_verdict(FILE *out, const struct analysis *analysis);
 
-/** The verdict, each surface, the GPU and the notes. */
-void report_print_summary(FILE *out, const struct analysis *analysis);
+/** The verdict, each surface, the GPU and the notes: one screen, or all. */
+void report_print_summary(FILE *out, const struct analysis *analysis,
+			  bool verbose);
 
 /** The frames that meet the conditions. */
 void report_print_matches(FILE *out, const struct analysis *analysis,

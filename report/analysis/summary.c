@@ -2,14 +2,22 @@
 #include "report/analysis/summary.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-#include "report/analysis/model.h"
-#include "vpd/alloc.h"
 
 #define MILLI 1e3
 #define BYTES_PER_MB 1e6
-#define PERCENT 100.0
+
+/** 0 where it was not measured. */
+static double
+amount(const struct vpd_column *column, size_t row)
+{
+	return (double)MAX(vpd_column_get(column, row), 0);
+}
+
+static double
+ratio(double part, double whole)
+{
+	return whole > 0 ? part / whole : NAN;
+}
 
 static struct range
 range_in_thousands(const struct vpd_table *table, uint32_t id)
@@ -53,9 +61,8 @@ summarise_system(const struct vpd_recording *recording)
 	double total_s = 0;
 
 	for (size_t row = 0; reads && row < reads->count; row++) {
-		const double span_s = s_from_ns(length_ns(spans, row));
-		const double mb = ((double)length_ns(reads, row) +
-				   (double)length_ns(writes, row)) /
+		const double span_s = amount(spans, row) / NS_PER_S;
+		const double mb = (amount(reads, row) + amount(writes, row)) /
 				  BYTES_PER_MB;
 
 		if (span_s <= 0 || vpd_column_get(reads, row) == VPD_NONE)
@@ -65,62 +72,63 @@ summarise_system(const struct vpd_recording *recording)
 		summary.highest_mb_per_s =
 			fmax(summary.highest_mb_per_s, mb / span_s);
 	}
-	summary.mean_mb_per_s = total_s > 0 ? total_mb / total_s : NAN;
+	summary.mean_mb_per_s = ratio(total_mb, total_s);
 	return summary;
 }
 
-static int
-by_program(const void *left, const void *right)
+int64_t
+first_time_ns(const struct analysis *analysis)
 {
-	const struct program_cost *a = left;
-	const struct program_cost *b = right;
+	int64_t first_ns = analysis->start_ns;
+	int64_t last_ns;
 
-	return (a->program > b->program) - (a->program < b->program);
+	if (!analysis->options.has_origin)
+		return first_ns;
+	/* Programs and notes from before a crop are kept, so ask the frames. */
+	first_ns = analysis->end_ns;
+	for (size_t i = 0; i < analysis->surface_count; i++)
+		first_ns = MIN(first_ns,
+			       vpd_table_get(analysis->surfaces[i].frames,
+					     VPD_TIME, 0));
+	if (analysis->surface_count == 0)
+		vpd_recording_span(analysis->recording, &first_ns, &last_ns);
+	return first_ns;
 }
 
-static int
-costliest_first(const void *left, const void *right)
+struct client_summary
+summarise_client(const struct vpd_table *events)
 {
-	const struct program_cost *a = left;
-	const struct program_cost *b = right;
+	const struct vpd_column *times = vpd_table_column(events, VPD_TIME);
+	const struct vpd_column *spans = vpd_table_column(events, VPD_ELAPSED);
+	const struct vpd_column *sizes =
+		vpd_table_column(events, VPD_UPLOAD_BYTES);
+	double first_ns = 0, last_ns = 0, wait_ns = 0, upload_ns = 0;
+	double commits = 0, callbacks = 0, bytes = 0;
+	bool awaits_callback = false;
 
-	return a->gpu_ms != b->gpu_ms
-		       ? (a->gpu_ms < b->gpu_ms) - (a->gpu_ms > b->gpu_ms)
-		       : by_program(a, b);
-}
+	for (size_t row = 0; row < events->row_count; row++) {
+		const int64_t kind = vpd_table_get(events, VPD_KIND, row);
 
-size_t
-costliest_programs(const struct surface_analysis *surface,
-		   struct program_cost costs[COSTLIEST_PROGRAMS])
-{
-	const struct vpd_table *draws =
-		vpd_stream_table(surface->stream, VPD_TABLE_DRAWS);
-	const struct vpd_column *programs =
-		vpd_table_column(draws, VPD_PROGRAM);
-	const struct vpd_column *busy = vpd_table_column(draws, VPD_GPU_BUSY);
-	const size_t rows = vpd_table_rows(draws);
-	struct program_cost *all = xcalloc(rows + 1, sizeof(*all));
-	double total_ms = 0;
-	size_t count = 0;
-
-	for (size_t row = 0; row < rows; row++) {
-		all[row].program = length_ns(programs, row);
-		all[row].gpu_ms = length_ms(busy, row);
-		total_ms += all[row].gpu_ms;
+		if (kind == VPD_CLIENT_COMMIT) {
+			last_ns = amount(times, row);
+			if (commits++ == 0)
+				first_ns = last_ns;
+			awaits_callback = true;
+		} else if (kind == VPD_CLIENT_CALLBACK && awaits_callback) {
+			callbacks++;
+			wait_ns += amount(times, row) - last_ns;
+			awaits_callback = false;
+		} else if (kind == VPD_CLIENT_UPLOAD) {
+			upload_ns += amount(spans, row);
+			bytes += amount(sizes, row);
+		}
 	}
-	qsort(all, rows, sizeof(*all), by_program);
-	for (size_t row = 0; row < rows && total_ms > 0; row++) {
-		if (count && all[count - 1].program == all[row].program)
-			all[count - 1].gpu_ms += all[row].gpu_ms;
-		else
-			all[count++] = all[row];
-	}
-	qsort(all, count, sizeof(*all), costliest_first);
-	count = MIN(count, COSTLIEST_PROGRAMS);
-	for (size_t i = 0; i < count; i++) {
-		costs[i] = all[i];
-		costs[i].percent = PERCENT * all[i].gpu_ms / total_ms;
-	}
-	free(all);
-	return count;
+	return (struct client_summary){
+		.commits = (size_t)commits,
+		.commits_per_s =
+			ratio(commits - 1, (last_ns - first_ns) / NS_PER_S),
+		.callback_wait_ms = ratio(wait_ns / NS_PER_MS, callbacks),
+		.upload_ms = ratio(upload_ns / NS_PER_MS, commits),
+		.upload_bytes = ratio(bytes, commits),
+	};
 }

@@ -18,14 +18,64 @@ struct system_summary {
 
 struct system_summary summarise_system(const struct vpd_recording *recording);
 
-#define COSTLIEST_PROGRAMS 5U
+/** Where the data begins: later than time 0, after --from. */
+int64_t first_time_ns(const struct analysis *analysis);
 
-struct program_cost {
-	int64_t program;
-	double gpu_ms;
-	double percent; /* of the surface's measured draws */
+/** The surface that the verdict is about is 0, and the others follow. */
+const struct surface_analysis *surface_in_order(const struct analysis *analysis,
+						size_t index);
+
+/** Fills `worst` with the `most` worst of a list, and returns their count. */
+size_t worst_stalls(const struct surface_analysis *surface,
+		    const struct stall *stalls, size_t count,
+		    const struct stall **worst, size_t most);
+
+/** A surface's stalls with one culprit, or its slow phases with one. */
+struct stall_group {
+	enum cause cause;
+	size_t count;
+	int64_t missed;
+	const struct stall *worst;   /* of stalls */
+	const struct phase *slowest; /* of phases */
 };
 
-/** By `record --per-draw`, costliest first. Returns how many there are. */
-size_t costliest_programs(const struct surface_analysis *surface,
-			  struct program_cost costs[COSTLIEST_PROGRAMS]);
+/** Costliest first. The caller frees them. */
+struct stall_group *group_stalls(const struct surface_analysis *surface,
+				 size_t *count);
+
+#define COSTLIEST_PROGRAMS 5U
+#define PROGRAM_NOT_LISTED SIZE_MAX
+
+/** One link of a program. GL reuses a name once its program is deleted. */
+struct program {
+	int64_t pid;
+	int64_t name;
+	int64_t linked_ns;
+	size_t row; /* in the table of programs, or PROGRAM_NOT_LISTED */
+	bool name_is_reused;
+	double compile_ms;
+	double link_ms;
+	/* From `record --per-draw`; the last two are NAN without. */
+	double draws;
+	double gpu_ms;
+	double percent; /* of all measured draws */
+};
+
+/**
+ * Costliest on the GPU first, then slowest to build. With a `surface`, only
+ * its draws count. The caller frees the list.
+ */
+struct program *list_programs(const struct analysis *analysis,
+			      const struct surface_analysis *surface,
+			      size_t *count);
+
+/** A compositor's client. The last three are means, or NAN. */
+struct client_summary {
+	size_t commits;
+	double commits_per_s;
+	double callback_wait_ms;
+	double upload_ms;
+	double upload_bytes;
+};
+
+struct client_summary summarise_client(const struct vpd_table *events);

@@ -2,9 +2,11 @@
 #include "report/json.h"
 
 #include <jansson.h>
-#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "report/analysis/summary.h"
+#include "report/figures.h"
 #include "vpd/alloc.h"
 
 #define SCHEMA 1
@@ -62,24 +64,44 @@ verdict_json(const struct verdict *verdict)
 			 "pid", integer(verdict->pid));
 }
 
-static json_t *
-distribution_json(const struct distribution *times)
+/** Puts `value` at a path such as "active.frame_ms.p99". */
+static void
+set_at(json_t *object, const char *path, json_t *value)
 {
-	if (!times->count)
-		return json_null();
-	return json_pack("{so so so so so}", "mean", real(times->mean_ms),
-			 "p50", real(times->p50_ms), "p95", real(times->p95_ms),
-			 "p99", real(times->p99_ms), "max",
-			 real(times->max_ms));
+	for (size_t length; path[length = strcspn(path, ".")];
+	     path += length + 1) {
+		if (!json_object_getn(object, path, length))
+			json_object_setn_new(object, path, length,
+					     json_object());
+		object = json_object_getn(object, path, length);
+	}
+	json_object_set_new(object, path, value);
 }
 
-static json_t *
-statistics_json(const struct frame_stats *stats)
+/* A distribution of nothing is null as a whole. */
+static void
+null_if_empty(json_t *object, const char *key)
 {
-	return json_pack("{sI so so so}", "frames", (json_int_t)stats->frames,
-			 "fps", real(stats->fps), "low1_fps",
-			 real(stats->low1_fps), "frame_ms",
-			 distribution_json(&stats->frame_time));
+	if (json_is_null(json_object_get(json_object_get(object, key), "max")))
+		json_object_set_new(object, key, json_null());
+}
+
+/** Those of the surface, or for NULL those of the recording. */
+static void
+add_figures(json_t *object, const struct analysis *analysis,
+	    const struct surface_analysis *surface)
+{
+	for_each_figure(figure) {
+		double value;
+
+		if (figure->of_recording != !surface)
+			continue;
+		value = figure_value(figure, analysis, surface);
+		set_at(object, figure->key,
+		       figure->decimals == 0 && !isnan(value)
+			       ? json_integer(llround(value))
+			       : real(value));
+	}
 }
 
 static json_t *
@@ -112,11 +134,8 @@ gpu_json(const struct gpu_analysis *gpu)
 				  figures_json(process->figures,
 					       process->figure_count)));
 	}
-	return json_pack("{ss? ss? so ss? so so ss? so so so}", "driver",
-			 gpu->driver, "model", gpu->model, "busy_percent",
-			 real(gpu->busy_percent), "method", gpu->method,
-			 "busy_error_percent", real(gpu->busy_error_percent),
-			 "vendor_busy_percent", real(gpu->vendor_busy_percent),
+	return json_pack("{ss? ss? ss? ss? so so so}", "driver", gpu->driver,
+			 "model", gpu->model, "method", gpu->method,
 			 "limiting_stage", gpu->limiting_stage, "figures",
 			 figures_json(gpu->figures, gpu->figure_count),
 			 "processes", processes, "notes",
@@ -150,18 +169,22 @@ system_json(const struct vpd_recording *recording)
 }
 
 static json_t *
-programs_json(const struct surface_analysis *surface)
+programs_json(const struct analysis *analysis,
+	      const struct surface_analysis *surface)
 {
-	struct program_cost costs[COSTLIEST_PROGRAMS];
-	const size_t count = costliest_programs(surface, costs);
-	json_t *array = count ? json_array() : json_null();
+	size_t count;
+	struct program *list = list_programs(analysis, surface, &count);
+	json_t *array =
+		list && list[0].percent > 0 ? json_array() : json_null();
 
-	for (size_t i = 0; i < count; i++)
-		json_array_append_new(
-			array, json_pack("{so so so}", "program",
-					 integer(costs[i].program), "gpu_ms",
-					 real(costs[i].gpu_ms), "percent",
-					 real(costs[i].percent)));
+	for (size_t i = 0;
+	     i < MIN(count, COSTLIEST_PROGRAMS) && list[i].percent >= 0; i++)
+		json_array_append_new(array,
+				      json_pack("{so so so}", "program",
+						integer(list[i].name), "gpu_ms",
+						real(list[i].gpu_ms), "percent",
+						real(list[i].percent)));
+	free(list);
 	return array;
 }
 
@@ -226,29 +249,25 @@ surface_json(const struct analysis *analysis,
 				   "pid", integer(surface->pid), "surface",
 				   *surface->handle ? surface->handle : NULL);
 
-	json_object_update_new(object, statistics_json(&surface->all));
+	add_figures(object, analysis, surface);
+	null_if_empty(object, "frame_ms");
+	null_if_empty(object, "latency_ms");
+	null_if_empty(json_object_get(object, "active"), "frame_ms");
 	json_object_update_new(
 		object,
-		json_pack("{so so so so ss? so ss so so so so so so so}",
-			  "active", statistics_json(&surface->active), "idle_s",
-			  real(s_from_ns(surface->idle_ns)), "latency_ms",
-			  distribution_json(&surface->latency), "refresh_hz",
-			  real(surface->refresh_hz), "refresh_source",
+		json_pack("{ss? ss so so so so so so}", "refresh_source",
 			  refresh_source_name(surface->refresh_source),
-			  "target_fps", real(surface->target_fps), "pacing",
-			  pacing_name(surface->pacing), "missed_vblanks",
-			  integer(surface->missed_vblanks), "misses_inferred",
+			  "pacing", pacing_name(surface->pacing),
+			  "misses_inferred",
 			  surface->missed_vblanks == VPD_NONE
 				  ? json_null()
 				  : json_boolean(surface->misses_inferred),
 			  "missed_by_cause", missed_by_cause_json(surface),
-			  "discarded_frames",
-			  integer(surface->discarded_frames), "verdict",
-			  verdict_json(&surface->verdict), "phases",
+			  "verdict", verdict_json(&surface->verdict), "phases",
 			  phases_json(analysis, surface), "notes",
-			  strings(surface->notes, surface->note_count)));
-	json_object_set_new(object, "costliest_programs",
-			    programs_json(surface));
+			  strings(surface->notes, surface->note_count),
+			  "costliest_programs",
+			  programs_json(analysis, surface)));
 	return object;
 }
 
@@ -332,13 +351,14 @@ bool
 report_print_json(FILE *out, const struct analysis *analysis,
 		  const struct where *where, struct vpd_error *error)
 {
-	print(out, "{",
-	      json_pack("{si sb so}", "schema", SCHEMA, "complete",
-			analysis->recording->complete, "verdict",
-			verdict_json(&analysis->verdict)),
-	      JSON_EMBED);
-	print(out, ",\n \"gpu\": ", gpu_json(&analysis->gpu), 0);
-	print(out, ",\n \"system\": ", system_json(analysis->recording), 0);
+	json_t *head = json_pack("{si sb so so so}", "schema", SCHEMA,
+				 "complete", analysis->recording->complete,
+				 "verdict", verdict_json(&analysis->verdict),
+				 "gpu", gpu_json(&analysis->gpu), "system",
+				 system_json(analysis->recording));
+
+	add_figures(head, analysis, NULL);
+	print(out, "{", head, JSON_EMBED);
 	fputs(",\n \"surfaces\": [", out);
 	for (size_t i = 0; i < analysis->surface_count; i++) {
 		const struct surface_analysis *surface = &analysis->surfaces[i];

@@ -135,7 +135,7 @@ class TestCase(harness.TestCase):
 
     def report_text(self, name="run.vpdx"):
         """On one line, since the report wraps its sentences."""
-        return " ".join(self.vivscope("report", name).stdout.split())
+        return " ".join(self.vivscope("report", name, "--verbose").stdout.split())
 
     def assert_report_says(self, *phrases, name="run.vpdx"):
         text = self.report_text(name)

@@ -67,6 +67,13 @@ class Manual(harness.TestCase):
         self.assertEqual([name for number, name in counters
                           if f"{name} (id {int(number, 16):#x}" not in page], [])
 
+    def test_the_table_of_figures_is_that_of_the_code(self):
+        table = subprocess.check_output([BUILD / "figure-list"], text=True)
+        self.assertTrue((ROOT / "docs/figure-table.md").read_text().endswith(f"\n\n{table}"),
+                        "run 'make docs'")
+        self.assertEqual(set(LONG_OPTION.findall(" ".join(re.findall(r"\| `(--\S+)` \|", table)))),
+                         {option for option in self.options_of("check") if option[2:5] in ("min", "max")})
+
     def test_completion_offers_the_commands_and_their_options(self):
         self.assertEqual(self.complete(""), {*self.helps, "--help", "--version"})
         self.assertEqual(self.complete("re"), {"record", "report"})

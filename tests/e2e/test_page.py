@@ -29,7 +29,7 @@ class Page(pages.TestCase):
         self.assertEqual(page.text(".verdict").replace("'", ""), verdict.replace("'", ""))
         self.assertEqual(tiles(page, "#verdict"), {
             "Frame rate": "59.3 fps", "Missed vblanks": "7", "Median frame": "16.7 ms",
-            "99th percentile": "16.7 ms", "Longest frame": "66.7 ms", "GPU busy": "45 %"})
+            "99th percentile": "16.7 ms", "Longest frame": "66.7 ms", "GPU busy": "45.0 %"})
         self.assertTrue(all(page.each(".tile", "node.querySelector('.meaning').innerText")))
         self.assertLess(page.first('[data-chart="frame-time"]',
                                    "node.getBoundingClientRect().bottom"), 800)
@@ -101,7 +101,7 @@ class Page(pages.TestCase):
         no_frames, one_frame = scenes.Scene(), scenes.Scene()
         no_frames.gpu(START_NS + 3000 * MS, lambda _: 0.25)
         one_frame.surface()
-        self.assertEqual(tiles(self.show(no_frames), "#verdict"), {"GPU busy": "25 %"})
+        self.assertEqual(tiles(self.show(no_frames), "#verdict"), {"GPU busy": "25.0 %"})
         self.assertEqual(tiles(self.show(one_frame), "#verdict")["Frame rate"], "not measured")
 
     def test_other_tools_logs_have_a_page(self):
@@ -154,7 +154,7 @@ class PageOfTheGpu(pages.TestCase):
         page = self.show(path)
         shown = tiles(page, "#gpu")
         self.assertEqual((shown["Busy"], shown["Vendor's figure"]), ("25.0 %", "100.0 %"))
-        self.assertIn("formula gives 100%", page.text("#verdict .tiles"))
+        self.assertIn("vAnalyzer shows 100%", page.text("#verdict .tiles"))
         self.assertIn("GC2000", page.text("#gpu .notes"))
 
     def test_clocks_heat_and_bandwidth_are_charted_in_their_units(self):

@@ -24,7 +24,7 @@ class Report(harness.TestCase):
         text = self.vivscope("report", RECORDING, env={"PATH": "/nonexistent"}).stdout
         self.assertTrue(text.startswith("Verdict: shader-compile\n"), text)
         self.assertRegex(text, r"Missed vblanks +7\n")
-        self.assertRegex(text, r"frame 90 at .* 2 missed, blocked")
+        self.assertRegex(text, r"blocked +2 missed in 1 stall, frame 90 at")
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
         self.assertEqual(list(self.dir.iterdir()), [])
 
@@ -49,7 +49,8 @@ class Report(harness.TestCase):
         self.assertIn("galcore or etnaviv", reason["fix"])
 
     def test_the_manual_names_every_key(self):
-        named = set(re.findall(r"`(\w+)`", (harness.ROOT / "docs/json.md").read_text()))
+        named = set(re.findall(r"(?<=[`.])\w+(?=[`.])", "".join(
+            (harness.ROOT / "docs" / name).read_text() for name in ("json.md", "figure-table.md"))))
         report = self.report(RECORDING, "--where", "frame_ms > 40")
         self.assertEqual(report["surfaces"][0]["matches"], [40, 90])
         self.assertEqual(keys_in(report) - named, set())
@@ -59,7 +60,7 @@ class Report(harness.TestCase):
         self.assertEqual(self.report(path)["system"], {
             "temperature_c": {"min": 61.5, "max": 61.5}, "cpu_mhz": {"min": 996, "max": 996},
             "gpu_mhz": None, "memory_mb_per_s": {"mean": 100, "max": 100, "peak": None}})
-        text = self.vivscope("report", path).stdout
+        text = self.vivscope("report", path, "--verbose").stdout
         self.assertRegex(text, r"CPU clock +996 MHz\n  Memory traffic +mean 100, highest 100 MB/s")
 
     def test_shader_programs_are_ranked_by_their_total(self):

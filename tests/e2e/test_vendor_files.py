@@ -241,8 +241,8 @@ class VendorUtilisation(formats.TestCase):
         self.assert_noted(report, "the same in every frame")
 
     def test_the_text_has_both_figures_and_warns_of_the_synchronous_mode(self):
-        text = self.vivscope("report", self.write(Layout("4.6.9").file(stuttering()))).stdout
-        self.assertRegex(text, r"25\.0%.*\n.*vAnalyzer.* 100\.0%")
+        text = self.vivscope("report", self.write(Layout("4.6.9").file(stuttering())), "-v").stdout
+        self.assertRegex(text, r"25\.0%.*vAnalyzer shows 100%")
         self.assertIn("synchronous mode", " ".join(text.split()))
 
 

@@ -42,7 +42,8 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (!recording)
 		return 0;
 	analysis = analysis_create(recording, &options);
-	report_print_summary(fuzz_sink(), analysis);
+	report_print_summary(fuzz_sink(), analysis, false);
+	report_print_summary(fuzz_sink(), analysis, true);
 	analysis_destroy(analysis);
 	vpd_recording_destroy(recording);
 	return 0;

@@ -17,23 +17,23 @@ static const struct {
 	const char *name;
 	const char *words;
 } findings[] = {
-	[FINDING_NOT_MEASURED] = { "not-measured", "not measured" },
-	[FINDING_UNTESTED] = { "untested", "not tested" },
-	[FINDING_WITHIN_NOISE] = { "within-noise", "within noise" },
-	[FINDING_BETTER] = { "better", "better" },
-	[FINDING_WORSE] = { "worse", "worse" },
-	[FINDING_HIGHER] = { "higher", "higher" },
-	[FINDING_LOWER] = { "lower", "lower" },
+	[CHANGE_NOT_MEASURED] = { "not-measured", "not measured" },
+	[CHANGE_UNTESTED] = { "untested", "not tested" },
+	[CHANGE_WITHIN_NOISE] = { "within-noise", "within noise" },
+	[CHANGE_BETTER] = { "better", "better" },
+	[CHANGE_WORSE] = { "worse", "worse" },
+	[CHANGE_HIGHER] = { "higher", "higher" },
+	[CHANGE_LOWER] = { "lower", "lower" },
 };
 
 const char *
-finding_name(enum finding finding)
+change_name(enum change finding)
 {
 	return findings[finding].name;
 }
 
 const char *
-finding_words(enum finding finding)
+change_words(enum change finding)
 {
 	return findings[finding].words;
 }

@@ -13,14 +13,14 @@ enum run {
 	RUN_COUNT,
 };
 
-enum finding {
-	FINDING_NOT_MEASURED, /* in one run or in both */
-	FINDING_UNTESTED,     /* too few frames, or one frame's figure */
-	FINDING_WITHIN_NOISE,
-	FINDING_BETTER,
-	FINDING_WORSE,
-	FINDING_HIGHER, /* for a figure that is neither good nor bad */
-	FINDING_LOWER,
+enum change {
+	CHANGE_NOT_MEASURED, /* in one run or in both */
+	CHANGE_UNTESTED,     /* too few frames, or one frame's figure */
+	CHANGE_WITHIN_NOISE,
+	CHANGE_BETTER,
+	CHANGE_WORSE,
+	CHANGE_HIGHER, /* for a figure that is neither good nor bad */
+	CHANGE_LOWER,
 };
 
 struct difference {
@@ -31,7 +31,7 @@ struct difference {
 	/* After over before; 0 or NAN unless the runs follow one script. */
 	struct estimate paired_ratio;
 	int shift; /* see noise_shift() */
-	enum finding finding;
+	enum change finding;
 };
 
 struct difference_list {
@@ -89,11 +89,11 @@ const struct difference *difference_find(const struct difference_list *list,
 					 const char *key);
 
 /** "within-noise" and "regression", as in the JSON. */
-const char *finding_name(enum finding finding);
+const char *change_name(enum change finding);
 const char *outcome_name(enum outcome outcome);
 
 /** "within noise", as people read it. */
-const char *finding_words(enum finding finding);
+const char *change_words(enum change finding);
 
 /** As many decimals as suit both of its values. */
 int difference_decimals(const struct difference *difference);

@@ -24,7 +24,7 @@ enum direction {
 	NEITHER_IS_BETTER,
 };
 
-static enum finding
+static enum change
 judge(const struct difference *difference, enum direction direction,
       double least_margin)
 {
@@ -46,15 +46,15 @@ judge(const struct difference *difference, enum direction direction,
 			    (paired && 1 / ratio->high > 1 + MARGIN_SHARE)));
 
 	if (isnan(before->value) || isnan(after->value))
-		return FINDING_NOT_MEASURED;
+		return CHANGE_NOT_MEASURED;
 	if (isnan(before->low) || isnan(after->low))
-		return FINDING_UNTESTED;
+		return CHANGE_UNTESTED;
 	if (!rose && !fell)
-		return FINDING_WITHIN_NOISE;
+		return CHANGE_WITHIN_NOISE;
 	if (direction == NEITHER_IS_BETTER)
-		return rose ? FINDING_HIGHER : FINDING_LOWER;
-	return rose == (direction == HIGHER_IS_BETTER) ? FINDING_BETTER
-						       : FINDING_WORSE;
+		return rose ? CHANGE_HIGHER : CHANGE_LOWER;
+	return rose == (direction == HIGHER_IS_BETTER) ? CHANGE_BETTER
+						       : CHANGE_WORSE;
 }
 
 static void

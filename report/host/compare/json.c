@@ -54,7 +54,7 @@ json_differences(const struct difference_list *list)
 				  json_figure(difference_percent(item)),
 				  "paired_change_interval",
 				  json_paired_change(item), "result",
-				  finding_name(item->finding)));
+				  change_name(item->finding)));
 	}
 	return object;
 }

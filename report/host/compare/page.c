@@ -148,14 +148,14 @@ write_result(struct html *html, const struct difference *difference)
 {
 	const struct estimate *ratio = &difference->paired_ratio;
 
-	html_open(html, "td", finding_name(difference->finding));
-	html_text(html, "%s", finding_words(difference->finding));
+	html_open(html, "td", change_name(difference->finding));
+	html_text(html, "%s", change_words(difference->finding));
 	if (difference_is_paired(difference))
 		html_element(html, "small", NULL,
 			     " (scene by scene, %+.0f to %+.0f%%)",
 			     100 * (ratio->low - 1), 100 * (ratio->high - 1));
 	else if (difference->shift != 0 &&
-		 difference->finding > FINDING_WITHIN_NOISE &&
+		 difference->finding > CHANGE_WITHIN_NOISE &&
 		 do_overlap(difference->runs))
 		html_element(html, "small", NULL, " (in part of a run)");
 	html_close(html);
@@ -265,8 +265,8 @@ write_tile(struct html *html, const char *title,
 		number_text(difference->runs[RUN_AFTER].value, decimals).text);
 	html_element(html, "small", NULL, " %s", difference->unit);
 	html_close(html);
-	html_element(html, "dd", finding_name(difference->finding), "%s",
-		     finding_words(difference->finding));
+	html_element(html, "dd", change_name(difference->finding), "%s",
+		     change_words(difference->finding));
 	html_close(html);
 }
 
@@ -279,7 +279,7 @@ leading_pair(const struct comparison *comparison)
 			&comparison->pairs[i].figures;
 
 		for (size_t at = 0; at < figures->count; at++) {
-			if (figures->items[at].finding == FINDING_WORSE)
+			if (figures->items[at].finding == CHANGE_WORSE)
 				return &comparison->pairs[i];
 		}
 	}

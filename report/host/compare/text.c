@@ -41,7 +41,7 @@ print_differences(const struct difference_list *list, const char *indent,
 		fprintf(out, ROW_FORMAT, title.text,
 			value_cell(difference, RUN_BEFORE).text,
 			value_cell(difference, RUN_AFTER).text, change.text,
-			finding_words(difference->finding));
+			change_words(difference->finding));
 	}
 }
 

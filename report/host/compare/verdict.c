@@ -13,7 +13,7 @@
 #define NOTABLE_RATE_PERCENT 10
 
 static const struct difference *
-find_first(const struct difference_list *list, enum finding finding)
+find_first(const struct difference_list *list, enum change finding)
 {
 	for (size_t i = 0; i < list->count; i++) {
 		if (list->items[i].finding == finding)
@@ -23,7 +23,7 @@ find_first(const struct difference_list *list, enum finding finding)
 }
 
 static bool
-any_pair_has(const struct comparison *comparison, enum finding finding)
+any_pair_has(const struct comparison *comparison, enum change finding)
 {
 	for (size_t i = 0; i < comparison->pair_count; i++) {
 		if (find_first(&comparison->pairs[i].figures, finding))
@@ -34,7 +34,7 @@ any_pair_has(const struct comparison *comparison, enum finding finding)
 
 static void
 describe_figures(struct words *words, const struct difference_list *list,
-		 enum finding finding)
+		 enum change finding)
 {
 	const char *separator = " ";
 
@@ -57,7 +57,7 @@ describe_figures(struct words *words, const struct difference_list *list,
 
 static void
 describe_pairs(struct words *words, const struct comparison *comparison,
-	       enum finding finding)
+	       enum change finding)
 {
 	size_t named = 0;
 
@@ -69,7 +69,7 @@ describe_pairs(struct words *words, const struct comparison *comparison,
 			continue;
 		words_add(words,
 			  " %.80s is %s:", pair->runs[RUN_AFTER]->process,
-			  finding_words(finding));
+			  change_words(finding));
 		describe_figures(words, &pair->figures, finding);
 		if (!find_first(&pair->causes, finding))
 			continue;
@@ -83,7 +83,7 @@ describe_pairs(struct words *words, const struct comparison *comparison,
 			words_add(
 				words,
 				" %.80s is %s: its commits went from %.1f to %.1f a second.",
-				rate->title, finding_words(finding),
+				rate->title, change_words(finding),
 				rate->runs[RUN_BEFORE].value,
 				rate->runs[RUN_AFTER].value);
 	}
@@ -100,7 +100,7 @@ describe_doubts(struct words *words, const struct surface_pair *pair)
 	const double ratio =
 		misses->runs[RUN_AFTER].value / misses->runs[RUN_BEFORE].value;
 
-	if (rate->finding == FINDING_WITHIN_NOISE &&
+	if (rate->finding == CHANGE_WITHIN_NOISE &&
 	    fabs(difference_percent(rate)) >= NOTABLE_RATE_PERCENT)
 		words_add(
 			words,
@@ -108,7 +108,7 @@ describe_doubts(struct words *words, const struct surface_pair *pair)
 			pair->runs[RUN_AFTER]->process,
 			rate->runs[RUN_BEFORE].value,
 			rate->runs[RUN_AFTER].value);
-	if (misses->finding == FINDING_WITHIN_NOISE &&
+	if (misses->finding == CHANGE_WITHIN_NOISE &&
 	    llabs(after - before) >= NOTABLE_MISSES &&
 	    fmax(ratio, 1 / ratio) >= NOTABLE_MISS_RATIO)
 		words_add(
@@ -124,13 +124,13 @@ compare_reach_verdict(struct comparison *comparison)
 {
 	struct words words = { 0 };
 
-	if (any_pair_has(comparison, FINDING_WORSE)) {
+	if (any_pair_has(comparison, CHANGE_WORSE)) {
 		comparison->outcome = OUTCOME_REGRESSION;
 		words_add(&words, "A regression.");
-	} else if (any_pair_has(comparison, FINDING_BETTER)) {
+	} else if (any_pair_has(comparison, CHANGE_BETTER)) {
 		comparison->outcome = OUTCOME_IMPROVEMENT;
 		words_add(&words, "An improvement.");
-	} else if (any_pair_has(comparison, FINDING_WITHIN_NOISE)) {
+	} else if (any_pair_has(comparison, CHANGE_WITHIN_NOISE)) {
 		comparison->outcome = OUTCOME_SAME;
 		words_add(
 			&words,
@@ -141,12 +141,12 @@ compare_reach_verdict(struct comparison *comparison)
 			"Too few frames to tell. The test for noise needs %u from one surface in each run.",
 			NOISE_LEAST_FRAMES);
 	}
-	describe_pairs(&words, comparison, FINDING_WORSE);
-	describe_pairs(&words, comparison, FINDING_BETTER);
+	describe_pairs(&words, comparison, CHANGE_WORSE);
+	describe_pairs(&words, comparison, CHANGE_BETTER);
 	for (size_t i = 0; i < MIN(comparison->pair_count, MAX_NAMED_SURFACES);
 	     i++) {
-		if (!find_first(&comparison->pairs[i].figures, FINDING_WORSE) &&
-		    !find_first(&comparison->pairs[i].figures, FINDING_BETTER))
+		if (!find_first(&comparison->pairs[i].figures, CHANGE_WORSE) &&
+		    !find_first(&comparison->pairs[i].figures, CHANGE_BETTER))
 			describe_doubts(&words, &comparison->pairs[i]);
 	}
 	comparison->verdict = words_copy(&words);

@@ -19,37 +19,12 @@ static void (*const sections[])(struct page *) = {
 	section_not_measured, section_notes,    section_system,
 };
 
-/** The index of the surface that the recording's verdict is about, or 0. */
-static size_t
-leading_surface(const struct analysis *analysis)
-{
-	const struct verdict *verdict = &analysis->verdict;
-	size_t same_cause = 0;
-
-	if (verdict->cause == CAUSE_NONE)
-		return 0;
-	for (size_t i = analysis->surface_count; i-- > 0;) {
-		const struct verdict *own = &analysis->surfaces[i].verdict;
-
-		if (own->cause != verdict->cause)
-			continue;
-		if (strncmp(verdict->text, own->text, strlen(own->text)) == 0)
-			return i;
-		same_cause = i;
-	}
-	return same_cause;
-}
-
 static void
 plan_charts(struct page *page)
 {
-	const size_t leader = leading_surface(page->analysis);
-
 	for (size_t i = 0; i < page->view_count; i++) {
-		const size_t surface = i == 0 ? leader : i - (i <= leader);
-
 		view_init(&page->views[i], page->analysis,
-			  &page->analysis->surfaces[surface], i);
+			  surface_in_order(page->analysis, i), i);
 		chart_frame_times(&page->charts, &page->views[i]);
 		chart_stall_counts(&page->charts, &page->views[i]);
 		chart_frame_parts(&page->charts, &page->views[i]);

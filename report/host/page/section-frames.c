@@ -90,34 +90,6 @@ static const char *const pacing_meanings[] = {
 	[PACING_UNLOCKED] = "its swaps are not in step with a display",
 };
 
-static const char *const refresh_origins[] = {
-	[REFRESH_NONE] = "Nothing in the recording gives it",
-	[REFRESH_OPTION] = "As given with --refresh",
-	[REFRESH_VBLANK] = "Measured from the display's vblanks",
-	[REFRESH_PRESENTATION] = "Measured from when frames were shown",
-	[REFRESH_SWAPS] = "Inferred from the times of the swaps",
-	[REFRESH_MODE] = "What the display's mode claims",
-};
-
-static void
-write_pacing_tiles(struct html *html, const struct surface_analysis *surface)
-{
-	html_open(html, "dl", "tiles");
-	html_tile(html, "Refresh rate", surface->refresh_hz, 2, "Hz", "%s",
-		  refresh_origins[surface->refresh_source]);
-	html_tile(html, "Target", surface->target_fps, 1, "fps",
-		  "One frame a swap interval, or --target-fps");
-	html_tile(html, "1% low", surface->active.low1_fps, 1, "fps",
-		  "1000 / the 99th percentile of frame time");
-	html_tile(html, "Latency", surface->latency.p50_ms, 1, "ms",
-		  "Median time from the swap call to the display");
-	html_tile(html, "Never shown", measured(surface->discarded_frames), 0,
-		  "", "Frames replaced before they reached the display");
-	html_tile(html, "Idle", s_from_ns(surface->idle_ns), 1, "s",
-		  "Time with nothing to draw; it misses no vblank");
-	html_close(html);
-}
-
 static void
 write_distribution(struct html *html, const char *name,
 		   const struct distribution *times, double fps)
@@ -169,7 +141,7 @@ write_pacing(struct page *page, const struct view *view)
 	const struct surface_analysis *surface = view->surface;
 	struct html *html = &page->html;
 
-	write_pacing_tiles(html, surface);
+	html_figure_tiles(html, TILE_PACING, page->analysis, surface);
 	html_element(html, "h3", NULL, "Phases");
 	html_table(html, "phases", "#Frame|#From|#To|Pacing|#Rate|Limit|Why");
 	for (size_t i = 0; i < MIN(surface->phase_count, PAGE_LISTED_ROWS); i++)

@@ -54,59 +54,11 @@ write_gpu_processes(struct html *html, const struct gpu_analysis *gpu)
 	}
 }
 
-struct client_totals {
-	double commits;
-	int64_t first_commit_ns;
-	int64_t last_commit_ns;
-	double callbacks;
-	double callback_wait_ms;
-	double upload_ms;
-	double upload_bytes;
-};
-
-static struct client_totals
-total_client(const struct vpd_table *events)
-{
-	struct client_totals totals = { 0 };
-	bool awaits_callback = false;
-
-	for (size_t row = 0; row < events->row_count; row++) {
-		const int64_t kind = vpd_table_get(events, VPD_KIND, row);
-		const int64_t time_ns =
-			MAX(vpd_table_get(events, VPD_TIME, row), 0);
-
-		if (kind == VPD_CLIENT_COMMIT) {
-			if (totals.commits++ == 0)
-				totals.first_commit_ns = time_ns;
-			totals.last_commit_ns = time_ns;
-			awaits_callback = true;
-		} else if (kind == VPD_CLIENT_CALLBACK && awaits_callback) {
-			totals.callbacks++;
-			totals.callback_wait_ms +=
-				ms_from_ns(time_ns - totals.last_commit_ns);
-			awaits_callback = false;
-		} else if (kind == VPD_CLIENT_UPLOAD) {
-			totals.upload_ms += ms_from_ns(MAX(
-				vpd_table_get(events, VPD_ELAPSED, row), 0));
-			totals.upload_bytes += (double)MAX(
-				vpd_table_get(events, VPD_UPLOAD_BYTES, row),
-				0);
-		}
-	}
-	return totals;
-}
-
-static double
-ratio(double part, double whole)
-{
-	return whole > 0 ? part / whole : NAN;
-}
-
 static void
 write_client(struct html *html, const struct vpd_stream *client,
 	     const struct vpd_table *events)
 {
-	const struct client_totals totals = total_client(events);
+	const struct client_summary summary = summarise_client(events);
 
 	html_open(html, "tr", NULL);
 	html_element(html, "td", "name", "%.80s",
@@ -115,19 +67,11 @@ write_client(struct html *html, const struct vpd_stream *client,
 		     vpd_stream_get(client, VPD_KEY_PID, ""));
 	html_element(html, "td", NULL, "%.20s",
 		     vpd_stream_get(client, VPD_KEY_SURFACE_TYPE, ""));
-	html_number_cell(html, totals.commits, 0, "");
-	html_number_cell(
-		html,
-		ratio(totals.commits - 1, s_from_ns(totals.last_commit_ns -
-						    totals.first_commit_ns)),
-		1, "fps");
-	html_number_cell(html, ratio(totals.callback_wait_ms, totals.callbacks),
-			 1, "ms");
-	html_number_cell(html, ratio(totals.upload_ms, totals.commits), 2,
-			 "ms");
-	html_number_cell(
-		html, ratio(totals.upload_bytes / BYTES_PER_MB, totals.commits),
-		2, "MB");
+	html_number_cell(html, (double)summary.commits, 0, "");
+	html_number_cell(html, summary.commits_per_s, 1, "fps");
+	html_number_cell(html, summary.callback_wait_ms, 1, "ms");
+	html_number_cell(html, summary.upload_ms, 2, "ms");
+	html_number_cell(html, summary.upload_bytes / BYTES_PER_MB, 2, "MB");
 	html_close(html);
 }
 

@@ -28,16 +28,25 @@ html_verdict(struct html *html, const char *colour, enum cause cause,
 	free(finding);
 }
 
-static void
-write_gpu_tile(struct html *html, const struct gpu_analysis *gpu)
+void
+html_figure_tiles(struct html *html, enum figure_tile tile,
+		  const struct analysis *analysis,
+		  const struct surface_analysis *surface)
 {
-	if (isnan(gpu->vendor_busy_percent))
-		html_tile(html, "GPU busy", gpu->busy_percent, 0, "%",
-			  "Share of wall time in which the 3D core worked");
-	else
-		html_tile(html, "GPU busy", gpu->busy_percent, 0, "%",
-			  "Of wall time. The vendor's formula gives %.0f%%",
-			  gpu->vendor_busy_percent);
+	html_open(html, "dl", "tiles");
+	for_each_figure(figure) {
+		struct words remark;
+
+		if (figure->tile != tile || !(surface || figure->of_recording))
+			continue;
+		remark = figure_remark(figure, analysis, surface);
+		html_tile(html, figure->title,
+			  figure_value(figure, analysis, surface),
+			  figure->decimals, figure->unit, "%s%s%s",
+			  figure->meaning, remark.length ? ", " : "",
+			  remark.text);
+	}
+	html_close(html);
 }
 
 /* They change what was measured, so the first screen names them. */
@@ -68,37 +77,14 @@ write_modes(struct html *html, const struct vpd_stream *system)
 }
 
 static void
-write_tiles(struct page *page, const struct surface_analysis *surface)
-{
-	struct html *html = &page->html;
-	const struct frame_stats *stats = &surface->active;
-
-	html_open(html, "dl", "tiles");
-	html_tile(html, "Frame rate", stats->fps, 1, "fps", "%s frames%s",
-		  number_text((double)surface->all.frames, 0).text,
-		  surface->idle_ns > 0 ? " over their time, less idle time"
-				       : " over the time that they took");
-	html_tile(html, "Missed vblanks", measured(surface->missed_vblanks), 0,
-		  surface->misses_inferred ? "inferred" : "",
-		  "Refreshes with a frame due and none new");
-	html_tile(html, "Median frame", stats->frame_time.p50_ms, 1, "ms",
-		  "Frame time runs from one swap's return to the next");
-	html_tile(html, "99th percentile", stats->frame_time.p99_ms, 1, "ms",
-		  "One frame in a hundred took longer than this");
-	html_tile(html, "Longest frame", stats->frame_time.max_ms, 1, "ms",
-		  "The worst of the frames with no idle time or pause");
-	write_gpu_tile(html, &page->analysis->gpu);
-	html_close(html);
-}
-
-static void
 write_surface(struct page *page, const struct view *view)
 {
 	const struct verdict *own = &view->surface->verdict;
 
 	if (!strstr(page->analysis->verdict.text, own->text))
 		html_prose(&page->html, "p", "own-verdict", own->text);
-	write_tiles(page, view->surface);
+	html_figure_tiles(&page->html, TILE_VERDICT, page->analysis,
+			  view->surface);
 	page_chart(
 		page, "frame-time", view->index,
 		"A mark is a stall, with its cause. Where frames share a column, the quickest and the slowest are drawn, so no spike is lost.");
@@ -143,11 +129,8 @@ section_summary(struct page *page)
 			"Swaps or commits a second. Processes has the timeline.");
 
 	page_each_surface(page, write_surface);
-	if (page->view_count == 0 && !isnan(analysis->gpu.busy_percent)) {
-		html_open(html, "dl", "tiles");
-		write_gpu_tile(html, &analysis->gpu);
-		html_close(html);
-	}
+	if (page->view_count == 0 && !isnan(analysis->gpu.busy_percent))
+		html_figure_tiles(html, TILE_VERDICT, analysis, NULL);
 	html_close(html);
 }
 

@@ -97,12 +97,6 @@ html_tile(struct html *html, const char *name, double value, int decimals,
 	free(meaning);
 }
 
-double
-measured(int64_t cell)
-{
-	return cell == VPD_NONE ? NAN : (double)cell;
-}
-
 char *
 stream_title(const struct vpd_stream *stream)
 {

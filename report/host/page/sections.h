@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include "report/figures.h"
 #include "report/host/page/timeline.h"
 
 /* More surfaces than this are listed, and get no charts of their own. */
@@ -65,8 +66,10 @@ void html_tile(struct html *html, const char *name, double value, int decimals,
 	       const char *unit, const char *meaning_format, ...)
 	PRINTF_LIKE(6, 7);
 
-/** A cell as a double: NAN for VPD_NONE. */
-double measured(int64_t cell);
+/** The figures of one section. Without a surface, the recording's alone. */
+void html_figure_tiles(struct html *html, enum figure_tile tile,
+		       const struct analysis *analysis,
+		       const struct surface_analysis *surface);
 
 /** "System", or "Surface: dashboard". The caller frees it. */
 char *stream_title(const struct vpd_stream *stream);

@@ -15,25 +15,6 @@
 /* A stall that missed more is worse, however long the other's frame. */
 #define MISS_WEIGHT_MS 1e6
 
-int64_t
-first_time_ns(const struct analysis *analysis)
-{
-	int64_t first_ns = analysis->start_ns;
-	int64_t last_ns;
-
-	if (!analysis->options.has_origin)
-		return first_ns;
-	/* Programs and notes from before a crop are kept, so ask the frames. */
-	first_ns = analysis->end_ns;
-	for (size_t i = 0; i < analysis->surface_count; i++)
-		first_ns = MIN(first_ns,
-			       vpd_table_get(analysis->surfaces[i].frames,
-					     VPD_TIME, 0));
-	if (analysis->surface_count == 0)
-		vpd_recording_span(analysis->recording, &first_ns, &last_ns);
-	return first_ns;
-}
-
 double
 view_time_s(const struct view *view, size_t row)
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include "report/analysis/summary.h"
 #include "report/host/page/chart.h"
 #include "report/host/page/ranking.h"
 #include "report/metric.h"
@@ -70,9 +71,6 @@ void view_finish(struct view *view);
 /** Chooses frames so that the page holds about `cell_budget` numbers. */
 void view_digest(struct view *view, const struct where *where,
 		 size_t cell_budget);
-
-/** Where the data begins: later than time 0, after --from. */
-int64_t first_time_ns(const struct analysis *analysis);
 
 /** When the frame ended, from the start of the report. */
 double view_time_s(const struct view *view, size_t row);
