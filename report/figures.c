@@ -52,7 +52,7 @@ how_busy_was_read(struct words *words, const struct analysis *analysis,
 	const struct gpu_analysis *gpu = &analysis->gpu;
 
 	(void)surface;
-	if (gpu->busy_error_percent >= 0.05)
+	if (!gpu->busy_is_upper_bound && gpu->busy_error_percent >= 0.05)
 		words_add(words, "+/- %.1f, ", gpu->busy_error_percent);
 	words_add(words, "by %s",
 		  gpu->method ? gpu->method : "an unknown method");
@@ -123,6 +123,14 @@ figure_value(const struct figure *figure, const struct analysis *analysis,
 	default:
 		return NAN;
 	}
+}
+
+bool
+figure_is_upper_bound(const struct figure *figure,
+		      const struct analysis *analysis)
+{
+	return figure == &figure_table[FIGURE_GPU_BUSY] &&
+	       analysis->gpu.busy_is_upper_bound;
 }
 
 struct words

@@ -81,6 +81,10 @@ double figure_value(const struct figure *figure,
 		    const struct analysis *analysis,
 		    const struct surface_analysis *surface);
 
+/** Whether the truth may be anything below the value. */
+bool figure_is_upper_bound(const struct figure *figure,
+			   const struct analysis *analysis);
+
 /** Its title as it stands inside a sentence. */
 struct words figure_name(const struct figure *figure);
 

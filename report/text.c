@@ -83,6 +83,8 @@ print_figures(const struct text *text, const struct surface_analysis *surface)
 		if (starts_line)
 			fprintf(text->out, "%s" LABEL, line_end,
 				figure->line ? figure->line : figure->title);
+		if (figure_is_upper_bound(figure, text->analysis))
+			fputs("at most ", text->out);
 		remark = figure_remark(figure, text->analysis, surface);
 		fprintf(text->out, "%s%s%s%.*f%s%s%s%s",
 			starts_line ? "" : ", ", figure->label,

@@ -134,7 +134,8 @@ gpu_json(const struct gpu_analysis *gpu)
 				  figures_json(process->figures,
 					       process->figure_count)));
 	}
-	return json_pack("{ss? ss? ss? ss? so so so}", "driver", gpu->driver,
+	return json_pack("{sb ss? ss? ss? ss? so so so}", "busy_is_upper_bound",
+			 gpu->busy_is_upper_bound, "driver", gpu->driver,
 			 "model", gpu->model, "method", gpu->method,
 			 "limiting_stage", gpu->limiting_stage, "figures",
 			 figures_json(gpu->figures, gpu->figure_count),

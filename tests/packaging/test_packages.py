@@ -53,7 +53,7 @@ class PackageTest(harness.TestCase):
         """Records, reports and checks with a command, which may start with qemu."""
         self.run_here(*vivscope, "record", "-o", "run.vpdx", "--", *client)
         self.assertRegex(self.run_here(*vivscope, "report", "run.vpdx"),
-                         rf"Frames +{CLIENT_FRAMES} ")
+                         rf": {CLIENT_FRAMES} frames")
         self.run_here(*vivscope, "check", "run.vpdx", "--min-fps", 0.01)
         self.run_here(*vivscope, "check", "run.vpdx", "--min-fps", 101, status=1)
         surface, = self.report("run.vpdx")["surfaces"]

@@ -42,8 +42,11 @@ html_figure_tiles(struct html *html, enum figure_tile tile,
 		remark = figure_remark(figure, analysis, surface);
 		html_tile(html, figure->title,
 			  figure_value(figure, analysis, surface),
-			  figure->decimals, figure->unit, "%s%s%s",
-			  figure->meaning, remark.length ? ", " : "",
+			  figure->decimals,
+			  figure_is_upper_bound(figure, analysis)
+				  ? "% at most"
+				  : figure->unit,
+			  "%s%s%s", figure->meaning, remark.length ? ", " : "",
 			  remark.text);
 	}
 	html_close(html);
