@@ -222,6 +222,7 @@ collector_take_row(struct collector *collector,
 		if (!own)
 			return true;
 		stream = own->stream;
+		own->heard_ns = now_ns;
 	}
 	if (is_property)
 		return take_property(stream, row);

@@ -12,6 +12,8 @@
 #define HUNG_AT_THE_END_NS NS_PER_S
 /* Another thread's ring may still hold rows of a surface that has closed. */
 #define LINGER_NS (200 * NS_PER_MS)
+/* Twice the EGL surfaces that the hook follows at once. */
+#define LIKELY_OPEN_STREAMS 512U
 
 struct vpd_table *
 batch_add_event(struct vpd_recording *batch, enum vpd_event kind,
@@ -185,6 +187,26 @@ report_end(struct collector *collector, const struct recorded_process *process,
 		      vpd_recording_intern(collector->batch, "ended"));
 }
 
+/* News of a closing is lost with the rest when a ring is full. */
+static void
+close_quietest_if_too_many(struct recorded_process *process, int64_t now_ns)
+{
+	struct recorded_stream *quietest = NULL;
+	size_t open_count = 0;
+
+	for (size_t i = 0; i < process->stream_count; i++) {
+		struct recorded_stream *each = &process->streams[i];
+
+		if (each->closed_ns != 0)
+			continue;
+		open_count++;
+		if (!quietest || each->heard_ns < quietest->heard_ns)
+			quietest = each;
+	}
+	if (quietest && open_count > LIKELY_OPEN_STREAMS)
+		quietest->closed_ns = now_ns;
+}
+
 /* The one that swapped last stays, since the process is timed from it. */
 static void
 forget_closed_streams(struct recorded_process *process, int64_t now_ns)
@@ -222,6 +244,7 @@ collector_check(struct collector *collector, int64_t now_ns)
 			remove_process(collector, i, now_ns);
 			continue;
 		}
+		close_quietest_if_too_many(process, now_ns);
 		forget_closed_streams(process, now_ns);
 		for (size_t r = 0; r < process->ring_count; r++)
 			check_swap(collector, process, &process->rings[r],

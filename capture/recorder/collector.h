@@ -13,6 +13,7 @@
 struct recorded_stream {
 	uint32_t key;
 	struct vpd_stream *stream;
+	int64_t heard_ns;  /* when its last row came */
 	int64_t closed_ns; /* when the recorder learnt of it, or 0 */
 	/* The rest is for surfaces. */
 	int64_t next_frame;

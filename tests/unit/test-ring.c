@@ -212,6 +212,35 @@ surfaces_past_the_limit_get_one_note(void **state)
 }
 
 static void
+surfaces_whose_closing_was_lost_are_forgotten_in_time(void **state)
+{
+	struct recorded_process process = { .name = (char[]){ "test" } };
+	struct collector collector = {
+		.batch = vpd_recording_create(),
+		.last_frame = INT64_MAX,
+		.processes = (struct recorded_process *[]){ &process },
+		.process_count = 1,
+	};
+	const uint32_t count = 2000;
+
+	for (uint32_t i = 1; i <= count; i++) {
+		const int64_t now_ns = NOW_NS + i * NS_PER_S;
+		struct hook_row row;
+
+		hook_row_init(&row, VPD_TABLE_FRAMES,
+			      i << RING_KEY_KIND_BITS | VPD_STREAM_SURFACE,
+			      now_ns);
+		collector_take_row(&collector, &process, 1, &row, now_ns);
+		collector_check(&collector, now_ns);
+		vpd_recording_clear_rows(collector.batch);
+	}
+	assert_in_range(collector.batch->stream_count, 512, 514);
+	assert_non_null(vpd_recording_stream(collector.batch, count));
+	free(process.streams);
+	vpd_recording_destroy(collector.batch);
+}
+
+static void
 kernel_functions_stand_in_for_hidden_system_calls(void **state)
 {
 	assert_int_equal(thread_state_from_wchan("futex_wait_queue_me"),
@@ -237,6 +266,8 @@ main(void)
 		cmocka_unit_test(only_a_file_of_the_stated_size_is_a_ring),
 		cmocka_unit_test(rows_that_make_no_sense_are_refused),
 		cmocka_unit_test(surfaces_past_the_limit_get_one_note),
+		cmocka_unit_test(
+			surfaces_whose_closing_was_lost_are_forgotten_in_time),
 		cmocka_unit_test(
 			kernel_functions_stand_in_for_hidden_system_calls),
 	};
