@@ -17,29 +17,62 @@
 #define EVENT_SYSTEM "gpu_scheduler"
 /* It divides the intervals of `top`. */
 #define PERIOD_NS (50 * NS_PER_MS)
-#define READ_BYTES 4096
-#define READS_PER_SAMPLE 256
+#define FORMAT_BYTES 4096
+#define LARGEST_PAGE_BYTES (1U << 20)
+#define PAGES_PER_SAMPLE 1024
+/* More than a ring holds, or than were under way when tracing began. */
+#define SURE_EVENT_COUNT 16
 #define SUBMITTER_SLOTS 64
 /* Thread ids are reused, and a process may rename itself. */
 #define SUBMITTER_LIFE_NS (5 * NS_PER_S)
-/* The kernel gives the first PID namespace this fixed number. */
-#define HOST_PID_NAMESPACE "pid:[4026531836]"
+
+/* Up to Linux 6.16, and from 6.17. */
+static const char *const event_names[][SCHED_STEP_COUNT] = {
+	{ "drm_sched_job", "drm_run_job", "drm_sched_process_job" },
+	{ "drm_sched_job_queue", "drm_sched_job_run", "drm_sched_job_done" },
+};
 
 struct submitter {
 	int32_t tid;
 	int64_t pid;
-	char name[SCHED_TRACE_THREAD_BYTES + 1];
+	char name[PROCESS_NAME_BYTES + 1];
 	int64_t looked_up_ns;
 };
 
 struct gpu_jobs {
 	struct source_context *context;
 	char core[NAME_MAX + 1];
+	char tracefs[PATH_MAX];
 	pid_t own_pid;
 	struct trace_instance instance;
+	uint8_t *page;
+	size_t page_bytes;
 	struct sched_trace trace;
+	bool said_no_jobs;
 	struct submitter submitters[SUBMITTER_SLOTS];
 };
+
+/* For a thread that has ended, the trace's list of names is all there is. */
+static void
+read_saved_name(const struct gpu_jobs *jobs, struct submitter *submitter)
+{
+	char *path = xasprintf("%s/saved_cmdlines", jobs->tracefs);
+	FILE *file = fopen(path, "re");
+	char line[64];
+
+	free(path);
+	snprintf(submitter->name, sizeof(submitter->name), "<...>");
+	if (!file)
+		return;
+	while (fgets(line, sizeof(line), file)) {
+		char *name;
+
+		if (strtol(line, &name, 10) == submitter->tid && *name++ == ' ')
+			snprintf(submitter->name, sizeof(submitter->name),
+				 "%.*s", (int)strcspn(name, "\n"), name);
+	}
+	fclose(file);
+}
 
 static const struct submitter *
 submitter_of(struct gpu_jobs *jobs, const struct sched_job *job)
@@ -52,11 +85,8 @@ submitter_of(struct gpu_jobs *jobs, const struct sched_job *job)
 	if (known->tid == job->tid &&
 	    job->done_ns - known->looked_up_ns < SUBMITTER_LIFE_NS)
 		return known;
-	/* For a thread that has ended, the trace is all there is. */
-	if (known->tid != job->tid) {
+	if (known->tid != job->tid)
 		*known = (struct submitter){ .tid = job->tid, .pid = job->tid };
-		memcpy(known->name, job->thread, sizeof(known->name));
-	}
 	known->looked_up_ns = job->done_ns;
 	if (sysfs_read(status, sizeof(status), "%s/proc/%d/status", sysroot,
 		       (int)job->tid) &&
@@ -65,6 +95,8 @@ submitter_of(struct gpu_jobs *jobs, const struct sched_job *job)
 		sysfs_read(known->name, sizeof(known->name), "%s/proc/%d/comm",
 			   sysroot, (int)known->pid);
 	}
+	if (known->name[0] == '\0')
+		read_saved_name(jobs, known);
 	return known;
 }
 
@@ -108,18 +140,6 @@ tracing_failed(struct source_context *context, const char *action)
 			: "use Linux 5.7 or later, with CONFIG_FTRACE and CONFIG_ENABLE_DEFAULT_TRACERS");
 }
 
-/* The trace has the host's ids, which would name the wrong processes. */
-static bool
-is_in_container(const char *sysroot)
-{
-	char *path = xasprintf("%s/proc/self/ns/pid", sysroot);
-	char target[32] = "";
-	const bool known = readlink(path, target, sizeof(target) - 1) > 0;
-
-	free(path);
-	return known && strcmp(target, HOST_PID_NAMESPACE) != 0;
-}
-
 static bool
 find_tracefs(struct source_context *context, char tracefs[PATH_MAX])
 {
@@ -146,42 +166,102 @@ find_tracefs(struct source_context *context, char tracefs[PATH_MAX])
 		"mount -t tracefs none /sys/kernel/tracing; if that fails, build the kernel with CONFIG_FTRACE and CONFIG_ENABLE_DEFAULT_TRACERS");
 }
 
-/* Last step first, so that every job seen queued is also seen to end. */
 static bool
-enable_events(const struct trace_instance *instance)
+not_understood(struct source_context *context, const char *why)
 {
-	for (size_t era = 0; era < ARRAY_LENGTH(sched_event_names); era++) {
-		int step = SCHED_DONE;
+	return missing(
+		context, why,
+		"report it, with the files events/header_page and events/" EVENT_SYSTEM
+		"/*/format of tracefs");
+}
 
-		while (step >= SCHED_QUEUED &&
-		       trace_instance_enable(instance, EVENT_SYSTEM,
-					     sched_event_names[era][step]))
-			step--;
-		if (step < SCHED_QUEUED)
-			return true;
+static bool
+read_format(const struct gpu_jobs *jobs, const char *event,
+	    char format[FORMAT_BYTES])
+{
+	return sysfs_read(format, FORMAT_BYTES,
+			  "%s/events/" EVENT_SYSTEM "/%s/format",
+			  jobs->instance.path, event);
+}
+
+static bool
+learn_formats(struct gpu_jobs *jobs, const char *const *events)
+{
+	struct trace_field *data = &jobs->trace.page_data;
+	char format[FORMAT_BYTES];
+
+	for (int step = 0; step < SCHED_STEP_COUNT; step++) {
+		if (!read_format(jobs, events[step], format) ||
+		    !sched_trace_set_format(&jobs->trace, (enum sched_step)step,
+					    format))
+			return false;
 	}
-	return false;
+	if (!sysfs_read(format, sizeof(format), "%s/events/header_page",
+			jobs->instance.path))
+		return false;
+	*data = trace_format_field(format, "data");
+	jobs->page_bytes = (size_t)data->offset + data->size;
+	return data->size > 0 && jobs->page_bytes <= LARGEST_PAGE_BYTES;
+}
+
+/*
+ * The kernel picks out the core's jobs, since before Linux 5.19 a record holds
+ * only a pointer to its name. The last step is turned on first, so that every
+ * job seen queued is also seen to end.
+ */
+static bool
+enable_events(const struct gpu_jobs *jobs, const char *const *events)
+{
+	char filter[sizeof(jobs->core) + sizeof("name == \"\"")];
+
+	snprintf(filter, sizeof(filter), "name == \"%s\"", jobs->core);
+	for (int step = SCHED_DONE; step >= SCHED_QUEUED; step--) {
+		if (!trace_instance_enable(&jobs->instance, EVENT_SYSTEM,
+					   events[step],
+					   step == SCHED_DONE ? NULL : filter))
+			return false;
+	}
+	return true;
+}
+
+static bool
+start_events(struct gpu_jobs *jobs, struct source_context *context)
+{
+	char format[FORMAT_BYTES];
+
+	for (size_t era = 0; era < ARRAY_LENGTH(event_names); era++) {
+		if (!read_format(jobs, event_names[era][SCHED_RUN], format))
+			continue;
+		if (!learn_formats(jobs, event_names[era]))
+			return not_understood(
+				context,
+				"this kernel's " EVENT_SYSTEM
+				" events have a layout that vivscope does not know");
+		if (enable_events(jobs, event_names[era]))
+			return true;
+		break;
+	}
+	return tracing_failed(context, "turn on the " EVENT_SYSTEM " events");
 }
 
 static bool
 start_tracing(struct gpu_jobs *jobs, struct source_context *context)
 {
-	char tracefs[PATH_MAX];
-
 	if (!platform_etnaviv_core(context->sysroot, jobs->core))
 		return false;
-	if (is_in_container(context->sysroot))
+	/* The trace has the host's ids, which would name the wrong processes.
+	 */
+	if (platform_is_container(context->sysroot))
 		return missing(
 			context,
 			"the kernel's trace does not use this container's process ids",
 			"start the container with --pid=host");
-	if (!find_tracefs(context, tracefs))
+	if (!find_tracefs(context, jobs->tracefs))
 		return false;
-	if (!trace_instance_init(&jobs->instance, tracefs))
+	if (!trace_instance_init(&jobs->instance, jobs->tracefs))
 		return tracing_failed(context, "make a tracefs instance");
-	if (enable_events(&jobs->instance))
+	if (start_events(jobs, context))
 		return true;
-	tracing_failed(context, "turn on the " EVENT_SYSTEM " events");
 	trace_instance_finish(&jobs->instance);
 	return false;
 }
@@ -196,26 +276,54 @@ open_gpu_jobs(struct source_context *context)
 		return NULL;
 	}
 	jobs->own_pid = getpid();
-	jobs->trace.ring = jobs->core;
+	jobs->page = xcalloc(jobs->page_bytes, 1);
 	jobs->trace.on_job = add_job;
 	jobs->trace.user = jobs;
 	return jobs;
 }
 
+/* Once every CPU in a row has had nothing, no event is missing its cause. */
+static void
+read_pages(struct gpu_jobs *jobs)
+{
+	const struct trace_instance *instance = &jobs->instance;
+	size_t empty_count = 0;
+	size_t page_count = 0;
+
+	for (size_t turn = 0; empty_count < instance->pipe_count &&
+			      page_count < PAGES_PER_SAMPLE;
+	     turn++) {
+		const ssize_t size =
+			read(instance->pipe_fds[turn % instance->pipe_count],
+			     jobs->page, jobs->page_bytes);
+
+		empty_count = size > 0 ? 0 : empty_count + 1;
+		page_count += size > 0;
+		if (size > 0)
+			sched_trace_add_page(&jobs->trace, jobs->page,
+					     (size_t)size);
+	}
+}
+
 static void
 drain(struct gpu_jobs *jobs, struct source_context *context)
 {
+	const uint64_t unreadable_count = jobs->trace.unreadable_count;
 	const uint64_t overruns = jobs->trace.overruns;
-	char bytes[READ_BYTES];
 
 	jobs->context = context;
-	for (int i = 0; i < READS_PER_SAMPLE; i++) {
-		const ssize_t size =
-			read(jobs->instance.pipe_fd, bytes, sizeof(bytes));
-
-		if (size <= 0)
-			break;
-		sched_trace_feed(&jobs->trace, bytes, (size_t)size);
+	read_pages(jobs);
+	sched_trace_flush(&jobs->trace);
+	if (unreadable_count == 0 && jobs->trace.unreadable_count > 0)
+		not_understood(
+			context,
+			"the kernel's trace holds events that vivscope does not understand");
+	if (!jobs->said_no_jobs && jobs->trace.job_count == 0 &&
+	    jobs->trace.event_counts[SCHED_RUN] >= SURE_EVENT_COUNT) {
+		jobs->said_no_jobs = true;
+		not_understood(
+			context,
+			"the events in the kernel's trace do not add up to any job");
 	}
 	if (overruns == 0 && jobs->trace.overruns > 0)
 		vpd_recording_note(
@@ -236,13 +344,22 @@ close_gpu_jobs(void *state, struct source_context *context)
 	struct gpu_jobs *jobs = state;
 
 	drain(jobs, context);
+	/* Right if only the 2D core or an NPU worked, and else the only sign.
+	 */
+	if (jobs->trace.event_counts[SCHED_DONE] >= SURE_EVENT_COUNT &&
+	    jobs->trace.event_counts[SCHED_RUN] == 0)
+		vpd_recording_note(
+			context->batch, VPD_NONE,
+			"The kernel's trace showed jobs ending, but none that ran on the 3D core, %s.",
+			jobs->core);
 	trace_instance_finish(&jobs->instance);
+	free(jobs->page);
 	free(jobs);
 }
 
 static const struct source gpu_jobs_source = {
 	.name = "gpu-jobs",
-	.purpose = "exact GPU time per process on etnaviv",
+	.purpose = WHAT,
 	.open = open_gpu_jobs,
 	.sample = sample_gpu_jobs,
 	.close = close_gpu_jobs,

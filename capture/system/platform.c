@@ -4,9 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "capture/sysfs.h"
 #include "vpd/alloc.h"
+
+/* The kernel gives the first PID namespace this fixed number. */
+#define HOST_PID_NAMESPACE "pid:[4026531836]"
 
 void
 platform_glob(const char *sysroot, const char *pattern, glob_t *paths)
@@ -46,7 +50,18 @@ platform_is(const char *sysroot, const char *compatible)
 	return list_holds(sysroot, "proc/device-tree/compatible", compatible);
 }
 
-/* Where there are several cores, only the 3D one has a shader clock. */
+bool
+platform_is_container(const char *sysroot)
+{
+	char *path = xasprintf("%s/proc/self/ns/pid", sysroot);
+	char target[32] = "";
+	const bool known = readlink(path, target, sizeof(target) - 1) > 0;
+
+	free(path);
+	return known && strcmp(target, HOST_PID_NAMESPACE) != 0;
+}
+
+/* Of several cores, the 3D one has a shader clock. So has an NPU. */
 bool
 platform_etnaviv_core(const char *sysroot, char name[NAME_MAX + 1])
 {
@@ -58,8 +73,9 @@ platform_etnaviv_core(const char *sysroot, char name[NAME_MAX + 1])
 	for (size_t i = 0; i < cores.gl_pathc && !found; i++) {
 		const char *path = cores.gl_pathv[i];
 
-		found = cores.gl_pathc == 1 ||
-			list_holds(path, "of_node/clock-names", "shader");
+		found = strcmp(strrchr(path, '.'), ".npu") != 0 &&
+			(cores.gl_pathc == 1 ||
+			 list_holds(path, "of_node/clock-names", "shader"));
 		snprintf(name, NAME_MAX + 1, "%s", strrchr(path, '/') + 1);
 	}
 	globfree(&cores);

@@ -17,6 +17,9 @@ void platform_glob(const char *sysroot, const char *pattern, glob_t *paths);
 /** Whether the device tree says that this is such an SoC: "fsl,imx6q". */
 bool platform_is(const char *sysroot, const char *compatible);
 
+/** Whether this process has process ids of its own, and sees no others. */
+bool platform_is_container(const char *sysroot);
+
 /** The device name of etnaviv's 3D core, as "130000.gpu", if there is one. */
 bool platform_etnaviv_core(const char *sysroot, char name[NAME_MAX + 1]);
 

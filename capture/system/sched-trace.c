@@ -1,111 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture/system/sched-trace.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "vpd/util.h"
+#include "vpd/alloc.h"
 
 #define NOT_YET (-1)
-#define US_PER_S 1000000
 /* etnaviv keeps no more in the ring; any more are jobs whose end was lost. */
 #define RING_JOBS 4U
+#define ID_KEY "\nID: "
 
-const char *const sched_event_names[2][SCHED_STEP_COUNT] = {
-	{ "drm_sched_job", "drm_run_job", "drm_sched_process_job" },
-	{ "drm_sched_job_queue", "drm_sched_job_run", "drm_sched_job_done" },
-};
-
-struct event {
+struct sched_event {
+	int64_t time_ns;
 	enum sched_step step;
 	int32_t tid;
-	int64_t time_ns;
-	const char *fields;
+	struct sched_fence fence;
 };
-
-static bool
-parse_number(const char **cursor, int64_t highest, int64_t *number)
-{
-	char *end;
-
-	if (!isdigit((unsigned char)**cursor))
-		return false;
-	*number = strtoll(*cursor, &end, 10);
-	*cursor = end;
-	return *number <= highest;
-}
-
-/** "41.211991: NAME: ", after the CPU and any flags. */
-static bool
-parse_time_and_name(const char *text, struct event *event)
-{
-	const char *colon = strchr(text, ':');
-	const char *cursor = colon;
-	int64_t seconds;
-	int64_t microseconds;
-
-	if (!colon || colon[1] != ' ')
-		return false;
-	while (cursor > text && cursor[-1] != ' ')
-		cursor--;
-	if (!parse_number(&cursor, INT32_MAX, &seconds) || *cursor++ != '.' ||
-	    colon - cursor != 6 ||
-	    !parse_number(&cursor, US_PER_S - 1, &microseconds))
-		return false;
-	event->time_ns = seconds * NS_PER_S + microseconds * NS_PER_US;
-
-	cursor = colon + 2;
-	for (size_t era = 0; era < ARRAY_LENGTH(sched_event_names); era++) {
-		for (int step = 0; step < SCHED_STEP_COUNT; step++) {
-			const char *name = sched_event_names[era][step];
-			const size_t length = strlen(name);
-
-			if (strncmp(cursor, name, length) == 0 &&
-			    cursor[length] == ':') {
-				event->step = (enum sched_step)step;
-				event->fields = cursor + length + 1;
-				return true;
-			}
-		}
-	}
-	return false;
-}
-
-/* The thread's name fills a fixed width, and may hold anything. */
-static bool
-parse_event(const char *line, size_t length, struct event *event)
-{
-	const char *cursor;
-	int64_t tid;
-
-	if (length <= SCHED_TRACE_THREAD_BYTES ||
-	    line[SCHED_TRACE_THREAD_BYTES] != '-')
-		return false;
-	cursor = line + SCHED_TRACE_THREAD_BYTES + 1;
-	if (!parse_number(&cursor, INT32_MAX, &tid))
-		return false;
-	event->tid = (int32_t)tid;
-	return parse_time_and_name(cursor, event);
-}
-
-/** `key` is like " ring=". False if it is absent, empty or too long. */
-static bool
-copy_field(const struct event *event, const char *key, char *value, size_t size)
-{
-	const char *start = strstr(event->fields, key);
-	size_t length;
-
-	if (!start)
-		return false;
-	start += strlen(key);
-	length = strcspn(start, ", ");
-	if (length == 0 || length >= size)
-		return false;
-	memcpy(value, start, length);
-	value[length] = '\0';
-	return true;
-}
 
 static void
 forget(struct sched_trace *trace, struct sched_job *job)
@@ -117,25 +28,25 @@ forget(struct sched_trace *trace, struct sched_job *job)
 }
 
 static struct sched_job *
-find(struct sched_trace *trace, const char *fence)
+find(struct sched_trace *trace, struct sched_fence fence)
 {
 	for (size_t i = 0; i < trace->pending_count; i++) {
-		if (strcmp(trace->pending[i].fence, fence) == 0)
+		if (memcmp(&trace->pending[i].fence, &fence, sizeof(fence)) ==
+		    0)
 			return &trace->pending[i];
 	}
 	return NULL;
 }
 
 static struct sched_job *
-remember(struct sched_trace *trace, const char *fence)
+remember(struct sched_trace *trace, struct sched_fence fence)
 {
 	struct sched_job *job;
 
 	if (trace->pending_count == SCHED_TRACE_PENDING)
 		forget(trace, &trace->pending[0]);
 	job = &trace->pending[trace->pending_count++];
-	*job = (struct sched_job){ .start_ns = NOT_YET };
-	memcpy(job->fence, fence, strlen(fence));
+	*job = (struct sched_job){ .fence = fence, .start_ns = NOT_YET };
 	return job;
 }
 
@@ -148,8 +59,10 @@ finish(struct sched_trace *trace, struct sched_job *job, int64_t done_ns)
 		job->done_ns = done_ns;
 		trace->last_done_ns = MAX(trace->last_done_ns, done_ns);
 		if (job->tid != 0 && job->queued_ns <= job->start_ns &&
-		    job->start_ns <= done_ns)
+		    job->start_ns <= done_ns) {
+			trace->job_count++;
 			trace->on_job(trace->user, job);
+		}
 	}
 	forget(trace, job);
 }
@@ -159,7 +72,8 @@ finish(struct sched_trace *trace, struct sched_job *job, int64_t done_ns)
  * any order. So whatever entered the ring before a finished job is done too.
  */
 static void
-finish_up_to(struct sched_trace *trace, const char *fence, int64_t done_ns)
+finish_up_to(struct sched_trace *trace, struct sched_fence fence,
+	     int64_t done_ns)
 {
 	struct sched_job *last;
 
@@ -182,70 +96,126 @@ finish_up_to(struct sched_trace *trace, const char *fence, int64_t done_ns)
 }
 
 static void
-take_event(struct sched_trace *trace, const struct event *event)
+take_event(struct sched_trace *trace, const struct sched_event *event)
 {
-	char fence[SCHED_TRACE_FENCE_BYTES];
-	char ring[SCHED_TRACE_LINE_BYTES];
 	struct sched_job *job;
 
-	/* Until the kernel has entropy, every pointer prints as "(ptrval)". */
-	if (!copy_field(event, " fence=", fence, sizeof(fence)) ||
-	    fence[0] == '(')
-		return;
 	if (event->step == SCHED_DONE) {
-		finish_up_to(trace, fence, event->time_ns);
+		finish_up_to(trace, event->fence, event->time_ns);
 		return;
 	}
-	job = find(trace, fence);
+	job = find(trace, event->fence);
 	/* Pointers are reused, so a new job replaces one that never ended. */
 	if (job && event->step == SCHED_QUEUED) {
 		forget(trace, job);
 		job = NULL;
 	}
-	if (!copy_field(event, " ring=", ring, sizeof(ring)) ||
-	    strcmp(ring, trace->ring) != 0)
-		return;
 	if (!job)
-		job = remember(trace, fence);
+		job = remember(trace, event->fence);
 	if (event->step == SCHED_RUN) {
 		job->start_ns = event->time_ns;
 	} else {
-		const size_t padding = strspn(trace->line, " ");
-
 		job->tid = event->tid;
 		job->queued_ns = event->time_ns;
-		memcpy(job->thread, trace->line + padding,
-		       SCHED_TRACE_THREAD_BYTES - padding);
 	}
 }
 
-static void
-take_line(struct sched_trace *trace)
+bool
+sched_trace_set_format(struct sched_trace *trace, enum sched_step step,
+		       const char *format)
 {
-	struct event event;
+	const struct trace_field pointer = trace_format_field(format, "fence");
+	const char *id = strstr(format, ID_KEY);
+	struct sched_format *known = &trace->formats[step];
 
-	trace->line[trace->line_length] = '\0';
-	if (strncmp(trace->line, "CPU:", 4) == 0 &&
-	    strstr(trace->line, " [LOST ")) {
-		trace->overruns++;
-		trace->pending_count = 0;
-	} else if (parse_event(trace->line, trace->line_length, &event)) {
-		take_event(trace, &event);
+	*known = (struct sched_format){
+		.id = id ? strtoull(id + strlen(ID_KEY), NULL, 10) : 0,
+		.type = trace_format_field(format, "common_type"),
+		.tid = trace_format_field(format, "common_pid"),
+		.pointer_or_context =
+			pointer.size > 0
+				? pointer
+				: trace_format_field(format, "fence_context"),
+		.number = trace_format_field(format, "fence_seqno"),
+	};
+	return id && known->type.size > 0 && known->tid.size > 0 &&
+	       known->pointer_or_context.size > 0 &&
+	       (pointer.size > 0 || known->number.size > 0);
+}
+
+static bool
+add_event(struct sched_trace *trace, const struct trace_record *record)
+{
+	for (int step = 0; step < SCHED_STEP_COUNT; step++) {
+		const struct sched_format *format = &trace->formats[step];
+		struct sched_fence fence;
+		uint64_t type;
+		uint64_t tid;
+
+		if (!trace_record_get(record, format->type, &type) ||
+		    type != format->id ||
+		    !trace_record_get(record, format->tid, &tid) ||
+		    tid > INT32_MAX ||
+		    !trace_record_get(record, format->pointer_or_context,
+				      &fence.pointer_or_context) ||
+		    !trace_record_get(record, format->number, &fence.number))
+			continue;
+		ARRAY_APPEND(trace->events, trace->event_count) =
+			(struct sched_event){ record->time_ns,
+					      (enum sched_step)step,
+					      (int32_t)tid, fence };
+		trace->event_counts[step]++;
+		return true;
 	}
+	return false;
 }
 
 void
-sched_trace_feed(struct sched_trace *trace, const char *bytes, size_t size)
+sched_trace_add_page(struct sched_trace *trace, const uint8_t *bytes,
+		     size_t size)
 {
-	for (size_t i = 0; i < size; i++) {
-		const bool fits = trace->line_length < SCHED_TRACE_LINE_BYTES;
+	struct trace_record record;
+	struct trace_page page;
 
-		if (bytes[i] == '\n') {
-			if (fits)
-				take_line(trace);
-			trace->line_length = 0;
-		} else if (fits) {
-			trace->line[trace->line_length++] = bytes[i];
-		}
+	if (!trace_page_init(&page, trace->page_data, bytes, size)) {
+		trace->unreadable_count++;
+		return;
 	}
+	/* What the other CPUs saw meanwhile is half of the story. */
+	if (page.follows_loss) {
+		trace->overruns++;
+		trace->pending_count = 0;
+		trace->whole_from_ns = MAX(trace->whole_from_ns,
+					   (int64_t)(page.time_ns & INT64_MAX));
+	}
+	while (trace_page_next(&page, &record))
+		trace->unreadable_count += !add_event(trace, &record);
+	trace->unreadable_count += page.rest_size > 0;
+}
+
+static int
+compare_events(const void *left, const void *right)
+{
+	const struct sched_event *first = left;
+	const struct sched_event *second = right;
+
+	if (first->time_ns != second->time_ns)
+		return first->time_ns < second->time_ns ? -1 : 1;
+	return (int)first->step - (int)second->step;
+}
+
+void
+sched_trace_flush(struct sched_trace *trace)
+{
+	if (!trace->events)
+		return;
+	qsort(trace->events, trace->event_count, sizeof(*trace->events),
+	      compare_events);
+	for (size_t i = 0; i < trace->event_count; i++) {
+		if (trace->events[i].time_ns >= trace->whole_from_ns)
+			take_event(trace, &trace->events[i]);
+	}
+	free(trace->events);
+	trace->events = NULL;
+	trace->event_count = 0;
 }

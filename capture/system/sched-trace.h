@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "capture/system/trace-page.h"
 
-/* Turns the text of the GPU scheduler's tracepoints into finished jobs. */
+/*
+ * Turns the GPU scheduler's tracepoints into finished jobs. Jobs must be queued
+ * and run on one ring only, while those of any ring may end.
+ */
 
-#define SCHED_TRACE_LINE_BYTES 512 /* longer lines are skipped */
-#define SCHED_TRACE_PENDING 256    /* past this the oldest job is forgotten */
-#define SCHED_TRACE_FENCE_BYTES 48
-#define SCHED_TRACE_THREAD_BYTES 16
+#define SCHED_TRACE_PENDING 256 /* past this the oldest job is forgotten */
 
 enum sched_step {
 	SCHED_QUEUED,
@@ -19,33 +17,56 @@ enum sched_step {
 	SCHED_STEP_COUNT,
 };
 
-/** The events' names up to Linux 6.16, and from 6.17. */
-extern const char *const sched_event_names[2][SCHED_STEP_COUNT];
+/** A pointer up to Linux 6.16, and then a context and a number. */
+struct sched_fence {
+	uint64_t pointer_or_context;
+	uint64_t number;
+};
 
 struct sched_job {
-	char fence[SCHED_TRACE_FENCE_BYTES];
-	char thread[SCHED_TRACE_THREAD_BYTES + 1]; /* the submitter's name */
+	struct sched_fence fence;
 	int32_t tid; /* 0 if it was queued before tracing began */
 	int64_t queued_ns;
 	int64_t start_ns; /* in the ring, with no job ahead of it */
 	int64_t done_ns;
 };
 
+struct sched_format {
+	uint64_t id;
+	struct trace_field type;
+	struct trace_field tid;
+	struct trace_field pointer_or_context;
+	struct trace_field number;
+};
+
 struct sched_trace {
 	/* Set these three, and leave the rest zero. */
-	const char *ring; /* jobs of other rings are ignored */
+	struct trace_field page_data;
 	void (*on_job)(void *user, const struct sched_job *job);
 	void *user;
 
+	/* What was read so far. */
+	uint64_t event_counts[SCHED_STEP_COUNT];
+	uint64_t job_count;
+	uint64_t unreadable_count;
 	uint64_t overruns; /* times that the kernel said it lost events */
 
-	char line[SCHED_TRACE_LINE_BYTES];
-	size_t line_length;
+	struct sched_format formats[SCHED_STEP_COUNT];
+	struct sched_event *events; /* since the last flush */
+	size_t event_count;
+	int64_t whole_from_ns;
 	struct sched_job pending[SCHED_TRACE_PENDING];
 	size_t pending_count;
 	int64_t last_done_ns;
 };
 
-/** Takes the next bytes of trace_pipe, which may end inside a line. */
-void sched_trace_feed(struct sched_trace *trace, const char *bytes,
-		      size_t size);
+/** Takes an event's `format` file. False if it lacks what is needed. */
+bool sched_trace_set_format(struct sched_trace *trace, enum sched_step step,
+			    const char *format);
+
+/** Takes a page of any CPU. */
+void sched_trace_add_page(struct sched_trace *trace, const uint8_t *bytes,
+			  size_t size);
+
+/** Gives the jobs that have ended. Call it when no CPU has a page left. */
+void sched_trace_flush(struct sched_trace *trace);

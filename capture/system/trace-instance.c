@@ -64,23 +64,24 @@ remove_abandoned(const char *tracefs)
 }
 
 static bool
-configure(struct trace_instance *instance)
+open_pipes(struct trace_instance *instance)
 {
-	/* An instance inherits these from whoever traced last. */
-	static const char *const layout[] = {
-		"context-info", "nolatency-format", "noraw", "nohex",
-		"nobin",        "nofields"
-	};
-	char *path = xasprintf("%s/trace_pipe", instance->path);
+	int error = ENOENT;
+	glob_t paths;
 
-	instance->pipe_fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	free(path);
-	if (instance->pipe_fd < 0)
-		return false;
-	for (size_t i = 0; i < ARRAY_LENGTH(layout); i++)
-		write_setting(instance, "trace_options", layout[i]);
-	return write_setting(instance, "buffer_size_kb", BUFFER_KIB) &&
-	       write_setting(instance, "trace_clock", "mono");
+	platform_glob(instance->path, "/per_cpu/cpu*/trace_pipe_raw", &paths);
+	for (size_t i = 0; i < paths.gl_pathc; i++) {
+		const int fd = open(paths.gl_pathv[i],
+				    O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+		error = fd < 0 ? errno : 0;
+		if (fd < 0)
+			break;
+		ARRAY_APPEND(instance->pipe_fds, instance->pipe_count) = fd;
+	}
+	globfree(&paths);
+	errno = error;
+	return error == 0;
 }
 
 bool
@@ -91,11 +92,13 @@ trace_instance_init(struct trace_instance *instance, const char *tracefs)
 	*instance = (struct trace_instance){
 		.path = xasprintf("%s/instances/" NAME_PREFIX "%d", tracefs,
 				  (int)getpid()),
-		.pipe_fd = -1,
 	};
 	remove_abandoned(tracefs);
 	janitor_start(&instance->janitor, remove_instance, instance->path);
-	if (mkdir(instance->path, S_IRWXU) == 0 && configure(instance))
+	if (mkdir(instance->path, S_IRWXU) == 0 &&
+	    write_setting(instance, "buffer_size_kb", BUFFER_KIB) &&
+	    write_setting(instance, "trace_clock", "mono") &&
+	    open_pipes(instance))
 		return true;
 	error = errno;
 	trace_instance_finish(instance);
@@ -105,20 +108,25 @@ trace_instance_init(struct trace_instance *instance, const char *tracefs)
 
 bool
 trace_instance_enable(const struct trace_instance *instance, const char *system,
-		      const char *event)
+		      const char *event, const char *filter)
 {
-	char *file = xasprintf("events/%s/%s/enable", system, event);
-	const bool enabled = write_setting(instance, file, "1");
+	char *filter_file = xasprintf("events/%s/%s/filter", system, event);
+	char *enable_file = xasprintf("events/%s/%s/enable", system, event);
+	const bool enabled =
+		(!filter || write_setting(instance, filter_file, filter)) &&
+		write_setting(instance, enable_file, "1");
 
-	free(file);
+	free(filter_file);
+	free(enable_file);
 	return enabled;
 }
 
 void
 trace_instance_finish(struct trace_instance *instance)
 {
-	if (instance->pipe_fd >= 0)
-		close(instance->pipe_fd);
+	for (size_t i = 0; i < instance->pipe_count; i++)
+		close(instance->pipe_fds[i]);
+	free(instance->pipe_fds);
 	remove_instance(instance->path);
 	janitor_dismiss(&instance->janitor);
 	free(instance->path);

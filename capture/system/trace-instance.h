@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "capture/janitor.h"
 
@@ -12,15 +13,21 @@
  */
 struct trace_instance {
 	char *path;
-	int pipe_fd; /* trace_pipe, which never blocks */
+	/*
+	 * Each CPU's trace_pipe_raw, which never blocks. The text is not safe:
+	 * printing the GPU scheduler's events makes Linux 5.13 to 5.18 WARN.
+	 */
+	int *pipe_fds;
+	size_t pipe_count;
 	struct janitor janitor;
 };
 
 /** With times from CLOCK_MONOTONIC. On failure errno says why. */
 bool trace_instance_init(struct trace_instance *instance, const char *tracefs);
 
-/** On failure errno says why. */
+/** The kernel keeps what passes `filter`, if any. On failure errno says why. */
 bool trace_instance_enable(const struct trace_instance *instance,
-			   const char *system, const char *event);
+			   const char *system, const char *event,
+			   const char *filter);
 
 void trace_instance_finish(struct trace_instance *instance);
