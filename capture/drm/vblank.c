@@ -9,7 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "capture/clock.h"
 #include "capture/drm/device.h"
+#include "capture/drm/framebuffer.h"
 #include "capture/system/platform.h"
 #include "vpd/alloc.h"
 
@@ -18,6 +20,8 @@
 /* The kernel keeps at most 128 events for an open file. */
 #define MAX_EVENTS 128
 #define EVENTS_AHEAD 30
+/* Asking for a master waits for any pan. It may take this part of the time. */
+#define ASKING_TIME_SHARE 200
 #define WHAT "vblank times"
 
 struct crtc {
@@ -38,6 +42,11 @@ struct card {
 struct vblanks {
 	struct card *cards;
 	size_t count;
+	/* The paths of cards that cannot be opened without harm yet. */
+	char **waiting;
+	size_t waiting_count;
+	int64_t next_try_ns;
+	bool wait_was_reported;
 };
 
 /* Only the master may authenticate; it is told that the token is invalid. */
@@ -92,6 +101,21 @@ open_card(struct card *card, const char *path, bool *refused)
 	return false;
 }
 
+static void
+report_refusal(struct source_context *context)
+{
+	vpd_recording_not_measured(
+		context->batch, WHAT,
+		"this user may not watch the displays in /dev/dri",
+		"record as root, or as a member of the group video while the compositor runs");
+}
+
+static const char *
+name_of(const char *path)
+{
+	return strrchr(path, '/') + 1;
+}
+
 static void *
 vblanks_open(struct source_context *context)
 {
@@ -101,26 +125,78 @@ vblanks_open(struct source_context *context)
 
 	platform_glob(context->sysroot, "/dev/dri/card*", &paths);
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
+		const char *path = paths.gl_pathv[i];
 		struct card card = { 0 };
 
-		if (open_card(&card, paths.gl_pathv[i], &refused))
+		if (access(path, R_OK | W_OK) != 0)
+			refused = true;
+		else if (!framebuffer_cannot_pan(context->sysroot,
+						 name_of(path)) &&
+			 !framebuffer_is_unused(context->sysroot,
+						name_of(path)))
+			ARRAY_APPEND(vblanks->waiting, vblanks->waiting_count) =
+				xstrdup(path);
+		else if (open_card(&card, path, &refused))
 			ARRAY_APPEND(vblanks->cards, vblanks->count) = card;
 	}
 	globfree(&paths);
-	if (vblanks->count > 0)
+	if (vblanks->count + vblanks->waiting_count > 0)
 		return vblanks;
 
 	free(vblanks);
 	if (refused)
-		vpd_recording_not_measured(
-			context->batch, WHAT,
-			"this user may not watch the displays in /dev/dri",
-			"record as root, or as a member of the group video while the compositor runs");
+		report_refusal(context);
 	else
 		vpd_recording_not_measured(
 			context->batch, WHAT, "there is no DRM display",
 			"they need a KMS driver such as imx-drm; on a framebuffer, the application's own pans and swaps are used");
 	return NULL;
+}
+
+/* A program that is to be master is so before its first frame. */
+static void
+report_wait(struct vblanks *vblanks, struct source_context *context)
+{
+	char *why;
+
+	if (vblanks->waiting_count == 0 || vblanks->wait_was_reported ||
+	    (!context->system_wide && context->last_frame_ns == 0))
+		return;
+	why = xasprintf(
+		"a program may be drawing to the framebuffer of %s, and opening that card would make its pans fail",
+		name_of(vblanks->waiting[0]));
+	vpd_recording_not_measured(
+		context->batch, WHAT, why,
+		"start vivscope before that program, as root and outside any container; under a compositor, access to /dev/fb* is enough");
+	free(why);
+	vblanks->wait_was_reported = true;
+}
+
+static void
+try_waiting_cards(struct vblanks *vblanks, struct source_context *context,
+		  int64_t now_ns)
+{
+	bool refused = false;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < vblanks->waiting_count; i++) {
+		char *path = vblanks->waiting[i];
+		struct card card = { 0 };
+
+		if (!framebuffer_cannot_pan(context->sysroot, name_of(path))) {
+			vblanks->waiting[kept++] = path;
+			continue;
+		}
+		if (open_card(&card, path, &refused))
+			ARRAY_APPEND(vblanks->cards, vblanks->count) = card;
+		free(path);
+	}
+	vblanks->waiting_count = kept;
+	vblanks->next_try_ns =
+		now_ns + ASKING_TIME_SHARE * (clock_now_ns() - now_ns);
+	if (refused)
+		report_refusal(context);
+	report_wait(vblanks, context);
 }
 
 static double
@@ -253,8 +329,10 @@ read_events(struct card *card)
 static int64_t
 vblanks_sample(void *state, struct source_context *context, int64_t now_ns)
 {
-	const struct vblanks *vblanks = state;
+	struct vblanks *vblanks = state;
 
+	if (vblanks->waiting_count > 0 && now_ns >= vblanks->next_try_ns)
+		try_waiting_cards(vblanks, context, now_ns);
 	for (size_t i = 0; i < vblanks->count; i++) {
 		struct card *card = &vblanks->cards[i];
 
@@ -270,11 +348,14 @@ vblanks_close(void *state, struct source_context *context)
 {
 	struct vblanks *vblanks = state;
 
-	(void)context;
+	report_wait(vblanks, context);
 	for (size_t i = 0; i < vblanks->count; i++) {
 		read_events(&vblanks->cards[i]);
 		close(vblanks->cards[i].fd);
 	}
+	for (size_t i = 0; i < vblanks->waiting_count; i++)
+		free(vblanks->waiting[i]);
+	free(vblanks->waiting);
 	free(vblanks->cards);
 	free(vblanks);
 }

@@ -57,3 +57,17 @@ class Display(BoardTest):
         self.assertAlmostEqual(blank, NS_PER_S, delta=200 * NS_PER_MS)
         for gap in (steady[0], steady[-1]):
             self.assertAlmostEqual(gap, NS_PER_S / REFRESH_HZ["fbdev"], delta=0.1 * NS_PER_MS)
+
+    def test_no_command_makes_a_running_programs_pan_fail(self):
+        self.assertEqual(self.text("panning.log"), "")
+        self.assertEqual(len(logged_times(self.folder / "panning.frames", "shown")), 240)
+        for command in ("doctor", "top"):
+            self.assertIn("would make its pans fail",
+                          " ".join(self.text(f"panning-{command}.log").split()))
+
+    def test_the_card_is_opened_once_it_has_a_master(self):
+        run = self.recording("panning")
+        vblanks = {row["time"] for row in run.tables["vblanks"]}
+        self.assertIn("vblank times", run.not_measured)
+        self.assertGreater(min(vblanks), logged_times(run.file("frames"), "shown")[-1])
+        self.assertIn(logged_times(self.folder / "after-panning.frames", "shown")[-2], vblanks)

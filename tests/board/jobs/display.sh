@@ -21,3 +21,19 @@ wait
 	sleep 1 && echo 0 >/sys/class/graphics/fb0/blank) &
 record blank --system --duration 3
 wait
+
+# A card with no master must stay shut while a program pans. At a lower priority,
+# a recorder that opened it would be master just when the next pan comes.
+niced() {
+	sh -c 'renice 19 $$ && exec "$@"' sh "$@"
+}
+client fbdev --frames 240 --log panning.frames 2>panning.log &
+panning=$!
+sleep 1
+niced vivscope doctor >panning-doctor.log 2>&1
+niced vivscope top -n 1 -d 0.25 >panning-top.log 2>&1
+niced vivscope record -o panning-command.vpdx -- true 2>/dev/null
+niced vivscope record -o panning.vpdx --system --duration 5 2>/dev/null &
+wait $panning
+client kms --frames 120 --log after-panning.frames
+wait
