@@ -44,7 +44,9 @@ struct ddr {
 	struct group_reading last;
 	bool has_last;
 	bool gap_was_reported;
-	long clock_mhz; /* the highest seen: the clock drops when idle */
+	bool wants_bus_width; /* asked for once the counters are seen to work */
+	unsigned int bus_bits; /* 0 if unknown, or if the peak was given */
+	long clock_mhz;        /* the highest seen: the clock drops when idle */
 };
 
 static void
@@ -126,23 +128,60 @@ report_refusal(struct source_context *context, const char *pmu, int error)
 				: "stop other users of the counters, such as perf"));
 }
 
+static const char *
+find_pmu(const char *sysroot, const struct ddr_controller *controller,
+	 int64_t *type, int64_t *cpu)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(controller->pmus); i++) {
+		const char *pmu = controller->pmus[i];
+
+		if (sysfs_read_number(type, "%s" PMU_FOLDER "/%s/type", sysroot,
+				      pmu) &&
+		    sysfs_read_number(cpu, "%s" PMU_FOLDER "/%s/cpumask",
+				      sysroot, pmu))
+			return pmu;
+	}
+	return NULL;
+}
+
+/* A driver with no filter takes one all the same, and counts every master. */
+static bool
+has_filter(const char *sysroot, const char *pmu)
+{
+	char bits[32];
+
+	return sysfs_read(bits, sizeof(bits),
+			  "%s" PMU_FOLDER "/%s/format/axi_id", sysroot, pmu);
+}
+
 static struct ddr *
 start_counters(struct source_context *context, const struct ddr_soc *soc,
 	       const struct ddr_master *master)
 {
-	const char *pmu = soc->controller->pmu;
-	struct ddr *ddr;
+	const struct ddr_controller *controller = soc->controller;
 	int64_t type;
 	int64_t cpu;
+	const char *pmu = find_pmu(context->sysroot, controller, &type, &cpu);
+	struct ddr *ddr;
 
-	if (!sysfs_read_number(&type, "%s" PMU_FOLDER "/%s/type",
-			       context->sysroot, pmu) ||
-	    !sysfs_read_number(&cpu, "%s" PMU_FOLDER "/%s/cpumask",
-			       context->sysroot, pmu)) {
+	if (!pmu) {
 		report_missing(context,
-			       xasprintf("there is no " PMU_FOLDER "/%s", pmu),
+			       xasprintf(PMU_FOLDER " has neither %s nor %s",
+					 controller->pmus[0],
+					 controller->pmus[1]),
 			       xasprintf("build the kernel with %s",
-					 soc->controller->kernel_option));
+					 controller->kernel_option));
+		return NULL;
+	}
+	if (master != &soc->masters[0] && !has_filter(context->sysroot, pmu)) {
+		report_missing(
+			context,
+			xasprintf(
+				"this kernel's %s driver cannot count one bus master alone",
+				pmu),
+			xasprintf(
+				"leave out --bus-master, or use a kernel that has %s/format/axi_id",
+				pmu));
 		return NULL;
 	}
 	ddr = xcalloc(1, sizeof(*ddr));
@@ -166,6 +205,23 @@ start_counters(struct source_context *context, const struct ddr_soc *soc,
 	return NULL;
 }
 
+static void
+find_bus_width(struct ddr *ddr, struct source_context *context)
+{
+	char why[128];
+
+	ddr->wants_bus_width = false;
+	ddr->bus_bits = ddr_soc_bus_bits(ddr->soc, context->sysroot);
+	if (ddr->bus_bits > 0)
+		return;
+	snprintf(why, sizeof(why),
+		 "the width of the memory bus cannot be read from /dev/mem: %s",
+		 strerror(errno));
+	vpd_recording_not_measured(
+		context->batch, "Memory traffic as a share of the peak", why,
+		"run as root on a kernel with CONFIG_DEVMEM, or give the peak with --ddr-peak");
+}
+
 static void *
 open_ddr(struct source_context *context)
 {
@@ -187,6 +243,7 @@ open_ddr(struct source_context *context)
 	if (!ddr)
 		return NULL;
 	vpd_stream_set(system, VPD_KEY_DDR_MASTER, "%s", master->name);
+	ddr->wants_bus_width = given_peak <= 0;
 	if (given_peak > 0) {
 		vpd_stream_set(system, VPD_KEY_DDR_PEAK, "%lld",
 			       (long long)given_peak);
@@ -199,10 +256,9 @@ static double
 peak_bytes_per_s(const struct ddr *ddr)
 {
 	return 1e6 * (double)ddr->clock_mhz * ddr->soc->transfers_per_cycle *
-	       ddr->soc->bus_bits / 8;
+	       ddr->bus_bits / 8;
 }
 
-/* A narrower bus makes this too high, so bandwidth is never wrongly blamed. */
 static void
 update_peak(struct ddr *ddr, struct source_context *context, uint64_t cycles,
 	    int64_t elapsed_ns)
@@ -211,16 +267,16 @@ update_peak(struct ddr *ddr, struct source_context *context, uint64_t cycles,
 	const long clock_mhz =
 		lround(1e3 * (double)cycles / (double)elapsed_ns);
 
-	if (elapsed_ns < SHORTEST_CLOCK_NS ||
+	if (ddr->bus_bits == 0 || elapsed_ns < SHORTEST_CLOCK_NS ||
 	    (double)clock_mhz <= 1.01 * (double)ddr->clock_mhz)
 		return;
 	ddr->clock_mhz = clock_mhz;
-	if (context->options.ddr_peak_bytes_per_s > 0)
-		return;
 	vpd_stream_set(system, VPD_KEY_DDR_PEAK, "%.0f", peak_bytes_per_s(ddr));
 	vpd_stream_set(system, PEAK_BASIS_KEY,
-		       "%ld MHz measured, %u-bit bus assumed", clock_mhz,
-		       ddr->soc->bus_bits);
+		       "%ld MHz measured, %u-bit bus %s", clock_mhz,
+		       ddr->bus_bits,
+		       ddr->soc->bus_bits > 0 ? "assumed"
+					      : "read from the controller");
 }
 
 static void
@@ -267,6 +323,8 @@ add_traffic(struct ddr *ddr, struct source_context *context,
 	if (elapsed_ns > 2 * LONGEST_PERIOD_NS ||
 	    (double)growth[DDR_CYCLES] > MAX_CYCLES_PER_NS * (double)elapsed_ns)
 		return;
+	if (ddr->wants_bus_width)
+		find_bus_width(ddr, context);
 	update_peak(ddr, context, growth[DDR_CYCLES], elapsed_ns);
 	table = vpd_recording_add_row(context->batch, VPD_TABLE_SYSTEM, now_ns);
 	vpd_table_set(table, VPD_ELAPSED, elapsed_ns);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "capture/etnaviv/core.h"
 #include "capture/sysfs.h"
 #include "capture/system/platform.h"
 #include "vpd/alloc.h"
@@ -14,17 +15,20 @@
 #define FULL_CLOCK_64THS 64
 #define DEEPEST_COOLING_STATE 6
 
+struct gauge;
+
 struct gauge_kind {
 	const char *what;
 	uint32_t id;
 	int64_t period_ns;
-	/** The cell for a reading; NULL to store the reading as it is. */
-	int64_t (*convert)(int64_t reading);
+	/** The cell for a reading, or VPD_NONE. NULL to store it as it is. */
+	int64_t (*convert)(const struct gauge *gauge, int64_t reading);
 };
 
 struct gauge {
 	const struct gauge_kind *kind;
 	int fd;
+	int cooling_fd; /* if cooling lowers what is read; else -1 */
 	int64_t value;
 	int64_t written_ns;
 	bool failed_before;
@@ -43,7 +47,9 @@ gauge_create(struct source_context *context, const struct gauge_kind *kind,
 		return NULL;
 	}
 	gauge = xcalloc(1, sizeof(*gauge));
-	*gauge = (struct gauge){ .kind = kind, .fd = fd, .value = VPD_NONE };
+	*gauge = (struct gauge){
+		.kind = kind, .fd = fd, .cooling_fd = -1, .value = VPD_NONE
+	};
 	return gauge;
 }
 
@@ -64,9 +70,10 @@ gauge_sample(void *state, struct source_context *context, int64_t now_ns)
 		return platform_next_tick(context, now_ns, REPEAT_NS);
 	}
 	if (kind->convert)
-		value = kind->convert(value);
-	if (value != gauge->value ||
-	    now_ns / REPEAT_NS != gauge->written_ns / REPEAT_NS) {
+		value = kind->convert(gauge, value);
+	if (value != VPD_NONE &&
+	    (value != gauge->value ||
+	     now_ns / REPEAT_NS != gauge->written_ns / REPEAT_NS)) {
 		vpd_table_set(vpd_recording_add_row(context->batch,
 						    VPD_TABLE_SYSTEM, now_ns),
 			      kind->id, value);
@@ -83,6 +90,8 @@ gauge_close(void *state, struct source_context *context)
 
 	(void)context;
 	close(gauge->fd);
+	if (gauge->cooling_fd >= 0)
+		close(gauge->cooling_fd);
 	free(gauge);
 }
 
@@ -116,8 +125,14 @@ open_cpu_clock(struct source_context *context)
 						50 * NS_PER_MS, NULL };
 	glob_t policies;
 	size_t clock_count;
+	char governor[32];
 	int64_t max_khz;
 
+	if (sysfs_read(governor, sizeof(governor),
+		       "%s" CPU_FOLDER "/cpu0/cpufreq/scaling_governor",
+		       context->sysroot))
+		vpd_stream_set(vpd_recording_system(context->batch),
+			       "cpu.governor", "%s", governor);
 	platform_glob(context->sysroot, CPU_FOLDER "/cpufreq/policy*",
 		      &policies);
 	clock_count = policies.gl_pathc;
@@ -140,10 +155,49 @@ open_cpu_clock(struct source_context *context)
 		"build the kernel with CONFIG_CPU_FREQ and, on an i.MX6, CONFIG_ARM_IMX6Q_CPUFREQ");
 }
 
-static int64_t
-khz_from_hz(int64_t rate_hz)
+static int
+open_cooling_state(const char *sysroot, const char *core)
 {
-	return rate_hz / 1000;
+	return open_by_type(sysroot, "/sys/class/thermal/cooling_device*", core,
+			    "cur_state");
+}
+
+static bool
+is_throttled(const struct gauge *gauge)
+{
+	int64_t state;
+
+	return sysfs_reread_number(gauge->cooling_fd, &state) && state > 0;
+}
+
+/*
+ * Throttling has a gauge of its own, so this one is the rate before it. On
+ * cores that have no divider inside, etnaviv lowers the rate itself, and puts
+ * it back only once the core is on. There the full rate is the highest seen.
+ */
+static int64_t
+unthrottled_khz(const struct gauge *gauge, int64_t rate_hz)
+{
+	if (gauge->cooling_fd < 0)
+		return rate_hz / 1000;
+	return is_throttled(gauge) ? gauge->value
+				   : MAX(gauge->value, rate_hz / 1000);
+}
+
+static void
+watch_cooling(struct gauge *gauge, struct source_context *context)
+{
+	char core[NAME_MAX + 1];
+
+	if (!platform_etnaviv_core(context->sysroot, core) ||
+	    !etnaviv_core_scales_clock(context->sysroot))
+		return;
+	gauge->cooling_fd = open_cooling_state(context->sysroot, core);
+	if (is_throttled(gauge))
+		vpd_recording_not_measured(
+			context->batch, "GPU clock, until throttling ends",
+			"the GPU was throttled from the start, which hides its full rate",
+			"start while the board is cool");
 }
 
 #define CLOCK_FOLDER "/sys/kernel/debug/clk"
@@ -152,9 +206,18 @@ static void *
 open_gpu_clock(struct source_context *context)
 {
 	static const struct gauge_kind kind = { "GPU clock", VPD_GPU_CLOCK,
-						250 * NS_PER_MS, khz_from_hz };
-	/* i.MX6Q, 6DL, 8MM and 8MP; 8MQ and 8MN; 6SX. */
-	static const char *const names[] = { "gpu3d_core", "gpu_core", "gpu" };
+						250 * NS_PER_MS,
+						unthrottled_khz };
+	static const char *const names[] = {
+		"gpu3d_core",     /* i.MX6Q, 6DL, 8MM and 8MP */
+		"gpu_core",       /* 8MQ and 8MN */
+		"gpu",            /* 6SX */
+		"gpu3d",          /* 7ULP */
+		"gpu3d_div",      /* 8MM, on older kernels */
+		"gpu3d_core_div", /* 8MP, the same */
+		"gpu_core_div",   /* 8MQ and 8MN, the same */
+	};
+	struct gauge *gauge;
 	int fd = sysfs_open("%s" CLOCK_FOLDER, context->sysroot);
 
 	if (fd < 0)
@@ -166,20 +229,23 @@ open_gpu_clock(struct source_context *context)
 	for (size_t i = 0; i < ARRAY_LENGTH(names) && fd < 0; i++)
 		fd = sysfs_open("%s" CLOCK_FOLDER "/%s/clk_rate",
 				context->sysroot, names[i]);
-	return gauge_create(context, &kind, fd,
-			    "the clock tree has no i.MX 3D core clock",
-			    "look for the GPU in " CLOCK_FOLDER "/clk_summary");
+	gauge = gauge_create(
+		context, &kind, fd, "the clock tree has no i.MX 3D core clock",
+		"look for the GPU in " CLOCK_FOLDER "/clk_summary");
+	if (gauge)
+		watch_cooling(gauge, context);
+	return gauge;
 }
 
 static int64_t
-clock_64ths_from_state(int64_t state)
+clock_64ths_from_state(const struct gauge *gauge, int64_t state)
 {
+	(void)gauge;
 	return state >= 0 && state <= DEEPEST_COOLING_STATE
 		       ? FULL_CLOCK_64THS >> state
 		       : VPD_NONE;
 }
 
-/* GC880 and GC2000 divide their clock inside, where the clock tree is blind. */
 static void *
 open_gpu_cooling(struct source_context *context)
 {
@@ -192,10 +258,7 @@ open_gpu_cooling(struct source_context *context)
 	if (!platform_etnaviv_core(context->sysroot, core))
 		return NULL;
 	return gauge_create(
-		context, &kind,
-		open_by_type(context->sysroot,
-			     "/sys/class/thermal/cooling_device*", core,
-			     "cur_state"),
+		context, &kind, open_cooling_state(context->sysroot, core),
 		"etnaviv has no cooling device, so it does not throttle",
 		"build the kernel with CONFIG_DRM_ETNAVIV_THERMAL");
 }

@@ -10,7 +10,8 @@ import termios
 import time
 
 import harness
-from sysroot import CORE_2D, CORE_3D, NEW_EVENTS, OLD_EVENTS, TRACEFS, Sysroot
+from sched_events import LINUX_5_15, LINUX_6_1, LINUX_6_17
+from sysroot import CORE_2D, CORE_3D, TRACEFS, Sysroot
 
 PATIENCE_S = 60
 JOBS = [("QSGRenderThread", 413, CORE_3D, 6000), ("weston", 300, CORE_3D, 2000),
@@ -67,12 +68,43 @@ class Gauges(SystemTest):
             state.write(b"6")
         self.assertIn("1", (line["64ths"] for line in lines))
 
+    def test_the_gpu_clock_under_older_names(self):
+        for name in ("gpu3d_div", "gpu3d_core_div", "gpu_core_div"):
+            self.root = Sysroot(self.dir / name)
+            self.root.add_clocks_and_heat(cooling_state=0, gpu_clock=name)
+            self.assertEqual(self.top_line("temp_C")["gpu_MHz"], "528", name)
+
+    def test_throttling_that_lowers_the_clock_shows_once(self):
+        self.root.add_etnaviv()
+        self.root.add_cores("g")
+        self.root.add_clocks_and_heat(cooling_state=0, gpu_hz=800000000)
+        lines = self.lines_of(self.start_top())
+        self.first_with("gpu_MHz", lines)
+        # A core that is off keeps its low rate after the throttling.
+        for state, share in ((b"2", "16"), (b"0", "64")):
+            for name, text in (("sys/class/thermal/cooling_device2/cur_state", state),
+                               ("sys/kernel/debug/clk/gpu3d_core/clk_rate", b"200000000")):
+                with open(self.root.path / name, "r+b") as file:
+                    file.write(text)
+            next(line for line in lines if line["64ths"] == share)
+            self.assertEqual(next(lines)["gpu_MHz"], "800")
+
+    def test_a_clock_that_was_lowered_from_the_start_is_not_the_full_one(self):
+        self.root.add_etnaviv()
+        self.root.add_clocks_and_heat(cooling_state=2, gpu_hz=200000000)
+        self.root.add_cores("g")
+        self.assertEqual(self.top_line("64ths")["gpu_MHz"], "-")
+        self.assertIn("throttled from the start", self.doctor())
+        self.root.add_cores("d")
+        self.assertEqual(self.top_line("64ths")["gpu_MHz"], "200")
+
     def test_one_cpu_clock_does_not_stand_for_several(self):
         self.root.add_clocks_and_heat(cooling_state=0)
         for policy in (0, 4):
             self.root.write(f"sys/devices/system/cpu/cpufreq/policy{policy}/related_cpus", policy)
         self.assertEqual(self.top_line("temp_C")["cpu_MHz"], "-")
         self.assertIn("do not share one clock", self.doctor())
+        self.assertIn("cpu.governor: ondemand", self.doctor())
 
 
 class MemoryTraffic(SystemTest):
@@ -89,6 +121,33 @@ class MemoryTraffic(SystemTest):
         self.assertEqual(self.traffic("--bus-master", "GPU3D")[:2], ["800", "400"])
         self.assertEqual(self.traffic("--bus-master", "cpu")[:2], ["192", "96"])
         self.assertEqual(self.traffic("--bus-master", "ipu1")[:2], ["496", "0"])
+
+    def test_the_peak_follows_the_boards_bus(self):
+        for bus_bits, percent in ((32, "47"), (16, "94")):
+            self.root.add_soc("fsl,imx6dl", bus_bits=bus_bits)  # as a Solo calls itself
+            self.assertEqual(self.traffic()[2], percent)
+
+    def test_a_bus_of_unknown_width_has_no_peak(self):
+        for bus_bits in (None, "a register that reads 0"):
+            self.root.add_soc("fsl,imx6dl", bus_bits=bus_bits)
+            line = self.top_line("rd_MB/s")
+            self.assertEqual((line["rd_MB/s"], line["ddr%"]), ("1488", "-"))
+            self.assertIn("give the peak with --ddr-peak", self.doctor())
+
+    def test_the_counters_under_older_names(self):
+        for soc, pmu in (("fsl,imx6q", "mmdc"), ("fsl,imx8mm", "ddr0")):
+            self.root = Sysroot(self.dir / pmu)
+            self.root.add_soc(soc, pmu)
+            self.assertEqual(self.traffic()[:2], ["1488", "496"])
+
+    def test_a_master_is_refused_where_the_filter_would_be_ignored(self):
+        self.root.add_soc("fsl,imx6q", "mmdc", has_filter=False)
+        self.root.env["STAND_IN_FAULT"] = "unfiltered"
+        result = self.vivscope("top", "-n", 2, "-d", 0.25, "--bus-master", "gpu3d",
+                               env=self.root.env)
+        self.assertNotRegex(result.stdout, r"\d{3}")
+        self.assertIn("leave out --bus-master", result.stderr)
+        self.assertEqual(self.traffic("--bus-master", "all")[:2], ["1488", "496"])
 
     def test_a_given_peak_wins(self):
         self.root.add_soc("fsl,imx6q")
@@ -135,20 +194,20 @@ class MemoryTraffic(SystemTest):
 
 
 class GpuJobs(SystemTest):
-    def add_board(self, events):
+    def add_board(self, kernel, jobs=JOBS):
         self.root.add_etnaviv()
         self.root.add_process(412, "my dashboard", threads=[413])
-        self.root.add_tracefs(events, JOBS)
+        self.root.add_tracefs(kernel, jobs)
 
     def start_tracing(self):
-        self.add_board(OLD_EVENTS)
+        self.add_board(LINUX_6_1)
         top = self.start_top()
         top.stdout.readline()
         self.assertEqual(self.root.instances(), [f"vivscope-{top.pid}"])
         return top
 
-    def check_shares(self, events):
-        self.add_board(events)
+    def check_shares(self, kernel):
+        self.add_board(kernel)
         top = self.start_top()
         line = self.first_with("processes", self.lines_of(top))
         shares = dict(entry.split("=") for entry in line["processes"].split())
@@ -161,18 +220,54 @@ class GpuJobs(SystemTest):
         self.assertEqual((instance / "trace_clock").read_text(), "mono")
         self.assertEqual([file.read_text() for file in instance.glob("events/*/*/enable")],
                          ["1"] * 3)
+        self.assertEqual([(instance / f"events/gpu_scheduler/{event}/filter").read_text().strip()
+                          for event in kernel.events], [f'name == "{CORE_3D}"'] * 2 + [""])
+
+    def edit_format(self, step, old, new):
+        self.root.write(f"{TRACEFS}/next-instance/events/gpu_scheduler/{LINUX_6_1.events[step]}"
+                        "/format", LINUX_6_1.format(step).replace(old, new))
+
+    def assert_doctor_says(self, words):
+        _, working, rest = self.doctor().split("Sources that ")
+        self.assertNotIn("gpu-jobs", working)
+        self.assertIn(words, rest)
 
     def test_a_share_is_of_the_interval_alone(self):
-        self.add_board(OLD_EVENTS)
+        self.add_board(LINUX_6_1)
         line = next(self.lines_of(self.start_top("-d", "2")))
         percent = float(re.search(r"dashboard=(\S+)", line["processes"])[1])
         self.assertAlmostEqual(percent / 100 * float(line["time_s"]), 0.12, delta=0.008)
 
-    def test_shares_by_the_old_event_names(self):
-        self.check_shares(OLD_EVENTS)
+    def test_shares_on_linux_5_15_whose_text_is_not_safe_to_read(self):
+        self.check_shares(LINUX_5_15)
+
+    def test_shares_on_linux_6_1(self):
+        self.check_shares(LINUX_6_1)
 
     def test_shares_by_the_new_event_names(self):
-        self.check_shares(NEW_EVENTS)
+        self.check_shares(LINUX_6_17)
+
+    def test_an_unknown_layout_is_said(self):
+        self.add_board(LINUX_6_1)
+        self.edit_format(2, " fence;", " finished;")
+        self.assert_doctor_says("a layout that vivscope does not know")
+
+    def test_events_that_are_not_understood_are_said(self):
+        self.add_board(LINUX_6_1)
+        for step in range(3):
+            self.edit_format(step, "ID: 9", "ID: 8")
+        self.assert_doctor_says("events that vivscope does not understand")
+
+    def test_events_that_make_no_job_are_said(self):
+        self.add_board(LINUX_6_1)
+        self.edit_format(2, "fence;\toffset:8", "fence;\toffset:0")
+        self.assert_doctor_says("do not add up to any job")
+
+    def test_jobs_of_other_cores_alone_are_noted(self):
+        self.add_board(LINUX_6_1, [job for job in JOBS if job[2] == CORE_2D])
+        path = self.dir / "run.vpdx"
+        self.vivscope("record", "--system", "--duration", 0.2, "-o", path, env=self.root.env)
+        self.assertIn(f"none that ran on the 3D core, {CORE_3D}", self.vivscope("dump", path).stdout)
 
     def test_the_instance_goes_when_the_reader_of_the_output_does(self):
         top = self.start_tracing()
@@ -188,7 +283,7 @@ class GpuJobs(SystemTest):
         self.assertEqual(self.root.instances(), [])
 
     def test_an_abandoned_instance_goes_and_those_in_use_stay(self):
-        self.add_board(OLD_EVENTS)
+        self.add_board(LINUX_6_1)
         in_use = ["someone-else", f"vivscope-{os.getpid()}"]
         for name in (*in_use, f"vivscope-{2**22 + 1}"):
             (self.root.path / TRACEFS / "instances" / name).mkdir()
@@ -197,22 +292,76 @@ class GpuJobs(SystemTest):
 
     def test_a_kernel_without_the_events_leaves_no_instance(self):
         self.root.add_etnaviv()
-        self.root.add_tracefs(())
+        self.root.add_tracefs(None)
         self.assertIn("cannot turn on the gpu_scheduler events", self.doctor())
         self.assertEqual(self.root.instances(), [])
 
     def test_tracing_is_left_alone_without_etnaviv(self):
-        self.root.add_tracefs(OLD_EVENTS)
+        self.root.add_tracefs(LINUX_6_1)
         self.doctor()
         self.assertTrue((self.root.path / TRACEFS / "next-instance").exists())
 
     def test_each_obstacle_has_its_fix(self):
         self.root.add_etnaviv()
         self.assertIn("mount -t tracefs", self.doctor())
-        self.root.add_tracefs(OLD_EVENTS)
+        self.root.add_tracefs(LINUX_6_1)
         self.assertIn("run as root, with tracefs", self.doctor(STAND_IN_FAULT="unprivileged"))
         self.root.link("proc/self/ns/pid", "pid:[4026532301]")
         self.assertIn("--pid=host", self.doctor())
+
+
+class Cards(SystemTest):
+    """Opening a card that has no master fails the pans of its framebuffer."""
+
+    def add_board(self, has_master, open_file):
+        self.root.add_card(has_master)
+        self.root.link("proc/1/root", "/")
+        self.root.link("proc/412/fd/7", open_file)
+
+    def test_no_command_opens_it_while_a_program_may_pan(self):
+        self.add_board(has_master=False, open_file="/dev/fb0")
+        record = ("record", "-o", self.dir / "run.vpdx")
+        for command in (("top", "-n", 1, "-d", 0.25), (*record, "--system", "--duration", 0.2),
+                        (*record, "--", "true")):
+            self.vivscope(*command, env=self.root.env, status=None)
+        self.assertIn("would make its pans fail", self.doctor())
+        self.assertFalse(self.root.card_was_opened())
+
+    def test_it_is_opened_when_nobody_has_the_framebuffer(self):
+        self.add_board(has_master=False, open_file="/dev/null")
+        self.doctor()
+        self.assertTrue(self.root.card_was_opened())
+
+    def test_a_program_that_cannot_be_seen_may_pan(self):
+        self.root.add_card(has_master=False)
+        self.doctor()
+        self.add_board(has_master=False, open_file="/dev/null")
+        self.root.link("proc/self/ns/pid", "pid:[4026532301]")
+        self.doctor()
+        self.assertFalse(self.root.card_was_opened())
+
+    def test_it_is_opened_once_it_has_a_master(self):
+        self.add_board(has_master=False, open_file="/dev/fb0")
+        lines = self.lines_of(self.start_top())
+        next(lines)
+        self.assertFalse(self.root.card_was_opened())
+        self.root.write("dev/fb0", "master")
+        self.assertTrue(any(self.root.card_was_opened() for _ in lines))
+
+
+class Npu(SystemTest):
+    def test_it_is_passed_over_for_the_gpu(self):
+        self.root.add_etnaviv()
+        self.root.add_cores("nbg")
+        self.assertIn("model: GC7000", self.doctor())
+
+    def test_it_is_no_gpu(self):
+        self.root.write("sys/bus/platform/drivers/etnaviv-gpu/38500000.npu/of_node/clock-names",
+                        "core\0shader\0bus\0reg\0")
+        self.root.add_cores("n")
+        self.root.add_tracefs(LINUX_6_1)
+        self.assertNotIn("driver: etnaviv", self.doctor())
+        self.assertTrue((self.root.path / TRACEFS / "next-instance").exists())
 
 
 class Terminal(SystemTest):

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Preloaded into vivscope, this plays the parts of a kernel that a folder of
- * files cannot: the memory controllers' perf drivers, tracefs instances, and
- * debugfs's files that do not seek.
+ * files cannot: the memory controllers' perf drivers, tracefs instances,
+ * debugfs's files that do not seek, and a DRM card's master.
  */
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
+#include <libdrm/drm.h>
 #include <limits.h>
 #include <linux/perf_event.h>
 #include <stdarg.h>
@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "tests/system/stand-in.h"
 
 #define NEXT(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 #define SYSCALL_ARGUMENTS 6
@@ -58,11 +59,14 @@ has_fault(const char *name)
 	return fault && strcmp(fault, name) == 0;
 }
 
-static int
-fail(int error)
+bool
+path_holds(int fd, const char *part)
 {
-	errno = error;
-	return -1;
+	char link[32];
+	char path[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	return readlink(link, path, sizeof(path) - 1) > 0 && strstr(path, part);
 }
 
 static uint64_t
@@ -84,7 +88,10 @@ traffic(uint32_t pmu, uint64_t filter, bool writes)
 static uint64_t
 counts_per_us(const struct perf_event_attr *event)
 {
-	const uint64_t filter = group.events[group.event_count - 1].config1;
+	const uint64_t filter =
+		has_fault("unfiltered")
+			? 0
+			: group.events[group.event_count - 1].config1;
 	const uint64_t kind = event->config;
 
 	if (has_fault("silent"))
@@ -141,15 +148,33 @@ syscall(long number, ...)
 			     word[4], word[5]);
 }
 
+/* As drm_fb_helper_ioctl(). The file says whether the card has a master. */
+static int
+answer_framebuffer(int fd)
+{
+	char letter = 0;
+
+	return fail(pread(fd, &letter, 1, 0) == 1 && letter == 'm' ? EBUSY
+								   : ENOTTY);
+}
+
 int
 ioctl(int fd, unsigned long request, ...)
 {
 	va_list arguments;
 	void *argument;
+	int result;
 
 	va_start(arguments, request);
 	argument = va_arg(arguments, void *);
 	va_end(arguments);
+	if (etnaviv_stand_in(fd, request, argument, &result))
+		return result;
+	if (path_holds(fd, "/dev/fb0"))
+		return answer_framebuffer(fd);
+	/* Whoever opened the card gives this next, which the test can see. */
+	if (request == DRM_IOCTL_DROP_MASTER && path_holds(fd, "/dev/dri/card"))
+		return dprintf(fd, "opened") < 0 ? -1 : 0;
 	if (fd != group.leader_fd || request != PERF_EVENT_IOC_ENABLE)
 		return NEXT(ioctl)(fd, request, argument);
 	group.enabled_ns = clock_now_ns();
@@ -164,6 +189,9 @@ read(int fd, void *bytes, size_t size)
 	uint64_t enabled_us = 0;
 	uint64_t running_us;
 
+	/* Linux 5.15, with panic_on_warn, in trace_check_vprintf(). */
+	if (path_holds(fd, "/trace_pipe") && !path_holds(fd, "/trace_pipe_raw"))
+		abort();
 	if (fd < 0 || fd != group.leader_fd)
 		return NEXT(read)(fd, bytes, size);
 	if (size < needed)
@@ -218,14 +246,7 @@ rmdir(const char *path)
 ssize_t
 pread64(int fd, void *bytes, size_t size, off64_t offset)
 {
-	char link[32];
-	char path[PATH_MAX] = "";
-
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	if (readlink(link, path, sizeof(path) - 1) > 0 &&
-	    strstr(path, "/sys/kernel/debug/clk/")) {
-		errno = ESPIPE;
-		return -1;
-	}
+	if (path_holds(fd, "/sys/kernel/debug/clk/"))
+		return fail(ESPIPE);
 	return NEXT(pread64)(fd, bytes, size, offset);
 }
