@@ -222,7 +222,10 @@ enum vpd_event {
 	/* The swap of FRAME on STREAM had lasted ELAPSED, and never returned.
 	 */
 	VPD_EVENT_HUNG_SWAP = 4,
-	/* The 3D core was first seen powered off, and first seen on again. */
+	/*
+	 * The 3D core was first seen powered off, and first seen on again.
+	 * galcore gives them only as a pair, around a wake-up.
+	 */
 	VPD_EVENT_GPU_OFF = 5,
 	VPD_EVENT_GPU_ON = 6,
 	/* Something that the reader should know, in DETAIL. */
@@ -292,6 +295,11 @@ enum vpd_client_event {
 #define VPD_KEY_DRIVER "driver" /* galcore, etnaviv */
 /* The mean rate of polls. Rows inside a run of equal polls may be left out. */
 #define VPD_KEY_POLL_HZ "poll_hz"
+/*
+ * galcore: the bits of the idle register that count as work. Where it is
+ * absent, a poll with every unit at work is of a core that had no clock.
+ */
+#define VPD_KEY_UNIT_BITS "unit_bits"
 #define VPD_KEY_DRIVER_VERSION "driver_version"
 #define VPD_KEY_MODEL "model"   /* GC2000 */
 #define VPD_KEY_CORE "core"     /* 3d, 2d */

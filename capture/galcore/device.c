@@ -210,16 +210,20 @@ galcore_read_register(const struct galcore_device *device,
 	return status;
 }
 
-/* A clocked core never reads 0, since the bits of absent units are set. */
+uint32_t
+galcore_unit_bits(const struct galcore_device *device,
+		  const struct galcore_core *core)
+{
+	return galcore_is_gc600(core) ? GC600_UNIT_BITS
+				      : device->interface->unit_bits;
+}
+
+/* A clocked core never reads 0: not every unit works at once. */
 uint32_t
 galcore_working_units(const struct galcore_device *device,
 		      const struct galcore_core *core, uint32_t idle_units)
 {
-	if (idle_units == 0)
-		return 0;
-	return ~idle_units &
-	       (galcore_is_gc600(core) ? GC600_UNIT_BITS
-				       : device->interface->unit_bits);
+	return idle_units ? ~idle_units & galcore_unit_bits(device, core) : 0;
 }
 
 bool

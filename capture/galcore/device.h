@@ -95,6 +95,10 @@ int32_t galcore_read_register(const struct galcore_device *device,
 			      const struct galcore_core *core,
 			      enum galcore_register address, uint32_t *value);
 
+/** The bits of GALCORE_IDLE_UNITS that are 0 while this core works. */
+uint32_t galcore_unit_bits(const struct galcore_device *device,
+			   const struct galcore_core *core);
+
 /** The units at work, as bits, given the value of GALCORE_IDLE_UNITS. */
 uint32_t galcore_working_units(const struct galcore_device *device,
 			       const struct galcore_core *core,

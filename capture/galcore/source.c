@@ -11,6 +11,7 @@
 #include "capture/clock.h"
 #include "capture/galcore/debugfs.h"
 #include "capture/galcore/profiling.h"
+#include "capture/galcore/punctual.h"
 #include "capture/galcore/watch.h"
 #include "capture/source.h"
 #include "vpd/alloc.h"
@@ -274,6 +275,9 @@ sample_galcore(void *state, struct source_context *context, int64_t now_ns)
 		galcore_on_time_sample(&source->on_time, context->sysroot);
 		return now_ns + source->period_ns;
 	}
+	/* Only now are we on the thread that polls. */
+	if (!source->due_ns)
+		become_punctual();
 	status = galcore_watch_poll(&source->core_3d);
 	if (status == GALCORE_OK) {
 		source->failures = 0;

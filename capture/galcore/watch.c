@@ -55,6 +55,8 @@ galcore_watch_init(struct galcore_watch *watch,
 	vpd_stream_set(stream, "revision", "%x", core->revision);
 	vpd_stream_set(stream, VPD_KEY_CORE, is_3d ? "3d" : "2d");
 	vpd_stream_set(stream, VPD_KEY_METHOD, "idle-polling");
+	vpd_stream_set(stream, VPD_KEY_UNIT_BITS, "0x%x",
+		       galcore_unit_bits(device, core));
 }
 
 static int64_t

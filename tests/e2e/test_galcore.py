@@ -211,6 +211,13 @@ class Busy(GalcoreCase):
                 gpu = self.galcore(release)
                 self.assert_busy(gpu, self.run_on(gpu, TOOL, "3d", 8, 50000, 15000), 3)
 
+    def test_polls_do_not_wait_for_the_application_to_give_up_the_cpu(self):
+        if subprocess.run(["chrt", "-f", "1", "true"], capture_output=True).returncode:
+            self.skipTest("this user may not use real-time priority")
+        self.run_on(self.galcore(), "sh", "-c", "sleep 0.5; chrt -p $$ > own; chrt -ap $PPID > all")
+        self.assertIn("SCHED_OTHER", (self.dir / "own").read_text())
+        self.assertEqual((self.dir / "all").read_text().count("SCHED_FIFO"), 1)
+
     def test_doctor_gives_the_load(self):
         gpu = self.galcore()
         self.assertIn("busy: 0%", self.vivscope("doctor", env=gpu.env).stdout)

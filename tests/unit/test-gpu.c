@@ -196,6 +196,22 @@ polls_fill_holes_but_not_a_long_silence(void **state)
 }
 
 static void
+an_unclocked_core_in_a_recording_of_0_1_0_is_idle(void **state)
+{
+	vpd_stream_set(core, VPD_KEY_DRIVER, "galcore");
+	for (int64_t time_ms = 0; time_ms <= 100; time_ms++)
+		add_poll(time_ms * MS,
+			 time_ms > 20 && time_ms <= 50 ? 0xfd : 0xff);
+	analyse();
+	assert_near(gpu.busy_percent, 30, 1e-9);
+	assert_near(figure(VPD_LOAD_SH), 30, 1e-9);
+	gpu_analysis_finish(&gpu);
+	vpd_stream_set(core, VPD_KEY_UNIT_BITS, "0xfe");
+	analyse();
+	assert_near(gpu.busy_percent, 100, 1e-9);
+}
+
+static void
 the_stated_error_of_polls_holds_95_times_in_100(void **state)
 {
 	const int64_t period_ns = 16666667;
@@ -285,6 +301,18 @@ the_limiting_stage_follows_the_counters(void **state)
 		analyse();
 		assert_string_equal(gpu.limiting_stage, cases[i].stage);
 	}
+}
+
+static void
+a_vendors_file_from_a_gc600_gives_no_busy_figure(void **state)
+{
+	vpd_stream_set(vpd_recording_system(recording), VPD_KEY_SOURCE_FORMAT,
+		       "vpd");
+	vpd_stream_set(core, VPD_KEY_MODEL, "GC600");
+	ADD_FRAMES(VPD_GPU_TOTAL_CYCLES, 10000, VPD_GPU_IDLE_CYCLES, 0);
+	analyse();
+	assert_true(isnan(gpu.busy_percent));
+	assert_true(has_note("GC600"));
 }
 
 static void
@@ -497,9 +525,11 @@ main(void)
 		TEST(a_part_of_an_interval_has_the_error_that_it_must),
 		TEST(impossible_readings_are_counted_and_left_out),
 		TEST(polls_fill_holes_but_not_a_long_silence),
+		TEST(an_unclocked_core_in_a_recording_of_0_1_0_is_idle),
 		TEST(the_stated_error_of_polls_holds_95_times_in_100),
 		TEST(each_formula_gives_its_value),
 		TEST(the_limiting_stage_follows_the_counters),
+		TEST(a_vendors_file_from_a_gc600_gives_no_busy_figure),
 		TEST(a_vendors_cycles_are_repaired_only_where_they_are_wrong),
 		TEST(processes_share_time_and_traffic),
 		TEST(a_job_that_is_traced_and_estimated_counts_once),

@@ -22,6 +22,8 @@
 #define EDGE_VARIANCE (1.0 / 12)
 #define FLICKER_VARIANCE (2.0 / 3)
 
+#define EVERY_UNIT 0xff
+
 static int64_t
 poll_period_ns(const struct vpd_stream *stream, const struct vpd_column *time)
 {
@@ -55,6 +57,11 @@ gpu_core_init(struct gpu_core *core, const struct vpd_stream *stream)
 			vpd_stream_table(stream, VPD_TABLE_GPU_INTERVALS));
 	core->polls.time = vpd_table_column(polls, VPD_TIME);
 	core->polls.units = vpd_table_column(polls, VPD_GPU_UNITS);
+	core->polls.every_unit_means_none =
+		stream &&
+		strcmp(vpd_stream_get(stream, VPD_KEY_DRIVER, ""), "galcore") ==
+			0 &&
+		!vpd_stream_get(stream, VPD_KEY_UNIT_BITS, NULL);
 	core->polls.period_ns = poll_period_ns(stream, core->polls.time);
 }
 
@@ -67,6 +74,8 @@ poll_state(const struct gpu_polls *polls, size_t row, int64_t unit)
 	if (units == VPD_NONE ||
 	    (unit != VPD_GPU_WORKING && (units & VPD_GPU_UNITS_UNREAD)))
 		return -1;
+	if (polls->every_unit_means_none && units == EVERY_UNIT)
+		return 0;
 	return (units & unit) != 0;
 }
 

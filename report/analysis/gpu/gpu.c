@@ -206,11 +206,12 @@ find_busy(struct gpu_analysis *gpu, int64_t start_ns, int64_t end_ns)
 	gpu->busy_percent = gpu_tally_percent(&tally);
 	gpu->busy_error_percent =
 		fmin(100 * gpu_tally_error_ns(&tally) / tally.covered_ns, 100);
-	gpu->busy_is_upper_bound = strcmp(method, "powered-time") == 0;
-	if (gpu->busy_is_upper_bound)
+	if (strcmp(method, "powered-time") == 0) {
+		gpu->busy_is_upper_bound = true;
 		gpu_note(
 			gpu,
 			"Busy is an upper bound: the time for which the driver kept the GPU on, waking it included.");
+	}
 	if (covered < WELL_COVERED_SHARE)
 		gpu_note(
 			gpu,

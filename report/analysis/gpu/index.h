@@ -39,6 +39,7 @@ struct gpu_polls {
 	const struct vpd_column *time;
 	const struct vpd_column *units;
 	int64_t period_ns;
+	bool every_unit_means_none; /* see VPD_KEY_UNIT_BITS */
 };
 
 struct gpu_core {

@@ -124,6 +124,12 @@ gpu_intervals_from_cycles(struct gpu_analysis *gpu,
 
 	if (!columns.total || !columns.idle)
 		return NULL;
+	if (is_model(gpu, "GC600")) {
+		gpu_note(
+			gpu,
+			"A GC600 does not count idle cycles, so this file gives no busy figure.");
+		return NULL;
+	}
 	if (has_shifted_cycles(gpu, &sums)) {
 		explain_repair(gpu, &sums);
 		columns.idle = columns.total;
@@ -133,6 +139,7 @@ gpu_intervals_from_cycles(struct gpu_analysis *gpu,
 	}
 	if (sums.idle < NEVER_IDLE_SHARE * sums.total) {
 		flags = VPD_READING_UPPER_BOUND;
+		gpu->busy_is_upper_bound = true;
 		gpu_note(
 			gpu,
 			"The busy figure is an upper bound, since power management stops the count of idle cycles. The GPU worked for %.0f million cycles a second: divide that by its clock in MHz.",
