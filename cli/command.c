@@ -30,14 +30,14 @@ cli_next_option(const struct command *command, int argc, char **argv,
 		const char *letters, const struct option *options)
 {
 	struct option all[MAX_OPTIONS] = { { "help", no_argument, NULL, 'h' } };
-	const bool in_order = letters[0] == '+';
+	const bool in_order = letters[0] == '+' || letters[0] == '-';
 	char all_letters[MAX_OPTIONS];
 	int option;
 
 	for (size_t i = 0; options[i].name && i + 2 < MAX_OPTIONS; i++)
 		all[i + 1] = options[i];
-	snprintf(all_letters, sizeof(all_letters), "%s:h%s",
-		 in_order ? "+" : "", letters + in_order);
+	snprintf(all_letters, sizeof(all_letters), "%.*s:h%s", (int)in_order,
+		 letters, letters + in_order);
 
 	option = getopt_long(argc, argv, all_letters, all, NULL);
 	if (option == 'h') {

@@ -31,7 +31,7 @@ int cli_error(const char *format, ...) PRINTF_LIKE(1, 2);
 /**
  * getopt_long() that deals with what every command shares: -h and --help
  * print the help and exit, and a wrong option is an error that exits. Give
- * options with no letter values from 256; `letters` may start with '+'.
+ * options with no letter values from 256; `letters` may start with '+' or '-'.
  */
 int cli_next_option(const struct command *command, int argc, char **argv,
 		    const char *letters, const struct option *options);

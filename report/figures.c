@@ -154,3 +154,12 @@ figure_remark(const struct figure *figure, const struct analysis *analysis,
 		figure->remark(&words, analysis, surface);
 	return words;
 }
+
+struct words
+culprit_name(const struct stall_group *group)
+{
+	struct words words = { 0 };
+
+	words_add(&words, "%s", causes[group->cause].name);
+	return words;
+}

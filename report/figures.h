@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "report/analysis/analysis.h"
+#include "report/analysis/summary.h"
 #include "report/analysis/words.h"
 
 /* The rows of figures.def, from which every output takes a run's figures. */
@@ -96,6 +96,9 @@ struct words figure_remark(const struct figure *figure,
 double *figure_samples(const struct figure *figure,
 		       const struct analysis *analysis,
 		       const struct surface_analysis *surface, size_t *count);
+
+/** "cpu", or "gpu-contention by player". */
+struct words culprit_name(const struct stall_group *group);
 
 /** A cell as a double: NAN for VPD_NONE. */
 static inline double

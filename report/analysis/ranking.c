@@ -67,6 +67,12 @@ worst_stalls(const struct surface_analysis *surface, const struct stall *stalls,
 	return kept;
 }
 
+bool
+same_culprit(const struct stall_group *a, const struct stall_group *b)
+{
+	return a->cause == b->cause;
+}
+
 struct groups {
 	struct stall_group *list;
 	size_t count;

@@ -39,6 +39,8 @@ struct stall_group {
 	const struct phase *slowest; /* of phases */
 };
 
+bool same_culprit(const struct stall_group *a, const struct stall_group *b);
+
 /** Costliest first. The caller frees them. */
 struct stall_group *group_stalls(const struct surface_analysis *surface,
 				 size_t *count);

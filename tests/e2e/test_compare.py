@@ -27,6 +27,14 @@ def dashboard(seed, compile_every=0, busy=0.3, frames=1200, **properties):
     return scene
 
 
+def with_stalls(stalls, frames=2400, stall_ms=22, **properties):
+    scene = scenes.Scene(**properties)
+    surface = scene.surface()
+    for frame in range(frames):
+        surface.draw(cpu_ms=stall_ms if frame in stalls else 5)
+    return scene
+
+
 def unlocked(frames_ms):
     scene = scenes.Scene()
     surface = scene.stream("surface", process="benchmark", pid=7, type="pbuffer")
@@ -82,11 +90,11 @@ class Compare(Comparing):
 
     def test_text_and_page_say_the_same(self):
         text = self.write_page("compare", *self.regressed_pair()).stdout
-        for line in ("A regression. dashboard is worse", r"shader-compile \(/min\) +0.0 .* worse",
+        for line in ("A regression in dashboard. dashboard is worse", r"shader-compile \(/min\) +0.0 .* worse",
                      r"Median frame \(ms\) +16.7 +16.7 .* within noise", "kernel: 5.4 -> <6.1>"):
             self.assertRegex(text, line)
         page = self.open_page()
-        self.assertEqual(page.text(".verdict strong"), "A regression.")
+        self.assertEqual(page.text(".verdict strong"), "A regression in dashboard.")
         self.assertEqual(tiles(page, "#verdict")["99th percentile"], "16.7 → 33.3 ms")
         self.assertEqual(by_first_cell(page, ".figures")["shader-compile"][-1], "worse")
         self.assertEqual(page.rows(".changes"), [["System", "kernel", "5.4", "<6.1>"]])
@@ -105,6 +113,12 @@ class Compare(Comparing):
         self.assertTrue(result["regression"])
         self.assertIn("clock is worse", result["verdict"]["text"])
         self.assertAlmostEqual(result["clients"]["clock"]["after"], 45, delta=0.2)
+
+    def test_the_process_at_fault_is_named_and_not_its_victim(self):
+        boards = harness.FIXTURES / "virtual-board"
+        verdict = self.compare_files(boards / "weston-egl-cpu-plain.vpdx", boards / "weston-compositor-traced.vpdx",
+                                     "--from", 1)["verdict"]
+        self.assertEqual((verdict["result"], verdict["process"]), ("regression", "weston"))
 
     def test_surfaces_pair_by_name_and_the_rest_are_listed(self):
         result = self.compare(scenes.desktop("player"), scenes.desktop("viewer"))
@@ -134,17 +148,49 @@ class CompareNoise(Comparing):
         self.assertGreater(len(counts), 1)
 
     def test_one_burst_of_stalls_is_one_event_and_as_many_apart_are_not(self):
-        def with_stalls(frames):
-            scene = scenes.Scene()
-            surface = scene.surface()
-            for frame in range(2400):
-                surface.draw(cpu_ms=22 if frame in frames else 5)
-            return scene
-
         burst = self.compare(with_stalls(()), with_stalls(range(1000, 1060, 3)))
         self.assertFalse(burst["regression"])
         self.assertIn("from 0 to 20, but in too few episodes", burst["verdict"]["text"])
         self.assertTrue(self.compare(with_stalls(()), with_stalls(range(60, 2400, 120)))["regression"])
+
+    def test_six_separate_stalls_are_a_change_and_one_is_not(self):
+        clean, six = with_stalls((), 480), with_stalls(range(40, 480, 80), 480)
+        self.assertEqual(self.compare(clean, with_stalls([40], 480))["verdict"]["result"], "same")
+        self.assertIn("New: cpu (6 missed)", self.compare(clean, six)["verdict"]["text"])
+        verdict = self.compare(six, clean)["verdict"]
+        self.assertEqual((verdict["result"], verdict["process"]), ("improvement", "dashboard"))
+        self.assertIn("Gone: cpu (6 missed)", verdict["text"])
+        longer = self.compare(six, with_stalls(range(40, 480, 80), 480, stall_ms=170))
+        self.assertEqual(longer["surfaces"][0]["figures"]["missed_vblanks_per_minute"]["result"], "worse")
+
+    def test_a_freeze_is_a_regression_however_long_it_and_however_short_the_run(self):
+        for frames, freeze_ms in itertools.product((40, 480), (220, 900, 5000, 600_000)):
+            result = self.compare(with_stalls((), frames), with_stalls([20], frames, freeze_ms))
+            self.assertTrue(result["regression"], (frames, freeze_ms))
+
+    def test_several_runs_show_what_one_cannot(self):
+        before = [with_stalls((), 480).save(self.dir / f"old-{i}.xml").name for i in range(3)]
+        after = [with_stalls((100, 300), 480, **{"cpu.governor": governor}).save(self.dir / f"new-{i}.xml").name
+                 for i, governor in enumerate(("ondemand", "ondemand", "powersave"))]
+        self.assertFalse(self.compare_files(before[0], after[0])["regression"])
+        result = self.compare_files(*before, "--vs", *after)
+        self.assertEqual((result["regression"], result["after"]["files"]), (True, after))
+        self.assertEqual(result["surfaces"][0]["culprits"],
+                         [{"name": "cpu", "cause": "cpu", "missed_before": 0, "missed_after": 6}])
+        self.assertEqual([(change["key"], change["after"]) for change in result["system_changes"]],
+                         [("cpu.governor", "ondemand")])
+        self.assertEqual(result["notes"],
+                         ["new-2.xml differs from new-0.xml, on the same side, in cpu.governor."])
+        for files in (before, [*before, "--vs"], ["--vs", *after], [*before * 17, "--vs", *after]):
+            self.assertIn("compare takes", self.vivscope("compare", *files, status=2).stderr)
+
+    def test_intervals_stay_within_what_is_possible(self):
+        figures = self.compare(with_stalls(range(100, 110), 480, 150),
+                               with_stalls([9], 480, 4000))["surfaces"][0]["figures"]
+        for side in ("before_interval", "after_interval"):
+            self.assertLessEqual(figures["fps"][side][1], 60)
+            self.assertLessEqual(figures["missed_vblanks_per_minute"][side][1], 3600)
+            self.assertGreaterEqual(min(figure[side][0] for figure in figures.values() if figure[side]), 0)
 
     def test_a_slowdown_shows_through_scenes_that_differ_far_more(self):
         for by_time in (True, False):

@@ -122,7 +122,32 @@ no_event_in_a_run_still_allows_a_few(void **state)
 	const struct estimate none = noise_of_count(0, 1);
 
 	assert_float_equal(none.low, 0, 1e-6);
-	assert_float_equal(none.high, 2.093 * 2.093, 1e-3);
+	assert_float_equal(none.high, 1.96 * 1.96, 1e-3);
+}
+
+static void
+the_chance_of_a_total_is_exact(void **state)
+{
+	const int64_t episodes[] = { 1, 1, 1, 1, 1, 1, 10, 10, 10, 10, 10, 10 };
+	static int64_t many[40000];
+
+	assert_float_equal(noise_chance_of_total(episodes, 1, 0.5, 1), 0.5,
+			   1e-6);
+	assert_float_equal(noise_chance_of_total(episodes, 6, 0.5, 6), 1.0 / 64,
+			   1e-6);
+	assert_float_equal(noise_chance_of_total(episodes, 6, 0.5, 5), 7.0 / 64,
+			   1e-6);
+	assert_float_equal(noise_chance_of_total(episodes, 2, 0.25, 2),
+			   1.0 / 16, 1e-6);
+	/* Only all six long episodes make 60, whatever the short ones do. */
+	assert_float_equal(noise_chance_of_total(episodes, 12, 0.5, 60),
+			   1.0 / 64, 1e-6);
+
+	/* Two deviations above the mean, with too many to add up. */
+	for (size_t i = 0; i < 40000; i++)
+		many[i] = 1;
+	assert_float_equal(noise_chance_of_total(many, 40000, 0.5, 20200),
+			   0.023, 1e-3);
 }
 
 int
@@ -135,6 +160,7 @@ main(void)
 			drift_is_taken_for_neither_a_shift_nor_a_script),
 		cmocka_unit_test(
 			a_fall_half_way_is_a_shift_and_one_bad_stretch_is_not),
+		cmocka_unit_test(the_chance_of_a_total_is_exact),
 		cmocka_unit_test(no_event_in_a_run_still_allows_a_few),
 	};
 

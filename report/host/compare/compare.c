@@ -1,22 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/host/compare/compare.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/analysis/words.h"
 #include "vpd/alloc.h"
+#include "vpd/printable.h"
 
 #define MAX_PAIRS 64U
 #define MAX_UNPAIRED_NOTES 8U
 
-static const char *const run_words[RUN_COUNT] = { "before", "after" };
+static const char *const side_words[SIDE_COUNT] = { "before", "after" };
 
 static const struct {
 	const char *name;
 	const char *words;
-} findings[] = {
+} changes[] = {
 	[CHANGE_NOT_MEASURED] = { "not-measured", "not measured" },
 	[CHANGE_UNTESTED] = { "untested", "not tested" },
 	[CHANGE_WITHIN_NOISE] = { "within-noise", "within noise" },
@@ -27,15 +26,15 @@ static const struct {
 };
 
 const char *
-change_name(enum change finding)
+change_name(enum change change)
 {
-	return findings[finding].name;
+	return changes[change].name;
 }
 
 const char *
-change_words(enum change finding)
+change_words(enum change change)
 {
-	return findings[finding].words;
+	return changes[change].words;
 }
 
 const char *
@@ -54,8 +53,8 @@ outcome_name(enum outcome outcome)
 int
 difference_decimals(const struct difference *difference)
 {
-	const double larger = fmax(fabs(difference->runs[RUN_BEFORE].value),
-				   fabs(difference->runs[RUN_AFTER].value));
+	const double larger = fmax(fabs(difference->sides[SIDE_BEFORE].value),
+				   fabs(difference->sides[SIDE_AFTER].value));
 
 	return larger >= 1000 ? 0 : larger >= 10 ? 1 : 2;
 }
@@ -79,25 +78,34 @@ difference_is_paired(const struct difference *difference)
 double
 difference_percent(const struct difference *difference)
 {
-	const double before = difference->runs[RUN_BEFORE].value;
+	const double before = difference->sides[SIDE_BEFORE].value;
 
 	if (before == 0)
 		return NAN;
-	return 100 * (difference->runs[RUN_AFTER].value - before) / before;
+	return 100 * (difference->sides[SIDE_AFTER].value - before) / before;
 }
 
-static void
-add_pair(struct comparison *comparison, bool *paired[RUN_COUNT], size_t before,
-	 size_t after)
+struct words
+difference_percent_words(const struct difference *difference)
 {
-	struct surface_pair pair = {
-		.runs = { &comparison->runs[RUN_BEFORE]->surfaces[before],
-			  &comparison->runs[RUN_AFTER]->surfaces[after] },
-	};
+	const double percent = difference_percent(difference);
+	struct words words = { 0 };
 
-	paired[RUN_BEFORE][before] = paired[RUN_AFTER][after] = true;
-	compare_frames(&pair, comparison->runs);
-	ARRAY_APPEND(comparison->pairs, comparison->pair_count) = pair;
+	if (fabs(percent) < 0.05)
+		words_add(&words, "0.0%%");
+	else if (!isnan(percent))
+		words_add(&words, "%+.1f%%", percent);
+	return words;
+}
+
+bool
+runs_are_complete(const struct runs *runs)
+{
+	for (size_t i = 0; i < runs->count; i++) {
+		if (!runs->items[i].analysis->recording->complete)
+			return false;
+	}
+	return true;
 }
 
 static bool
@@ -108,69 +116,136 @@ has_same(const char *key, const struct surface_analysis *a,
 		      vpd_stream_get(b->stream, key, "")) == 0;
 }
 
+/** For each surface of the first run, its like in another run, or NULL. */
+struct matching {
+	const struct surface_analysis *likes[MAX_PAIRS];
+	bool *taken;
+	size_t count;
+};
+
 static void
-pair_alike(struct comparison *comparison, bool *paired[RUN_COUNT], bool by_size)
+match_alike(struct matching *matching, const struct analysis *first,
+	    const struct analysis *other, bool by_size)
 {
-	const struct analysis *before = comparison->runs[RUN_BEFORE];
-	const struct analysis *after = comparison->runs[RUN_AFTER];
-
-	for (size_t i = 0; i < MIN(before->surface_count, MAX_PAIRS); i++) {
+	for (size_t i = 0; i < MIN(first->surface_count, MAX_PAIRS); i++) {
 		for (size_t k = 0;
-		     k < after->surface_count && !paired[RUN_BEFORE][i]; k++) {
-			const struct surface_analysis *a = &before->surfaces[i];
-			const struct surface_analysis *b = &after->surfaces[k];
+		     k < other->surface_count && !matching->likes[i]; k++) {
+			const struct surface_analysis *a = &first->surfaces[i];
+			const struct surface_analysis *b = &other->surfaces[k];
 
-			if (!paired[RUN_AFTER][k] &&
-			    strcmp(a->process, b->process) == 0 &&
-			    (!by_size || (has_same(VPD_KEY_WIDTH, a, b) &&
+			if (matching->taken[k] ||
+			    strcmp(a->process, b->process) != 0 ||
+			    (by_size && !(has_same(VPD_KEY_WIDTH, a, b) &&
 					  has_same(VPD_KEY_HEIGHT, a, b))))
-				add_pair(comparison, paired, i, k);
+				continue;
+			matching->likes[i] = b;
+			matching->taken[k] = true;
+			matching->count++;
 		}
 	}
 }
 
+/* By process and size, then by process; failing both, the two main ones. */
 static void
-note_unpaired(struct comparison *comparison, size_t run, const bool *paired)
+add_run(struct surface_pair *pairs, const struct analysis *first,
+	enum side side, struct run run)
 {
-	const struct analysis *analysis = comparison->runs[run];
+	const struct analysis *other = run.analysis;
+	struct matching matching = { .taken = xcalloc(other->surface_count + 1,
+						      sizeof(bool)) };
+
+	match_alike(&matching, first, other, true);
+	match_alike(&matching, first, other, false);
+	if (matching.count == 0 && other->surface_count > 0)
+		matching.likes[0] = &other->surfaces[0];
+	free(matching.taken);
+
+	for (size_t i = 0; i < MIN(first->surface_count, MAX_PAIRS); i++) {
+		struct surface_pair *pair = &pairs[i];
+
+		run.surface = matching.likes[i];
+		if (!run.surface)
+			continue;
+		pair->runs[side].items[pair->runs[side].count++] = run;
+		pair->frames[side] += run.surface->all.frames;
+		pair->missed[side] =
+			pair->missed[side] == VPD_NONE ||
+					run.surface->missed_vblanks == VPD_NONE
+				? VPD_NONE
+				: pair->missed[side] +
+					  run.surface->missed_vblanks;
+		if (!pair->sides[side] ||
+		    run.surface->missed_vblanks >
+			    pair->sides[side]->missed_vblanks) {
+			pair->sides[side] = run.surface;
+			pair->analyses[side] = other;
+		}
+	}
+}
+
+static bool
+is_paired(const struct comparison *comparison, enum side side,
+	  const struct surface_analysis *surface)
+{
+	for (size_t i = 0; i < comparison->pair_count; i++) {
+		const struct runs *runs = &comparison->pairs[i].runs[side];
+
+		for (size_t at = 0; at < runs->count; at++) {
+			if (runs->items[at].surface == surface)
+				return true;
+		}
+	}
+	return false;
+}
+
+static void
+add_notes(struct comparison *comparison, enum side side, const struct run *run)
+{
+	const struct analysis *analysis = run->analysis;
 	size_t unpaired = 0;
 
+	if (!analysis->recording->complete)
+		notes_add(
+			&comparison->notes, &comparison->note_count,
+			"%s is cut or damaged; what could be read is compared.",
+			run->name);
 	for (size_t i = 0; i < analysis->surface_count; i++) {
 		const struct surface_analysis *surface = &analysis->surfaces[i];
 
-		if (!paired[i] && unpaired++ < MAX_UNPAIRED_NOTES)
+		if (!is_paired(comparison, side, surface) &&
+		    unpaired++ < MAX_UNPAIRED_NOTES)
 			notes_add(
 				&comparison->notes, &comparison->note_count,
-				"Only in the run %s, and not compared: a surface of %.80s with %zu frame%s.",
-				run_words[run], surface->process,
+				"Only in a run %s, and not compared: a surface of %.80s with %zu frame%s.",
+				side_words[side], surface->process,
 				surface->all.frames,
 				plural((int64_t)surface->all.frames));
 	}
 	if (unpaired > MAX_UNPAIRED_NOTES)
 		notes_add(&comparison->notes, &comparison->note_count,
-			  "%zu more surfaces of the run %s are not compared.",
-			  unpaired - MAX_UNPAIRED_NOTES, run_words[run]);
+			  "%zu more surfaces of a run %s are not compared.",
+			  unpaired - MAX_UNPAIRED_NOTES, side_words[side]);
 }
 
-/* By process and size, then by process; failing both, the two main ones. */
 static void
 pair_surfaces(struct comparison *comparison)
 {
-	bool *paired[RUN_COUNT];
+	const struct runs *runs = comparison->runs;
+	struct surface_pair *pairs = xcalloc(MAX_PAIRS, sizeof(*pairs));
 
-	for (size_t run = 0; run < RUN_COUNT; run++)
-		paired[run] = xcalloc(comparison->runs[run]->surface_count + 1,
-				      sizeof(bool));
-	pair_alike(comparison, paired, true);
-	pair_alike(comparison, paired, false);
-	if (comparison->pair_count == 0 &&
-	    comparison->runs[RUN_BEFORE]->surface_count > 0 &&
-	    comparison->runs[RUN_AFTER]->surface_count > 0)
-		add_pair(comparison, paired, 0, 0);
-	for (size_t run = 0; run < RUN_COUNT; run++) {
-		note_unpaired(comparison, run, paired[run]);
-		free(paired[run]);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		for (size_t i = 0; i < runs[side].count; i++)
+			add_run(pairs, runs[SIDE_BEFORE].items[0].analysis,
+				side, runs[side].items[i]);
 	}
+	for (size_t i = 0; i < MAX_PAIRS; i++) {
+		if (!pairs[i].sides[SIDE_AFTER])
+			continue;
+		compare_frames(&pairs[i]);
+		ARRAY_APPEND(comparison->pairs, comparison->pair_count) =
+			pairs[i];
+	}
+	free(pairs);
 }
 
 static size_t
@@ -204,43 +279,48 @@ client_without_surface(const struct analysis *analysis, const char *name)
 static void
 pair_clients(struct comparison *comparison)
 {
-	const struct vpd_recording *before =
-		comparison->runs[RUN_BEFORE]->recording;
+	const struct vpd_recording *first =
+		comparison->runs[SIDE_BEFORE].items[0].analysis->recording;
 
-	for (size_t i = 0; i < before->stream_count &&
+	for (size_t i = 0; i < first->stream_count &&
 			   comparison->clients.count < MAX_COMPARED_CLIENTS;
 	     i++) {
 		const char *name =
-			vpd_stream_get(before->streams[i], VPD_KEY_PROCESS, "");
-		const struct vpd_stream *clients[RUN_COUNT];
+			vpd_stream_get(first->streams[i], VPD_KEY_PROCESS, "");
+		struct runs clients[SIDE_COUNT];
 
-		if (client_event_count(before->streams[i]) < NOISE_LEAST_FRAMES)
+		if (client_event_count(first->streams[i]) < NOISE_LEAST_FRAMES)
 			continue;
-		for (size_t run = 0; run < RUN_COUNT; run++)
-			clients[run] = client_without_surface(
-				comparison->runs[run], name);
-		if (clients[RUN_BEFORE] == before->streams[i] &&
-		    clients[RUN_AFTER])
+		for (size_t side = 0; side < SIDE_COUNT; side++) {
+			clients[side] = comparison->runs[side];
+			for (size_t at = 0; at < clients[side].count; at++)
+				clients[side]
+					.items[at]
+					.client = client_without_surface(
+					clients[side].items[at].analysis, name);
+		}
+		if (clients[SIDE_BEFORE].items[0].client == first->streams[i])
 			compare_commits(comparison, clients);
 	}
 }
 
 void
 comparison_init(struct comparison *comparison,
-		const struct analysis *const runs[RUN_COUNT],
-		const char *const names[RUN_COUNT])
+		const struct runs runs[SIDE_COUNT])
 {
-	*comparison = (struct comparison){ 0 };
-	for (size_t run = 0; run < RUN_COUNT; run++) {
-		comparison->runs[run] = runs[run];
-		comparison->names[run] = printable_copy(names[run]);
-		if (!runs[run]->recording->complete)
-			notes_add(
-				&comparison->notes, &comparison->note_count,
-				"%s is cut or damaged; what could be read is compared.",
-				names[run]);
-	}
+	*comparison = (struct comparison){ .runs = runs };
 	pair_surfaces(comparison);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		comparison->names[side] = vpd_printable(
+			runs[side].count == 1
+				? xstrdup(runs[side].items[0].name)
+				: xasprintf("%s and %zu more",
+					    runs[side].items[0].name,
+					    runs[side].count - 1),
+			false);
+		for (size_t i = 0; i < runs[side].count; i++)
+			add_notes(comparison, side, &runs[side].items[i]);
+	}
 	pair_clients(comparison);
 	compare_gpu(comparison);
 	compare_systems(comparison);
@@ -253,21 +333,23 @@ comparison_finish(struct comparison *comparison)
 	for (size_t i = 0; i < comparison->pair_count; i++) {
 		free(comparison->pairs[i].figures.items);
 		free(comparison->pairs[i].causes.items);
+		free(comparison->pairs[i].culprits);
 	}
 	for (size_t i = 0; i < comparison->change_count; i++) {
 		free(comparison->changes[i].where);
 		free(comparison->changes[i].key);
-		free(comparison->changes[i].runs[RUN_BEFORE]);
-		free(comparison->changes[i].runs[RUN_AFTER]);
+		free(comparison->changes[i].sides[SIDE_BEFORE]);
+		free(comparison->changes[i].sides[SIDE_AFTER]);
 	}
 	for (size_t i = 0; i < comparison->clients.count; i++)
 		free(comparison->client_names[i]);
 	free(comparison->clients.items);
 	notes_free(comparison->notes, comparison->note_count);
-	free(comparison->names[RUN_BEFORE]);
-	free(comparison->names[RUN_AFTER]);
+	free(comparison->names[SIDE_BEFORE]);
+	free(comparison->names[SIDE_AFTER]);
 	free(comparison->pairs);
 	free(comparison->gpu.items);
 	free(comparison->changes);
-	free(comparison->verdict);
+	free(comparison->headline);
+	free(comparison->evidence);
 }

@@ -3,35 +3,53 @@
 
 #include <stdio.h>
 
-#include "report/analysis/analysis.h"
+#include "report/analysis/summary.h"
+#include "report/figures.h"
 #include "report/host/compare/noise.h"
 
-/* Two runs side by side. Arrays of RUN_COUNT are indexed by this. */
-enum run {
-	RUN_BEFORE,
-	RUN_AFTER,
-	RUN_COUNT,
+/* Runs before and after a change. Arrays of SIDE_COUNT are indexed by this. */
+enum side {
+	SIDE_BEFORE,
+	SIDE_AFTER,
+	SIDE_COUNT,
+};
+
+#define COMPARE_MAX_RUNS 50U
+
+/** A recording, or one surface or client in it. */
+struct run {
+	const char *name;
+	const struct analysis *analysis;
+	const struct surface_analysis *surface;
+	const struct vpd_stream *client;
+};
+
+/** Those of one side. */
+struct runs {
+	struct run items[COMPARE_MAX_RUNS];
+	size_t count;
 };
 
 enum change {
-	CHANGE_NOT_MEASURED, /* in one run or in both */
+	CHANGE_NOT_MEASURED, /* on one side or on both */
 	CHANGE_UNTESTED,     /* too few frames, or one frame's figure */
 	CHANGE_WITHIN_NOISE,
 	CHANGE_BETTER,
 	CHANGE_WORSE,
-	CHANGE_HIGHER, /* for a figure that is neither good nor bad */
+	CHANGE_HIGHER, /* for a figure that explains a change, and is not one */
 	CHANGE_LOWER,
 };
 
 struct difference {
-	const char *key;   /* in the JSON */
-	const char *title; /* for people */
+	const struct figure *figure; /* NULL for one of the GPU's counters */
+	const char *key;             /* in the JSON */
+	const char *title;           /* for people */
 	const char *unit;
-	struct estimate runs[RUN_COUNT];
+	struct estimate sides[SIDE_COUNT];
 	/* After over before; 0 or NAN unless the runs follow one script. */
 	struct estimate paired_ratio;
 	int shift; /* see noise_shift() */
-	enum change finding;
+	enum change change;
 };
 
 struct difference_list {
@@ -39,17 +57,31 @@ struct difference_list {
 	size_t count;
 };
 
-struct surface_pair {
-	const struct surface_analysis *runs[RUN_COUNT];
-	struct difference_list figures;
-	struct difference_list causes; /* missed vblanks a minute */
+/** A culprit's part in all the runs of each side. */
+struct compared_culprit {
+	struct stall_group group; /* says who it is */
+	size_t counts[SIDE_COUNT];
+	int64_t missed[SIDE_COUNT];
 };
 
-/** A property that differs. A run that lacks it has NULL. */
+struct surface_pair {
+	struct runs runs[SIDE_COUNT];
+	/* The run that missed most stands for its side, as in the charts. */
+	const struct surface_analysis *sides[SIDE_COUNT];
+	const struct analysis *analyses[SIDE_COUNT];
+	size_t frames[SIDE_COUNT];  /* of all its runs */
+	int64_t missed[SIDE_COUNT]; /* or VPD_NONE */
+	struct difference_list figures;
+	struct difference_list causes; /* missed vblanks a minute */
+	struct compared_culprit *culprits;
+	size_t culprit_count;
+};
+
+/** A property that differs. A side that lacks it has NULL. */
 struct system_change {
 	char *where; /* "System", "GPU 3d", ... */
 	char *key;
-	char *runs[RUN_COUNT];
+	char *sides[SIDE_COUNT];
 };
 
 enum outcome {
@@ -62,8 +94,8 @@ enum outcome {
 #define MAX_COMPARED_CLIENTS 16U
 
 struct comparison {
-	const struct analysis *runs[RUN_COUNT];
-	char *names[RUN_COUNT];
+	const struct runs *runs; /* for each side */
+	char *names[SIDE_COUNT];
 	struct surface_pair *pairs;
 	size_t pair_count;
 	/* The commit rates of clients that never swap, under their names. */
@@ -74,26 +106,33 @@ struct comparison {
 	size_t change_count;
 	char **notes;
 	size_t note_count;
+
 	enum outcome outcome;
-	char *verdict;
+	const struct surface_pair *leading_pair; /* NULL if there are none */
+	/* Of the worse side, where it explains the change; otherwise NULL. */
+	const struct verdict *fault;
+	char *headline;
+	char *evidence;
 };
 
-/** The analyses must outlive it. */
+/** Each side needs a run or more. They must outlive the comparison. */
 void comparison_init(struct comparison *comparison,
-		     const struct analysis *const runs[RUN_COUNT],
-		     const char *const names[RUN_COUNT]);
+		     const struct runs runs[SIDE_COUNT]);
 void comparison_finish(struct comparison *comparison);
+
+/** Whether no run of this side is cut or damaged. */
+bool runs_are_complete(const struct runs *runs);
 
 /** NULL if the list has none with this key. */
 const struct difference *difference_find(const struct difference_list *list,
 					 const char *key);
 
 /** "within-noise" and "regression", as in the JSON. */
-const char *change_name(enum change finding);
+const char *change_name(enum change change);
 const char *outcome_name(enum outcome outcome);
 
 /** "within noise", as people read it. */
-const char *change_words(enum change finding);
+const char *change_words(enum change change);
 
 /** As many decimals as suit both of its values. */
 int difference_decimals(const struct difference *difference);
@@ -104,20 +143,21 @@ bool difference_is_paired(const struct difference *difference);
 /** From before to after. NAN if either is missing, or before is 0. */
 double difference_percent(const struct difference *difference);
 
+/** That percentage as people read it, or empty. */
+struct words difference_percent_words(const struct difference *difference);
+
 void comparison_print_text(const struct comparison *comparison, FILE *out);
 void comparison_print_json(const struct comparison *comparison, FILE *out);
 bool comparison_write_page(const struct comparison *comparison,
 			   const char *directory, struct vpd_error *error);
 
 /* The steps of comparison_init(). */
-void compare_frames(struct surface_pair *pair,
-		    const struct analysis *const runs[RUN_COUNT]);
+void compare_frames(struct surface_pair *pair);
 void compare_commits(struct comparison *comparison,
-		     const struct vpd_stream *const clients[RUN_COUNT]);
+		     const struct runs clients[SIDE_COUNT]);
 void compare_gpu(struct comparison *comparison);
 void compare_systems(struct comparison *comparison);
 void compare_reach_verdict(struct comparison *comparison);
 
-/** The frame times that are compared: idle frames are left out. */
-double *active_frame_times_ms(const struct surface_analysis *surface,
-			      size_t *count);
+/** Adds the missed vblanks to `figures`, and fills `causes` and `culprits`. */
+void compare_misses(struct surface_pair *pair, const struct figure *figure);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include <jansson.h>
-#include <math.h>
+#include <stdlib.h>
 
 #include "report/host/compare/compare.h"
 #include "vpd/alloc.h"
@@ -40,8 +40,8 @@ json_differences(const struct difference_list *list)
 
 	for (size_t i = 0; i < list->count; i++) {
 		const struct difference *item = &list->items[i];
-		const struct estimate *before = &item->runs[RUN_BEFORE];
-		const struct estimate *after = &item->runs[RUN_AFTER];
+		const struct estimate *before = &item->sides[SIDE_BEFORE];
+		const struct estimate *after = &item->sides[SIDE_AFTER];
 
 		json_object_set_new(
 			object, item->key,
@@ -54,21 +54,56 @@ json_differences(const struct difference_list *list)
 				  json_figure(difference_percent(item)),
 				  "paired_change_interval",
 				  json_paired_change(item), "result",
-				  change_name(item->finding)));
+				  change_name(item->change)));
 	}
 	return object;
 }
 
 static json_t *
-json_surface(const struct surface_analysis *surface)
+json_surface(const struct surface_pair *pair, enum side side)
 {
+	const struct surface_analysis *surface = pair->sides[side];
+
 	return json_pack("{ss sI ss so ss}", "process", surface->process,
-			 "frames", (json_int_t)surface->all.frames, "pacing",
+			 "frames", (json_int_t)pair->frames[side], "pacing",
 			 pacing_name(surface->pacing), "missed_vblanks",
-			 surface->missed_vblanks == VPD_NONE
+			 pair->missed[side] == VPD_NONE
 				 ? json_null()
-				 : json_integer(surface->missed_vblanks),
+				 : json_integer(pair->missed[side]),
 			 "cause", causes[surface->verdict.cause].name);
+}
+
+static json_t *
+json_culprits(const struct surface_pair *pair)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < pair->culprit_count; i++) {
+		const struct compared_culprit *culprit = &pair->culprits[i];
+
+		json_array_append_new(
+			array,
+			json_pack("{ss ss sI sI}", "name",
+				  culprit_name(&culprit->group).text, "cause",
+				  causes[culprit->group.cause].name,
+				  "missed_before",
+				  (json_int_t)culprit->missed[SIDE_BEFORE],
+				  "missed_after",
+				  (json_int_t)culprit->missed[SIDE_AFTER]));
+	}
+	return array;
+}
+
+static json_t *
+json_verdict(const struct comparison *comparison)
+{
+	const struct verdict *fault = comparison->fault;
+
+	return json_pack("{ss ss++ ss? ss?}", "result",
+			 outcome_name(comparison->outcome), "text",
+			 comparison->headline, " ", comparison->evidence,
+			 "process", fault ? fault->process : NULL, "cause",
+			 fault ? causes[fault->cause].name : NULL);
 }
 
 static json_t *
@@ -81,10 +116,11 @@ json_pairs(const struct comparison *comparison)
 
 		json_array_append_new(
 			array,
-			json_pack("{so so so so}", "before",
-				  json_surface(pair->runs[RUN_BEFORE]), "after",
-				  json_surface(pair->runs[RUN_AFTER]),
-				  "figures", json_differences(&pair->figures),
+			json_pack("{so so so so so}", "culprits",
+				  json_culprits(pair), "before",
+				  json_surface(pair, SIDE_BEFORE), "after",
+				  json_surface(pair, SIDE_AFTER), "figures",
+				  json_differences(&pair->figures),
 				  "missed_by_cause",
 				  json_differences(&pair->causes)));
 	}
@@ -102,17 +138,26 @@ json_changes(const struct comparison *comparison)
 		json_array_append_new(
 			array, json_pack("{ss ss ss? ss?}", "where",
 					 change->where, "key", change->key,
-					 "before", change->runs[RUN_BEFORE],
-					 "after", change->runs[RUN_AFTER]));
+					 "before", change->sides[SIDE_BEFORE],
+					 "after", change->sides[SIDE_AFTER]));
 	}
 	return array;
 }
 
 static json_t *
-json_run(const struct comparison *comparison, enum run run)
+json_run(const struct comparison *comparison, enum side side)
 {
-	return json_pack("{ss sb}", "file", comparison->names[run], "complete",
-			 comparison->runs[run]->recording->complete);
+	const struct runs *runs = &comparison->runs[side];
+	json_t *files = json_array();
+
+	for (size_t i = 0; i < runs->count; i++) {
+		char *name = printable_copy(runs->items[i].name);
+
+		json_array_append_new(files, json_string(name));
+		free(name);
+	}
+	return json_pack("{sO so sb}", "file", json_array_get(files, 0),
+			 "files", files, "complete", runs_are_complete(runs));
 }
 
 void
@@ -123,12 +168,11 @@ comparison_print_json(const struct comparison *comparison, FILE *out)
 
 	for (size_t i = 0; i < comparison->note_count; i++)
 		json_array_append_new(notes, json_string(comparison->notes[i]));
-	root = json_pack("{si so so sb s{ss ss} so so so so so}", "schema",
-			 SCHEMA, "before", json_run(comparison, RUN_BEFORE),
-			 "after", json_run(comparison, RUN_AFTER), "regression",
+	root = json_pack("{si so so sb so so so so so so}", "schema", SCHEMA,
+			 "before", json_run(comparison, SIDE_BEFORE), "after",
+			 json_run(comparison, SIDE_AFTER), "regression",
 			 comparison->outcome == OUTCOME_REGRESSION, "verdict",
-			 "result", outcome_name(comparison->outcome), "text",
-			 comparison->verdict, "surfaces",
+			 json_verdict(comparison), "surfaces",
 			 json_pairs(comparison), "clients",
 			 json_differences(&comparison->clients), "gpu",
 			 json_differences(&comparison->gpu), "system_changes",

@@ -8,9 +8,12 @@
 #include "report/analysis/stats.h"
 #include "vpd/alloc.h"
 
-/* Student's t at 97.5%, for one less than the batches and the windows. */
+/* Student's t at 97.5%, for one less than the batches. */
 #define T_OF_BATCHES 2.262
-#define T_OF_WINDOWS 2.093
+#define NORMAL_REACH 1.96
+/* Sums to add up, past which so many episodes are as good as normal. */
+#define MOST_EXACT_STEPS 1e8
+#define MOST_EXACT_TOTAL 1e7
 #define MAX_CORRELATION 0.8
 #define FAR_IN_RANGES 4
 #define FAR_SHARE 0.1
@@ -212,24 +215,94 @@ noise_of_quantile(const double *values, size_t count, double share)
 	return estimate;
 }
 
-double
-noise_dispersion(const double windows[NOISE_WINDOWS])
+/* Student's t at 97.5%; within 1% from 4 degrees of freedom on. */
+static double
+student_reach(double freedom)
 {
-	const double mean = mean_of(windows, NOISE_WINDOWS);
-	const double variance =
-		co_moment(windows, NOISE_WINDOWS, 0) / (NOISE_WINDOWS - 1);
+	return NORMAL_REACH + 2.4 / freedom + 3 / (freedom * freedom);
+}
 
-	return mean > 0 ? fmax(variance / mean, 1) : 1;
+struct estimate
+noise_of_runs(const struct estimate *runs, size_t count,
+	      struct estimate *spread)
+{
+	const double n = (double)count;
+	struct estimate mean = { count ? 0 : NAN, 0, 0 };
+	double squares = 0;
+	double reach;
+
+	*spread = (struct estimate){ NAN, NAN, NAN };
+	for (size_t i = 0; i < count; i++) {
+		mean.value += runs[i].value / n;
+		mean.low += (runs[i].low - runs[i].value) / n / sqrt(n);
+		mean.high += (runs[i].high - runs[i].value) / n / sqrt(n);
+		spread->low = fmin(spread->low, runs[i].value);
+		spread->high = fmax(spread->high, runs[i].value);
+	}
+	for (size_t i = 0; i < count; i++)
+		squares += pow(runs[i].value - mean.value, 2);
+
+	/* With under five runs, their range is the narrower of the two. */
+	reach = count > 1 ? student_reach(n - 1) * sqrt(squares / (n - 1) / n)
+			  : 0;
+	*spread = (struct estimate){ mean.value,
+				     fmax(spread->low, mean.value - reach),
+				     fmin(spread->high, mean.value + reach) };
+	mean.low += mean.value;
+	mean.high += mean.value;
+	if (mean.low > spread->low)
+		mean.low = spread->low;
+	if (mean.high < spread->high)
+		mean.high = spread->high;
+	return mean;
 }
 
 /* The score interval of a quasi-Poisson count, which holds at 0 as well. */
 struct estimate
-noise_of_count(double count, double dispersion)
+noise_of_count(double count, double episode_size)
 {
-	const double spread = T_OF_WINDOWS * T_OF_WINDOWS * dispersion;
+	const double spread = NORMAL_REACH * NORMAL_REACH * episode_size;
 	const double centre = count + spread / 2;
 	const double reach = sqrt(spread * count + spread * spread / 4);
 
 	return (struct estimate){ count, fmax(centre - reach, 0),
 				  centre + reach };
+}
+
+double
+noise_chance_of_total(const int64_t *episodes, size_t count, double share,
+		      int64_t total)
+{
+	double sum = 0;
+	double squares = 0;
+	double *chances;
+	double below = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		sum += (double)episodes[i];
+		squares += pow((double)episodes[i], 2);
+	}
+	if (total <= 0)
+		return 1;
+	if ((double)total * (double)count > MOST_EXACT_STEPS ||
+	    (double)total > MOST_EXACT_TOTAL)
+		return erfc(((double)total - share * sum) /
+			    sqrt(2 * share * (1 - share) * squares)) /
+		       2;
+
+	/* The chance of each total that falls short, one episode at a time. */
+	chances = xcalloc((size_t)total, sizeof(*chances));
+	chances[0] = 1;
+	for (size_t i = 0; i < count; i++) {
+		for (int64_t at = total - 1; at >= 0; at--)
+			chances[at] =
+				(1 - share) * chances[at] +
+				(at >= episodes[i]
+					 ? share * chances[at - episodes[i]]
+					 : 0);
+	}
+	for (int64_t at = 0; at < total; at++)
+		below += chances[at];
+	free(chances);
+	return 1 - below;
 }

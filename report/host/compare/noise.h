@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 /*
  * How far a run's figures could lie from where they do by chance. A slow frame
@@ -11,7 +12,6 @@
 
 #define NOISE_BATCHES 10U
 #define NOISE_LEAST_FRAMES 100U
-#define NOISE_WINDOWS 20U
 
 /** A figure and its 95% interval, whose ends are NAN where it has none. */
 struct estimate {
@@ -49,7 +49,19 @@ struct estimate noise_of_mean(const double *values, size_t count);
 struct estimate noise_of_quantile(const double *values, size_t count,
 				  double share);
 
-/** How much events cluster: variance over mean, and at least Poisson's 1. */
-double noise_dispersion(const double windows[NOISE_WINDOWS]);
+/**
+ * The mean of several runs' estimates. Its interval also covers `spread`, which
+ * is how far their values let that mean lie. All NAN for no runs.
+ */
+struct estimate noise_of_runs(const struct estimate *runs, size_t count,
+			      struct estimate *spread);
 
-struct estimate noise_of_count(double count, double dispersion);
+/** For events that come in episodes of about this size. */
+struct estimate noise_of_count(double count, double episode_size);
+
+/**
+ * The chance that one side gets `total` or more, if each of these episodes
+ * falls on it by the chance `share`.
+ */
+double noise_chance_of_total(const int64_t *episodes, size_t count,
+			     double share, int64_t total);

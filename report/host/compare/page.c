@@ -12,21 +12,23 @@
 #define HEADROOM 1.15
 #define TAIL_REACH 2.5 /* of the histogram, in 99th percentiles */
 
-static const char *const run_titles[RUN_COUNT] = { "before", "after" };
-static const char *const run_colours[RUN_COUNT] = { COLOUR_BLUE,
-						    COLOUR_ORANGE };
+static const char *const side_titles[SIDE_COUNT] = { "before", "after" };
+static const char *const side_colours[SIDE_COUNT] = { COLOUR_BLUE,
+						      COLOUR_ORANGE };
 
 static void
-add_histogram(struct chart *chart, const struct surface_analysis *surface,
-	      enum run run)
+add_histogram(struct chart *chart, const struct surface_pair *pair,
+	      enum side side)
 {
 	const double bin_ms = chart->x.high / BINS;
-	const double half = run == RUN_BEFORE ? 0.06 : 0.5;
+	const double half = side == SIDE_BEFORE ? 0.06 : 0.5;
 	struct series *bars = chart_add_series(
-		chart, SERIES_AREA, run_titles[run], run_colours[run]);
+		chart, SERIES_AREA, side_titles[side], side_colours[side]);
 	double counts[BINS] = { 0 };
 	size_t count;
-	double *times_ms = active_frame_times_ms(surface, &count);
+	double *times_ms =
+		figure_samples(&figure_table[FIGURE_P50], pair->analyses[side],
+			       pair->sides[side], &count);
 
 	for (size_t i = 0; i < count; i++)
 		counts[(size_t)fmin(fmax(times_ms[i] / bin_ms, 0), BINS - 1)]++;
@@ -42,15 +44,15 @@ add_histogram(struct chart *chart, const struct surface_analysis *surface,
 
 static void
 add_timeline(struct chart *chart, const struct surface_analysis *surface,
-	     enum run run)
+	     enum side side)
 {
 	const struct vpd_column *ends =
 		vpd_table_column(surface->frames, VPD_TIME);
 	const struct vpd_column *elapsed =
 		vpd_table_column(surface->frames, VPD_ELAPSED);
 	struct thinner line =
-		thinner(chart_add_series(chart, SERIES_LINE, run_titles[run],
-					 run_colours[run]),
+		thinner(chart_add_series(chart, SERIES_LINE, side_titles[side],
+					 side_colours[side]),
 			&chart->x, CHART_COLUMNS);
 
 	for (size_t row = 0; row < surface->frames->row_count; row++)
@@ -77,7 +79,7 @@ length_s(const struct surface_analysis *surface)
 static void
 add_charts(struct chart_set *set, const struct surface_pair *pair, size_t index)
 {
-	const struct surface_analysis *after = pair->runs[RUN_AFTER];
+	const struct surface_analysis *after = pair->sides[SIDE_AFTER];
 	struct chart *histogram =
 		chart_add(set, chart_name("compare-histogram", index).text,
 			  "How long the frames of %.80s took", after->process);
@@ -92,9 +94,9 @@ add_charts(struct chart_set *set, const struct surface_pair *pair, size_t index)
 				      .high = 150,
 				      .logarithmic = true };
 	timeline->x.label = "seconds from the first frame";
-	for (size_t run = 0; run < RUN_COUNT; run++) {
+	for (size_t side = 0; side < SIDE_COUNT; side++) {
 		const struct distribution *times =
-			&pair->runs[run]->active.frame_time;
+			&pair->sides[side]->active.frame_time;
 
 		histogram->x.high =
 			fmax(histogram->x.high,
@@ -103,16 +105,16 @@ add_charts(struct chart_set *set, const struct surface_pair *pair, size_t index)
 		histogram->y.low =
 			fmin(histogram->y.low, 50 / ((double)times->count + 1));
 		timeline->x.high =
-			fmax(timeline->x.high, length_s(pair->runs[run]));
+			fmax(timeline->x.high, length_s(pair->sides[side]));
 	}
-	for (enum run run = 0; run < RUN_COUNT; run++) {
-		add_histogram(histogram, pair->runs[run], run);
-		add_timeline(timeline, pair->runs[run], run);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		add_histogram(histogram, pair, side);
+		add_timeline(timeline, pair->sides[side], side);
 	}
 	/* Before is the thicker, so that it shows from under after. */
-	timeline->series[RUN_BEFORE]->line_width = 3;
+	timeline->series[SIDE_BEFORE]->line_width = 3;
 	chart_fit_frame_times(timeline,
-			      fmin(usual_frame_ms(pair->runs[RUN_BEFORE]),
+			      fmin(usual_frame_ms(pair->sides[SIDE_BEFORE]),
 				   usual_frame_ms(after)));
 	chart_refresh_multiples(histogram, ANNOTATION_MOMENT, &histogram->x,
 				after->refresh_hz);
@@ -122,9 +124,9 @@ add_charts(struct chart_set *set, const struct surface_pair *pair, size_t index)
 
 static void
 write_estimate(struct html *html, const struct difference *difference,
-	       enum run run)
+	       enum side side)
 {
-	const struct estimate *estimate = &difference->runs[run];
+	const struct estimate *estimate = &difference->sides[side];
 	const int decimals = difference_decimals(difference);
 
 	html_number_cell(html, estimate->value, decimals, difference->unit);
@@ -137,10 +139,10 @@ write_estimate(struct html *html, const struct difference *difference,
 }
 
 static bool
-do_overlap(const struct estimate runs[RUN_COUNT])
+do_overlap(const struct estimate runs[SIDE_COUNT])
 {
-	return runs[RUN_BEFORE].low <= runs[RUN_AFTER].high &&
-	       runs[RUN_AFTER].low <= runs[RUN_BEFORE].high;
+	return runs[SIDE_BEFORE].low <= runs[SIDE_AFTER].high &&
+	       runs[SIDE_AFTER].low <= runs[SIDE_BEFORE].high;
 }
 
 static void
@@ -148,15 +150,15 @@ write_result(struct html *html, const struct difference *difference)
 {
 	const struct estimate *ratio = &difference->paired_ratio;
 
-	html_open(html, "td", change_name(difference->finding));
-	html_text(html, "%s", change_words(difference->finding));
+	html_open(html, "td", change_name(difference->change));
+	html_text(html, "%s", change_words(difference->change));
 	if (difference_is_paired(difference))
 		html_element(html, "small", NULL,
 			     " (scene by scene, %+.0f to %+.0f%%)",
 			     100 * (ratio->low - 1), 100 * (ratio->high - 1));
 	else if (difference->shift != 0 &&
-		 difference->finding > CHANGE_WITHIN_NOISE &&
-		 do_overlap(difference->runs))
+		 difference->change > CHANGE_WITHIN_NOISE &&
+		 do_overlap(difference->sides))
 		html_element(html, "small", NULL, " (in part of a run)");
 	html_close(html);
 }
@@ -169,16 +171,13 @@ write_differences(struct html *html, const struct difference_list *list)
 		"|#Before|#95% interval|#After|#95% interval|#Change|Result");
 	for (size_t i = 0; i < list->count; i++) {
 		const struct difference *difference = &list->items[i];
-		const double percent = difference_percent(difference);
 
 		html_open(html, "tr", NULL);
 		html_element(html, "td", "name", "%s", difference->title);
-		write_estimate(html, difference, RUN_BEFORE);
-		write_estimate(html, difference, RUN_AFTER);
-		if (isnan(percent))
-			html_element(html, "td", NULL, "%s", "");
-		else
-			html_element(html, "td", "number", "%+.1f%%", percent);
+		write_estimate(html, difference, SIDE_BEFORE);
+		write_estimate(html, difference, SIDE_AFTER);
+		html_element(html, "td", "number", "%s",
+			     difference_percent_words(difference).text);
 		write_result(html, difference);
 		html_close(html);
 	}
@@ -190,15 +189,19 @@ write_pair(struct html *html, const struct chart_set *charts,
 	   const struct surface_pair *pair, size_t index)
 {
 	html_section(html, chart_name("surface", index).text,
-		     pair->runs[RUN_AFTER]->process, NULL);
+		     pair->sides[SIDE_AFTER]->process, NULL);
 	html_open(html, "p", "lead");
-	for (size_t run = 0; run < RUN_COUNT; run++)
-		html_text(html, "%s%s frames %s, %s", run ? "; " : "",
-			  number_text((double)pair->runs[run]->all.frames, 0)
-				  .text,
-			  run_titles[run],
-			  pacing_name(pair->runs[run]->pacing));
-	html_text(html, ". Idle time is left out.");
+	for (size_t side = 0; side < SIDE_COUNT; side++)
+		html_text(html, "%s%s frames %s, %s", side ? "; " : "",
+			  number_text((double)pair->frames[side], 0).text,
+			  side_titles[side],
+			  pacing_name(pair->sides[side]->pacing));
+	html_text(
+		html, ". Idle time is left out.%s",
+		pair->runs[SIDE_BEFORE].count + pair->runs[SIDE_AFTER].count >
+				SIDE_COUNT
+			? " The charts show the run of each side that missed most."
+			: "");
 	html_close(html);
 	write_differences(html, &pair->figures);
 	if (pair->causes.count > 0) {
@@ -234,10 +237,10 @@ write_changes(struct html *html, const struct comparison *comparison)
 			html_open(html, "tr", NULL);
 			html_element(html, "td", "name", "%s", change->where);
 			html_element(html, "td", "code", "%.80s", change->key);
-			for (size_t run = 0; run < RUN_COUNT; run++)
+			for (size_t side = 0; side < SIDE_COUNT; side++)
 				html_element(html, "td", NULL, "%.500s",
-					     change->runs[run]
-						     ? change->runs[run]
+					     change->sides[side]
+						     ? change->sides[side]
 						     : "(none)");
 			html_close(html);
 		}
@@ -259,47 +262,33 @@ write_tile(struct html *html, const char *title,
 	html_open(html, "div", "tile");
 	html_element(html, "dt", NULL, "%s", title);
 	html_open(html, "dd", "value");
-	html_text(
-		html, "%s → %s",
-		number_text(difference->runs[RUN_BEFORE].value, decimals).text,
-		number_text(difference->runs[RUN_AFTER].value, decimals).text);
+	html_text(html, "%s → %s",
+		  number_text(difference->sides[SIDE_BEFORE].value, decimals)
+			  .text,
+		  number_text(difference->sides[SIDE_AFTER].value, decimals)
+			  .text);
 	html_element(html, "small", NULL, " %s", difference->unit);
 	html_close(html);
-	html_element(html, "dd", change_name(difference->finding), "%s",
-		     change_words(difference->finding));
+	html_element(html, "dd", change_name(difference->change), "%s",
+		     change_words(difference->change));
 	html_close(html);
-}
-
-/** The first surface that got worse, or else the first. */
-static const struct surface_pair *
-leading_pair(const struct comparison *comparison)
-{
-	for (size_t i = 0; i < comparison->pair_count; i++) {
-		const struct difference_list *figures =
-			&comparison->pairs[i].figures;
-
-		for (size_t at = 0; at < figures->count; at++) {
-			if (figures->items[at].finding == CHANGE_WORSE)
-				return &comparison->pairs[i];
-		}
-	}
-	return &comparison->pairs[0];
 }
 
 static void
 write_tiles(struct html *html, const struct comparison *comparison)
 {
-	const struct surface_pair *pair = leading_pair(comparison);
+	const struct surface_pair *pair = comparison->leading_pair;
 	const struct difference_list *figures = &pair->figures;
 
 	if (comparison->pair_count > 1)
 		html_element(html, "p", "surface-name", "%.80s",
-			     pair->runs[RUN_AFTER]->process);
+			     pair->sides[SIDE_AFTER]->process);
 	html_open(html, "dl", "tiles pairs");
-	write_tile(html, "Frame rate", difference_find(figures, "fps"));
-	write_tile(html, "Missed vblanks",
-		   difference_find(figures, "missed_vblanks_per_minute"));
-	write_tile(html, "99th percentile", difference_find(figures, "p99_ms"));
+	for (size_t i = 0; i < figures->count; i++) {
+		if (figures->items[i].figure->tile == TILE_VERDICT)
+			write_tile(html, figures->items[i].title,
+				   &figures->items[i]);
+	}
 	write_tile(html, "GPU busy", difference_find(&comparison->gpu, "busy"));
 	html_close(html);
 }
@@ -317,7 +306,7 @@ write_outcome(struct html *html, const struct comparison *comparison)
 	html_open(html, "section", "card");
 	html_attribute(html, "id", "verdict");
 	html_verdict(html, colours[comparison->outcome], CAUSE_NONE,
-		     comparison->verdict);
+		     comparison->headline, comparison->evidence);
 	if (comparison->pair_count > 0)
 		write_tiles(html, comparison);
 	html_list(html, comparison->notes, comparison->note_count);
@@ -328,8 +317,8 @@ static bool
 write_page(const struct comparison *comparison, const struct chart_set *charts,
 	   const char *directory, struct vpd_error *error)
 {
-	char *title = xasprintf("%s → %s", comparison->names[RUN_BEFORE],
-				comparison->names[RUN_AFTER]);
+	char *title = xasprintf("%s → %s", comparison->names[SIDE_BEFORE],
+				comparison->names[SIDE_AFTER]);
 	struct html html;
 
 	html_begin(&html, title);
@@ -354,7 +343,7 @@ write_page(const struct comparison *comparison, const struct chart_set *charts,
 	html_close(&html);
 	html_element(
 		&html, "footer", NULL,
-		"A figure is within noise unless its two intervals lie clearly apart, or it clearly differs scene by scene or in a good part of a run. The intervals come from how stretches of each run differ, since frames are not independent. Made by vivscope %s.",
+		"Missed vblanks have an exact test on their episodes. Any other figure is within noise unless its two intervals lie clearly apart, or it clearly differs scene by scene or in a good part of a run. The intervals come from how stretches of each run differ, since frames are not independent. Made by vivscope %s.",
 		VIVSCOPE_VERSION);
 	return html_save(&html, charts, directory, error);
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include <string.h>
 
-#include "report/analysis/words.h"
 #include "report/host/compare/compare.h"
 #include "report/host/page/sections.h"
 #include "vpd/alloc.h"
@@ -36,8 +35,8 @@ add_change(struct comparison *comparison, const struct vpd_stream *stream,
 	change = (struct system_change){
 		.where = vpd_printable(stream_title(stream), false),
 		.key = printable_copy(key),
-		.runs = { before ? printable_copy(before) : NULL,
-			  after ? printable_copy(after) : NULL },
+		.sides = { before ? printable_copy(before) : NULL,
+			   after ? printable_copy(after) : NULL },
 	};
 	ARRAY_APPEND(comparison->changes, comparison->change_count) = change;
 }
@@ -78,29 +77,64 @@ next_stream(const struct analysis *analysis, enum vpd_stream_kind kind,
 }
 
 static void
-compare_streams(struct comparison *comparison, enum vpd_stream_kind kind)
+compare_streams(struct comparison *comparison, const struct analysis *first,
+		const struct analysis *second, enum vpd_stream_kind kind)
 {
-	size_t at[RUN_COUNT] = { 0 };
+	size_t at[SIDE_COUNT] = { 0 };
 
 	for (size_t i = 0; i < MAX_STREAMS_OF_A_KIND; i++) {
-		const struct vpd_stream *before = next_stream(
-			comparison->runs[RUN_BEFORE], kind, &at[RUN_BEFORE]);
-		const struct vpd_stream *after = next_stream(
-			comparison->runs[RUN_AFTER], kind, &at[RUN_AFTER]);
+		const struct vpd_stream *before =
+			next_stream(first, kind, &at[SIDE_BEFORE]);
+		const struct vpd_stream *after =
+			next_stream(second, kind, &at[SIDE_AFTER]);
 
 		compare_properties(comparison, before, after);
+	}
+}
+
+static void
+compare_machines(struct comparison *comparison, const struct run *first,
+		 const struct run *second)
+{
+	static const enum vpd_stream_kind kinds[] = { VPD_STREAM_SYSTEM,
+						      VPD_STREAM_GPU,
+						      VPD_STREAM_DISPLAY };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
+		compare_streams(comparison, first->analysis, second->analysis,
+				kinds[i]);
+}
+
+/* The runs of one side should be alike, so a file on the wrong side shows. */
+static void
+note_odd_runs(struct comparison *comparison, const struct runs *runs)
+{
+	for (size_t i = 1; i < runs->count; i++) {
+		struct comparison within = { 0 };
+
+		compare_machines(&within, &runs->items[0], &runs->items[i]);
+		if (within.change_count > 0)
+			notes_add(
+				&comparison->notes, &comparison->note_count,
+				"%s differs from %s, on the same side, in %.80s.",
+				runs->items[i].name, runs->items[0].name,
+				within.changes[0].key);
+		comparison_finish(&within);
 	}
 }
 
 void
 compare_systems(struct comparison *comparison)
 {
-	compare_streams(comparison, VPD_STREAM_SYSTEM);
-	compare_streams(comparison, VPD_STREAM_GPU);
-	compare_streams(comparison, VPD_STREAM_DISPLAY);
+	const struct runs *runs = comparison->runs;
+
+	note_odd_runs(comparison, &runs[SIDE_BEFORE]);
+	note_odd_runs(comparison, &runs[SIDE_AFTER]);
+	compare_machines(comparison, &runs[SIDE_BEFORE].items[0],
+			 &runs[SIDE_AFTER].items[0]);
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		compare_properties(
 			comparison,
-			comparison->pairs[i].runs[RUN_BEFORE]->stream,
-			comparison->pairs[i].runs[RUN_AFTER]->stream);
+			comparison->pairs[i].sides[SIDE_BEFORE]->stream,
+			comparison->pairs[i].sides[SIDE_AFTER]->stream);
 }

@@ -11,9 +11,9 @@ struct cell {
 };
 
 static struct cell
-value_cell(const struct difference *difference, enum run run)
+value_cell(const struct difference *difference, enum side side)
 {
-	const double value = difference->runs[run].value;
+	const double value = difference->sides[side].value;
 	struct cell cell = { "-" };
 
 	if (!isnan(value))
@@ -28,20 +28,16 @@ print_differences(const struct difference_list *list, const char *indent,
 {
 	for (size_t i = 0; i < list->count; i++) {
 		const struct difference *difference = &list->items[i];
-		const double percent = difference_percent(difference);
-		struct cell change = { "" };
 		struct cell title;
 
 		snprintf(title.text, sizeof(title.text),
 			 difference->unit[0] ? "%s%s (%s)" : "%s%s%s", indent,
 			 difference->title, difference->unit);
-		if (!isnan(percent))
-			snprintf(change.text, sizeof(change.text), "%+.1f%%",
-				 percent);
 		fprintf(out, ROW_FORMAT, title.text,
-			value_cell(difference, RUN_BEFORE).text,
-			value_cell(difference, RUN_AFTER).text, change.text,
-			change_words(difference->finding));
+			value_cell(difference, SIDE_BEFORE).text,
+			value_cell(difference, SIDE_AFTER).text,
+			difference_percent_words(difference).text,
+			change_words(difference->change));
 	}
 }
 
@@ -55,12 +51,12 @@ print_heading(const char *title, FILE *out)
 static void
 print_pair(const struct surface_pair *pair, FILE *out)
 {
-	const struct surface_analysis *before = pair->runs[RUN_BEFORE];
-	const struct surface_analysis *after = pair->runs[RUN_AFTER];
+	const struct surface_analysis *before = pair->sides[SIDE_BEFORE];
+	const struct surface_analysis *after = pair->sides[SIDE_AFTER];
 
 	print_heading(after->process, out);
-	fprintf(out, "  %-28s %12zu %12zu\n", "Frames", before->all.frames,
-		after->all.frames);
+	fprintf(out, "  %-28s %12zu %12zu\n", "Frames",
+		pair->frames[SIDE_BEFORE], pair->frames[SIDE_AFTER]);
 	fprintf(out, "  %-28s %12s %12s\n", "Pacing",
 		pacing_name(before->pacing), pacing_name(after->pacing));
 	print_differences(&pair->figures, "", out);
@@ -73,8 +69,8 @@ void
 comparison_print_text(const struct comparison *comparison, FILE *out)
 {
 	fprintf(out, "Before: %s\nAfter:  %s\n\n",
-		comparison->names[RUN_BEFORE], comparison->names[RUN_AFTER]);
-	wrap_print(out, 0, "%s", comparison->verdict);
+		comparison->names[SIDE_BEFORE], comparison->names[SIDE_AFTER]);
+	wrap_print(out, 0, "%s %s", comparison->headline, comparison->evidence);
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		print_pair(&comparison->pairs[i], out);
 	if (comparison->clients.count > 0)
@@ -90,11 +86,11 @@ comparison_print_text(const struct comparison *comparison, FILE *out)
 	      out);
 	for (size_t i = 0; i < comparison->change_count; i++) {
 		const struct system_change *change = &comparison->changes[i];
-		char *const *runs = change->runs;
+		char *const *runs = change->sides;
 
 		fprintf(out, "  %s, %s: %s -> %s\n", change->where, change->key,
-			runs[RUN_BEFORE] ? runs[RUN_BEFORE] : "(none)",
-			runs[RUN_AFTER] ? runs[RUN_AFTER] : "(none)");
+			runs[SIDE_BEFORE] ? runs[SIDE_BEFORE] : "(none)",
+			runs[SIDE_AFTER] ? runs[SIDE_AFTER] : "(none)");
 	}
 	for (size_t i = 0; i < comparison->note_count; i++) {
 		fputc('\n', out);

@@ -1,122 +1,196 @@
 /* SPDX-License-Identifier: MIT */
-#include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 
-#include "report/analysis/words.h"
 #include "report/host/compare/compare.h"
+#include "vpd/alloc.h"
 
-#define MAX_NAMED_SURFACES 3U
+#define MAX_NAMED 3U
 /* A change in misses that a reader would ask about, though it may be chance. */
 #define NOTABLE_MISSES 10
 #define NOTABLE_MISS_RATIO 3
 #define NOTABLE_RATE_PERCENT 10
 
-static const struct difference *
-find_first(const struct difference_list *list, enum change finding)
+static bool
+has_change(const struct difference_list *list, enum change change)
 {
 	for (size_t i = 0; i < list->count; i++) {
-		if (list->items[i].finding == finding)
-			return &list->items[i];
+		if (list->items[i].change == change)
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
 static bool
-any_pair_has(const struct comparison *comparison, enum change finding)
+anything_has(const struct comparison *comparison, enum change change)
 {
 	for (size_t i = 0; i < comparison->pair_count; i++) {
-		if (find_first(&comparison->pairs[i].figures, finding))
+		if (has_change(&comparison->pairs[i].figures, change))
 			return true;
 	}
-	return find_first(&comparison->clients, finding) != NULL;
+	return has_change(&comparison->clients, change);
+}
+
+/*
+ * The recording's verdict leads past the victims to the process at fault. It
+ * explains the change only if the surface that it is about has changed.
+ */
+static void
+find_fault(struct comparison *comparison, enum change change, enum side worse)
+{
+	for (size_t i = comparison->pair_count; i-- > 0;) {
+		const struct surface_pair *pair = &comparison->pairs[i];
+
+		if (!has_change(&pair->figures, change))
+			continue;
+		comparison->leading_pair = pair;
+		comparison->fault = &pair->sides[worse]->verdict;
+		if (pair->sides[worse] ==
+		    surface_in_order(pair->analyses[worse], 0)) {
+			comparison->fault = &pair->analyses[worse]->verdict;
+			break;
+		}
+	}
+	if (!comparison->fault)
+		comparison->fault =
+			&comparison->runs[worse].items[0].analysis->verdict;
+	if (comparison->fault->cause == CAUSE_NONE ||
+	    !comparison->fault->process)
+		comparison->fault = NULL;
 }
 
 static void
-describe_figures(struct words *words, const struct difference_list *list,
-		 enum change finding)
+describe_figures(struct words *words, const struct surface_pair *pair,
+		 enum change change)
 {
-	const char *separator = " ";
+	const char *separator = ":";
 
-	for (size_t i = 0; i < list->count; i++) {
-		const struct difference *figure = &list->items[i];
-		const int decimals = difference_decimals(figure);
+	if (!has_change(&pair->figures, change))
+		return;
+	words_add(words, " %.80s is %s", pair->sides[SIDE_AFTER]->process,
+		  change_words(change));
+	for (size_t i = 0; i < pair->figures.count; i++) {
+		const struct difference *item = &pair->figures.items[i];
+		const int decimals = difference_decimals(item);
 
-		if (figure->finding != finding)
+		if (item->change != change)
 			continue;
-		words_add(words, "%s%c%s from %.*f to %.*f%s%s", separator,
-			  tolower((unsigned char)figure->title[0]),
-			  figure->title + 1, decimals,
-			  figure->runs[RUN_BEFORE].value, decimals,
-			  figure->runs[RUN_AFTER].value,
-			  figure->unit[0] == '/' ? "" : " ", figure->unit);
-		separator = ", ";
+		words_add(words, "%s %s from %.*f to %.*f%s%s", separator,
+			  figure_name(item->figure).text, decimals,
+			  item->sides[SIDE_BEFORE].value, decimals,
+			  item->sides[SIDE_AFTER].value, unit_space(item->unit),
+			  item->unit);
+		separator = ",";
 	}
 	words_add(words, ".");
 }
 
+/** Those that only this side has. */
 static void
-describe_pairs(struct words *words, const struct comparison *comparison,
-	       enum change finding)
+describe_culprits(struct words *words, const struct surface_pair *pair,
+		  enum side side)
+{
+	size_t named = 0;
+
+	for (size_t i = 0; i < pair->culprit_count && named < MAX_NAMED; i++) {
+		const struct compared_culprit *culprit = &pair->culprits[i];
+
+		if (culprit->counts[!side] > 0)
+			continue;
+		words_add(words, "%s %s",
+			  named++              ? ","
+			  : side == SIDE_AFTER ? " New:"
+					       : " Gone:",
+			  culprit_name(&culprit->group).text);
+		if (culprit->missed[side] > 0)
+			words_add(words, " (%" PRId64 " missed)",
+				  culprit->missed[side]);
+	}
+	words_add(words, "%s", named ? "." : "");
+}
+
+static void
+describe_others(struct words *words, const struct comparison *comparison,
+		enum change change)
 {
 	size_t named = 0;
 
 	for (size_t i = 0; i < comparison->pair_count; i++) {
 		const struct surface_pair *pair = &comparison->pairs[i];
 
-		if (!find_first(&pair->figures, finding) ||
-		    named++ >= MAX_NAMED_SURFACES)
-			continue;
-		words_add(words,
-			  " %.80s is %s:", pair->runs[RUN_AFTER]->process,
-			  change_words(finding));
-		describe_figures(words, &pair->figures, finding);
-		if (!find_first(&pair->causes, finding))
-			continue;
-		words_add(words, " By cause:");
-		describe_figures(words, &pair->causes, finding);
+		if (pair != comparison->leading_pair &&
+		    has_change(&pair->figures, change) && named++ < MAX_NAMED)
+			words_add(words, " %.80s is %s.",
+				  pair->sides[SIDE_AFTER]->process,
+				  change_words(change));
 	}
 	for (size_t i = 0; i < comparison->clients.count; i++) {
 		const struct difference *rate = &comparison->clients.items[i];
 
-		if (rate->finding == finding && named++ < MAX_NAMED_SURFACES)
+		if (rate->change == change && named++ < MAX_NAMED)
 			words_add(
 				words,
 				" %.80s is %s: its commits went from %.1f to %.1f a second.",
-				rate->title, change_words(finding),
-				rate->runs[RUN_BEFORE].value,
-				rate->runs[RUN_AFTER].value);
+				rate->title, change_words(change),
+				rate->sides[SIDE_BEFORE].value,
+				rate->sides[SIDE_AFTER].value);
 	}
 }
 
 static void
 describe_doubts(struct words *words, const struct surface_pair *pair)
 {
-	const int64_t before = pair->runs[RUN_BEFORE]->missed_vblanks;
-	const int64_t after = pair->runs[RUN_AFTER]->missed_vblanks;
-	const struct difference *misses =
-		difference_find(&pair->figures, "missed_vblanks_per_minute");
-	const struct difference *rate = difference_find(&pair->figures, "fps");
-	const double ratio =
-		misses->runs[RUN_AFTER].value / misses->runs[RUN_BEFORE].value;
+	const struct difference *misses = difference_find(
+		&pair->figures, figure_table[FIGURE_MISSED].compared_as);
+	const struct difference *rate = difference_find(
+		&pair->figures, figure_table[FIGURE_FPS].compared_as);
+	const double ratio = misses->sides[SIDE_AFTER].value /
+			     misses->sides[SIDE_BEFORE].value;
 
-	if (rate->finding == CHANGE_WITHIN_NOISE &&
+	if (rate->change == CHANGE_WITHIN_NOISE &&
 	    fabs(difference_percent(rate)) >= NOTABLE_RATE_PERCENT)
 		words_add(
 			words,
-			" The frame rate of %.80s went from %.1f to %.1f fps, but varies too much within a run to rule out chance: compare one scene with --from and --to, or record for longer.",
-			pair->runs[RUN_AFTER]->process,
-			rate->runs[RUN_BEFORE].value,
-			rate->runs[RUN_AFTER].value);
-	if (misses->finding == CHANGE_WITHIN_NOISE &&
-	    llabs(after - before) >= NOTABLE_MISSES &&
+			" The frame rate of %.80s went from %.1f to %.1f fps, but varies too much to rule out chance: compare one scene with --from and --to, or record for longer.",
+			pair->sides[SIDE_AFTER]->process,
+			rate->sides[SIDE_BEFORE].value,
+			rate->sides[SIDE_AFTER].value);
+	if (misses->change == CHANGE_WITHIN_NOISE &&
+	    llabs(pair->missed[SIDE_AFTER] - pair->missed[SIDE_BEFORE]) >=
+		    NOTABLE_MISSES &&
 	    fmax(ratio, 1 / ratio) >= NOTABLE_MISS_RATIO)
 		words_add(
 			words,
 			" The missed vblanks of %.80s went from %" PRId64
 			" to %" PRId64
-			", but in too few episodes to rule out chance: record for longer.",
-			pair->runs[RUN_AFTER]->process, before, after);
+			", but in too few episodes to rule out chance: record for longer, or give more runs.",
+			pair->sides[SIDE_AFTER]->process,
+			pair->missed[SIDE_BEFORE], pair->missed[SIDE_AFTER]);
+}
+
+static void
+describe_change(struct comparison *comparison, struct words *words,
+		enum change change)
+{
+	const enum change opposite =
+		change == CHANGE_WORSE ? CHANGE_BETTER : CHANGE_WORSE;
+	const struct surface_pair *pair;
+
+	find_fault(comparison, change,
+		   change == CHANGE_WORSE ? SIDE_AFTER : SIDE_BEFORE);
+	comparison->headline = xasprintf(
+		"%s%s%.80s.",
+		change == CHANGE_WORSE ? "A regression" : "An improvement",
+		comparison->fault ? " in " : "",
+		comparison->fault ? comparison->fault->process : "");
+	pair = comparison->leading_pair;
+	if (pair && has_change(&pair->figures, change)) {
+		describe_figures(words, pair, change);
+		describe_figures(words, pair, opposite);
+		describe_culprits(words, pair, SIDE_AFTER);
+		describe_culprits(words, pair, SIDE_BEFORE);
+	}
+	describe_others(words, comparison, change);
+	describe_others(words, comparison, opposite);
 }
 
 void
@@ -124,30 +198,30 @@ compare_reach_verdict(struct comparison *comparison)
 {
 	struct words words = { 0 };
 
-	if (any_pair_has(comparison, CHANGE_WORSE)) {
+	comparison->leading_pair = comparison->pairs;
+	if (anything_has(comparison, CHANGE_WORSE)) {
 		comparison->outcome = OUTCOME_REGRESSION;
-		words_add(&words, "A regression.");
-	} else if (any_pair_has(comparison, CHANGE_BETTER)) {
+		describe_change(comparison, &words, CHANGE_WORSE);
+	} else if (anything_has(comparison, CHANGE_BETTER)) {
 		comparison->outcome = OUTCOME_IMPROVEMENT;
-		words_add(&words, "An improvement.");
-	} else if (any_pair_has(comparison, CHANGE_WITHIN_NOISE)) {
+		describe_change(comparison, &words, CHANGE_BETTER);
+	} else if (anything_has(comparison, CHANGE_WITHIN_NOISE)) {
 		comparison->outcome = OUTCOME_SAME;
+		comparison->headline = xstrdup("No regression.");
 		words_add(
 			&words,
-			"No regression. The frames of the two runs differ by no more than noise.");
+			" The frames of the two sides differ by no more than noise.");
 	} else {
+		comparison->headline = xstrdup("Too few frames to tell.");
 		words_add(
 			&words,
-			"Too few frames to tell. The test for noise needs %u from one surface in each run.",
+			" The test for noise needs %u from one surface in each run.",
 			NOISE_LEAST_FRAMES);
 	}
-	describe_pairs(&words, comparison, CHANGE_WORSE);
-	describe_pairs(&words, comparison, CHANGE_BETTER);
-	for (size_t i = 0; i < MIN(comparison->pair_count, MAX_NAMED_SURFACES);
-	     i++) {
-		if (!find_first(&comparison->pairs[i].figures, CHANGE_WORSE) &&
-		    !find_first(&comparison->pairs[i].figures, CHANGE_BETTER))
+	for (size_t i = 0; i < MIN(comparison->pair_count, MAX_NAMED); i++) {
+		if (!has_change(&comparison->pairs[i].figures, CHANGE_WORSE) &&
+		    !has_change(&comparison->pairs[i].figures, CHANGE_BETTER))
 			describe_doubts(&words, &comparison->pairs[i]);
 	}
-	comparison->verdict = words_copy(&words);
+	comparison->evidence = printable_copy(words.text + (words.length > 0));
 }

@@ -6,15 +6,10 @@
 #include "report/host/page/sections.h"
 #include "vpd/alloc.h"
 
-/* The first sentence is the finding, and the rest its evidence and advice. */
 void
 html_verdict(struct html *html, const char *colour, enum cause cause,
-	     const char *text)
+	     const char *finding, const char *rest)
 {
-	const char *stop = strstr(text, ". ");
-	const size_t length = stop ? (size_t)(stop - text) + 1 : strlen(text);
-	char *finding = xasprintf("%.*s", (int)length, text);
-
 	html_open(html, "div", "finding");
 	html_attribute(html, "style", "border-color:%s", colour);
 	html_element(html, "h2", NULL, "Verdict");
@@ -22,10 +17,10 @@ html_verdict(struct html *html, const char *colour, enum cause cause,
 		html_cause(html, cause);
 	html_open(html, "p", "verdict");
 	html_prose(html, "strong", NULL, finding);
-	html_prose(html, "span", NULL, text + length);
+	html_text(html, "%s", *rest ? " " : "");
+	html_prose(html, "span", NULL, rest);
 	html_close(html);
 	html_close(html);
-	free(finding);
 }
 
 void
@@ -113,6 +108,11 @@ section_summary(struct page *page)
 {
 	const struct analysis *analysis = page->analysis;
 	const enum cause cause = analysis->verdict.cause;
+	const char *text = analysis->verdict.text;
+	const char *stop = strstr(text, ". ");
+	char *finding = xasprintf(
+		"%.*s", stop ? (int)(stop - text) + 1 : (int)strlen(text),
+		text);
 	struct html *html = &page->html;
 
 	html_open(html, "section", "card");
@@ -120,7 +120,8 @@ section_summary(struct page *page)
 	html_verdict(html,
 		     analysis->surface_count ? cause_marks[cause].colour
 					     : COLOUR_GREY,
-		     cause, analysis->verdict.text);
+		     cause, finding, stop ? stop + 2 : "");
+	free(finding);
 	if (!analysis->recording->complete)
 		html_element(
 			html, "p", "warning",

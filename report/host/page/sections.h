@@ -59,7 +59,7 @@ void html_cause_cell(struct html *html, enum cause cause);
 
 /** The box at the top of a page. CAUSE_NONE is not named. */
 void html_verdict(struct html *html, const char *colour, enum cause cause,
-		  const char *text);
+		  const char *finding, const char *rest);
 
 /** A headline figure. NAN is shown as not measured. */
 void html_tile(struct html *html, const char *name, double value, int decimals,
