@@ -1,55 +1,79 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * When to look at an application's threads, and which rounds to keep.
+ *
+ *   swaps    |     |     |     |                 |     |              |
+ *   rounds       .     .     .     . ....... . ..    .     .    .    .
+ *   kept                     =========================
+ *            ordinary frames    a late one             at rest
+ *
+ * An ordinary frame gets one round, just before its swap is due: the threads
+ * are then between frames, and the round takes the CPU from none of them.
+ */
 #include "capture/recorder/sampler.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/recorder/application.h"
 #include "capture/recorder/cpu-users.h"
-#include "capture/recorder/threads.h"
+#include "capture/recorder/rhythm.h"
 #include "vpd/alloc.h"
 
-#define USUAL_PERIOD_NS (NS_PER_S / 60)
-#define SHORTEST_PERIOD_NS (NS_PER_S / 120)
-/* A surface slower than this draws on demand, and has no rhythm to go by. */
-#define LONGEST_PERIOD_NS (100 * NS_PER_MS)
-#define OVERDUE_PERCENT 120
-
-#define ROUND_INTERVAL_NS (2 * NS_PER_MS)
-#define LONGEST_ROUND_INTERVAL_NS (100 * NS_PER_MS)
-/* Rounds are at least this share of the time overdue apart. */
+#define ROUND_PHASE_PERCENT 90
+#define CLOSE_INTERVAL_NS (2 * NS_PER_MS)
+#define LONGEST_INTERVAL_NS (100 * NS_PER_MS)
+/* Rounds are at least this share of a hold's age apart. */
 #define BACK_OFF_DIVISOR 8
-/* A steadily slow surface has one frame sampled throughout, this often. */
+/* A steadily slow surface has one frame looked at throughout, this often. */
 #define SURVEY_INTERVAL_NS (4 * NS_PER_S)
-#define LIST_INTERVAL_NS (250 * NS_PER_MS)
-/* A surface is given up once its thread has drawn another for this long. */
-#define ABANDONED_NS NS_PER_S
+
+/* Rounds are kept from this long before something happened to this after. */
+#define BEFORE_NS (80 * NS_PER_MS)
+#define AFTER_NS (20 * NS_PER_MS)
+/* With no frame, a shorter hold is a timer's work in a UI at rest. */
+#define NOTABLE_HOLD_NS (30 * NS_PER_MS)
+/* A frame drawn on demand is worth its rounds if it took this much work. */
+#define NOTABLE_WORK_NS (8 * NS_PER_MS)
+#define HEARTBEAT_NS (4 * NS_PER_S)
+#define ROLES_INTERVAL_NS NS_PER_S
+#define SCAN_INTERVAL_NS NS_PER_S
+#define PREEMPTED_NS NS_PER_MS
+#define RIVALS_INTERVAL_NS (200 * NS_PER_MS)
+#define SUSPECTED_NS (30 * NS_PER_S)
 
 /* The sampler earns CPU time at this rate, and saves up a little. */
 #define CREDIT_DIVISOR 50
 #define MAX_CREDIT_NS (100 * NS_PER_MS)
-#define SLOW_ROUND_INTERVAL_NS (16 * NS_PER_MS)
-
-#define SNAPSHOT_INTERVAL_NS (100 * NS_PER_MS)
-#define PREEMPTED_NS NS_PER_MS
 
 struct watch {
-	pid_t pid;
 	uint64_t instance;
 	bool alive;
-	struct threads threads;
-	int64_t listed_ns;
-	int64_t last_round_ns;
-	int64_t survey_ns; /* the first frame from then on is sampled */
-	struct cpu_users cpu_users;
-	int64_t runqueue_at_snapshot_ns;
+	struct application application;
+	struct round_summary last;
+	bool was_overdue;
+	int64_t swap_ns;   /* the last that a round has counted */
+	int64_t work_ns;   /* since the application last lay still */
+	int64_t keep_ns;   /* rounds are kept until then */
+	int64_t survey_ns; /* the first frame from then on is surveyed */
+	enum vpd_thread_rest kept_rest;
+	int64_t roles_ns;
+	int64_t members_ns;
+	/* For a CPU, since the rivals were last told. */
+	int64_t waited_ns;
+	int64_t waited_since_ns;
+	struct late_stretch late;
 };
 
 struct sampler {
+	struct vpd_recording *batch;
 	struct watch *watches;
 	size_t count;
+	struct processes processes;
+	struct cpu_users cpu_users;
 	int64_t credit_ns;
 	int64_t credited_ns;
-	int64_t snapshot_ns;
 	bool hidden_calls_noted;
 	bool missing_totals_noted;
 };
@@ -63,8 +87,11 @@ sampler_create(void)
 static void
 remove_watch(struct sampler *sampler, size_t index)
 {
-	threads_finish(&sampler->watches[index].threads);
-	cpu_users_finish(&sampler->watches[index].cpu_users);
+	struct application *application = &sampler->watches[index].application;
+
+	application_tell_roles(application, sampler->batch,
+			       application->round_ns);
+	application_finish(application);
 	sampler->watches[index] = sampler->watches[--sampler->count];
 }
 
@@ -73,206 +100,310 @@ sampler_destroy(struct sampler *sampler)
 {
 	while (sampler->count > 0)
 		remove_watch(sampler, 0);
+	processes_finish(&sampler->processes);
 	free(sampler->watches);
 	free(sampler);
 }
 
 static struct watch *
-ensure_watch(struct sampler *sampler, const struct recorded_process *process,
-	     int64_t now_ns)
+find_watch(struct sampler *sampler, const struct recorded_process *process)
 {
-	struct watch *watch;
-
 	for (size_t i = 0; i < sampler->count; i++) {
-		watch = &sampler->watches[i];
-		if (watch->pid == process->pid &&
+		struct watch *watch = &sampler->watches[i];
+
+		if (watch->application.drawer == process->pid &&
 		    watch->instance == process->instance)
 			return watch;
 	}
-	watch = &ARRAY_APPEND(sampler->watches, sampler->count);
-	*watch = (struct watch){ .pid = process->pid,
-				 .instance = process->instance,
-				 .survey_ns = now_ns + NS_PER_S / 2 };
+	return NULL;
+}
+
+static struct watch *
+add_watch(struct sampler *sampler, const struct recorded_process *process,
+	  int64_t now_ns)
+{
+	struct watch *watch = &ARRAY_APPEND(sampler->watches, sampler->count);
+
+	*watch = (struct watch){ .instance = process->instance,
+				 .survey_ns = now_ns + NS_PER_S / 2,
+				 .kept_rest = VPD_REST_IN_LOOP,
+				 .roles_ns = now_ns };
+	application_init(&watch->application, process->pid, now_ns);
+	vpd_stream_set(vpd_recording_system(sampler->batch),
+		       VPD_KEY_RECORDER_PID, "%d", (int)getpid());
 	return watch;
 }
 
-/* The median of the last few frame times. */
-static int64_t
-usual_frame_ns(const struct recorded_stream *surface)
+static bool
+is_slow(const struct rhythm *rhythm)
 {
-	int64_t sorted[RECENT_FRAMES] = { 0 };
-
-	for (size_t i = 0; i < RECENT_FRAMES; i++) {
-		size_t at = i;
-
-		for (; at > 0 && sorted[at - 1] > surface->recent_ns[i]; at--)
-			sorted[at] = sorted[at - 1];
-		sorted[at] = surface->recent_ns[i];
-	}
-	return sorted[RECENT_FRAMES / 2];
-}
-
-static int64_t
-overdue_from_ns(const struct watch *watch,
-		const struct recorded_stream *surface)
-{
-	int64_t period_ns = usual_frame_ns(surface);
-
-	if (period_ns == 0 || period_ns > LONGEST_PERIOD_NS)
-		period_ns = USUAL_PERIOD_NS;
-	else if (period_ns > USUAL_PERIOD_NS * OVERDUE_PERCENT / 100 &&
-		 surface->last_swap_ns >= watch->survey_ns)
-		return surface->last_swap_ns + ROUND_INTERVAL_NS;
-	return surface->last_swap_ns +
-	       MAX(period_ns, SHORTEST_PERIOD_NS) * OVERDUE_PERCENT / 100;
+	return rhythm->period_ns > USUAL_PERIOD_NS * 6 / 5;
 }
 
 static bool
-is_abandoned(const struct recorded_process *process,
-	     const struct recorded_stream *surface)
+is_surveyed(const struct watch *watch, const struct rhythm *rhythm)
 {
-	bool has_ring = false;
+	return is_slow(rhythm) && rhythm->last_swap_ns >= watch->survey_ns;
+}
 
-	for (size_t i = 0; i < process->ring_count; i++)
-		has_ring |= process->rings[i].tid == surface->tid;
-	for (size_t i = process->stream_count; has_ring && i-- > 0;) {
-		if (process->streams[i].tid == surface->tid &&
-		    process->streams[i].last_swap_ns >
-			    surface->last_swap_ns + ABANDONED_NS)
-			return true;
-	}
-	return !has_ring;
+static int64_t
+close_interval_ns(const struct sampler *sampler, int64_t age_ns)
+{
+	return MAX(MIN(age_ns / BACK_OFF_DIVISOR, LONGEST_INTERVAL_NS),
+		   sampler->credit_ns > 0 ? CLOSE_INTERVAL_NS
+					  : USUAL_PERIOD_NS);
 }
 
 static int64_t
 round_due_ns(const struct sampler *sampler, const struct watch *watch,
-	     const struct recorded_stream *surface)
+	     const struct rhythm *rhythm)
 {
-	const int64_t from_ns = overdue_from_ns(watch, surface);
-	const int64_t shortest_ns = sampler->credit_ns > 0
-					    ? ROUND_INTERVAL_NS
-					    : SLOW_ROUND_INTERVAL_NS;
-	const int64_t interval_ns =
-		MIN((watch->last_round_ns - from_ns) / BACK_OFF_DIVISOR,
-		    LONGEST_ROUND_INTERVAL_NS);
+	const int64_t last_ns = watch->application.round_ns;
+	const int64_t period_ns = MAX(rhythm->period_ns, USUAL_PERIOD_NS);
+	const int64_t usual_ns =
+		rhythm->last_swap_ns + period_ns * ROUND_PHASE_PERCENT / 100;
+	const int64_t late_ns = rhythm->last_swap_ns + period_ns * 6 / 5;
 
-	return MAX(from_ns,
-		   watch->last_round_ns + MAX(interval_ns, shortest_ns));
-}
-
-static int64_t
-next_round_ns(const struct sampler *sampler, const struct watch *watch,
-	      struct recorded_process *process, int64_t now_ns)
-{
-	int64_t due_ns = INT64_MAX;
-
-	for (size_t i = 0; i < process->stream_count; i++) {
-		struct recorded_stream *surface = &process->streams[i];
-
-		if (surface->tid == 0)
-			continue;
-		if (now_ns - surface->last_swap_ns > ABANDONED_NS &&
-		    is_abandoned(process, surface))
-			surface->tid = 0;
-		else
-			due_ns = MIN(due_ns,
-				     round_due_ns(sampler, watch, surface));
-	}
-	return due_ns;
+	if (rhythm->frames.count > 0 && rhythm->frames.kind == FRAME_LATE)
+		return last_ns;
+	if (watch->was_overdue && watch->last.held_since_ns &&
+	    rhythm->frames.count == 0)
+		return last_ns +
+		       close_interval_ns(sampler,
+					 last_ns - watch->last.held_since_ns);
+	if (last_ns >= late_ns)
+		return last_ns +
+		       MIN(close_interval_ns(sampler, 4 * (last_ns - late_ns)),
+			   USUAL_PERIOD_NS);
+	if (is_surveyed(watch, rhythm))
+		return last_ns + close_interval_ns(sampler, period_ns / 2);
+	if (last_ns < usual_ns - period_ns / 2 || rhythm->frames.count > 0)
+		return MAX(MIN(usual_ns, last_ns + period_ns * 3 / 2),
+			   last_ns + period_ns / 4);
+	/* A frame that is already in its swap needs no watching for a while. */
+	return watch->last.all_in_swap ? usual_ns + period_ns : late_ns;
 }
 
 static void
-note_what_is_missing(struct sampler *sampler, struct vpd_recording *batch,
+note_what_is_missing(struct sampler *sampler,
 		     const struct round_summary *summary)
 {
 	if (summary->calls_hidden && !sampler->hidden_calls_noted)
 		vpd_recording_not_measured(
-			batch, "What a sleeping thread waits for",
+			sampler->batch, "What a sleeping thread waits for",
 			"the kernel hides the application's system calls from the recorder",
 			"run vivscope as root");
 	if (summary->totals_missing && !sampler->missing_totals_noted)
 		vpd_recording_not_measured(
-			batch, "CPU time of each thread in a late frame",
+			sampler->batch,
+			"CPU time of each thread in a late frame",
 			"the kernel keeps no scheduler statistics",
 			"build the kernel with CONFIG_SCHEDSTATS");
 	sampler->hidden_calls_noted |= summary->calls_hidden;
 	sampler->missing_totals_noted |= summary->totals_missing;
 }
 
-/*
- * A thread's wait for the CPU shows only once it is over, so every process is
- * looked at as soon as one that matters is runnable in a late frame.
- */
-static void
-follow_cpu_users(struct sampler *sampler, struct watch *watch,
-		 struct vpd_recording *batch,
-		 const struct round_summary *summary, bool closing,
-		 int64_t now_ns)
+static bool
+is_long(int64_t since_ns, int64_t now_ns)
 {
-	if (closing && watch->cpu_users.time_ns != 0) {
-		if (summary->totals_missing ||
-		    summary->runqueue_total_ns -
-				    watch->runqueue_at_snapshot_ns >=
-			    PREEMPTED_NS)
-			cpu_users_report(&watch->cpu_users, batch, now_ns);
-		cpu_users_finish(&watch->cpu_users);
-	} else if (!closing && summary->any_running &&
-		   watch->cpu_users.time_ns == 0 && sampler->credit_ns > 0 &&
-		   now_ns - sampler->snapshot_ns >= SNAPSHOT_INTERVAL_NS) {
-		sampler->snapshot_ns = now_ns;
-		watch->runqueue_at_snapshot_ns = summary->runqueue_total_ns;
-		cpu_users_init(&watch->cpu_users, now_ns);
+	return since_ns != 0 && now_ns - since_ns >= NOTABLE_HOLD_NS;
+}
+
+/* Whether the application was, or may have been, the cause of a delay. */
+static bool
+is_late(const struct watch *watch, const struct round *round,
+	const struct round_summary *summary)
+{
+	if (round->frames.count > 0 && round->frames.kind != FRAME_ORDINARY &&
+	    (round->frames.kind == FRAME_LATE ||
+	     watch->work_ns >= NOTABLE_WORK_NS))
+		return true;
+	return round->is_overdue &&
+	       (is_long(summary->held_since_ns, round->now_ns) ||
+		summary->runqueue_ns >= NOTABLE_HOLD_NS);
+}
+
+/* In a gap, the last round that was kept stands until the next. */
+static bool
+is_news(const struct watch *watch, const struct round *round,
+	const struct rhythm *rhythm, const struct round_summary *summary)
+{
+	const int64_t now_ns = round->now_ns;
+
+	if (is_surveyed(watch, rhythm))
+		return true;
+	if (now_ns - rhythm->last_swap_ns < 2 * rhythm->period_ns)
+		return false;
+	return is_long(summary->compositor_held_since_ns, now_ns) ||
+	       (summary->rest != VPD_REST_HELD &&
+		summary->rest != watch->kept_rest) ||
+	       (!round->is_sparse &&
+		(watch->application.journal.written_ns < rhythm->last_swap_ns ||
+		 watch->work_ns >= NOTABLE_HOLD_NS));
+}
+
+static void
+keep_rounds(struct sampler *sampler, struct watch *watch,
+	    const struct round *round, const struct rhythm *rhythm,
+	    const struct round_summary *summary)
+{
+	struct journal *journal = &watch->application.journal;
+	const int64_t now_ns = round->now_ns;
+	const int64_t from_ns = now_ns - BEFORE_NS - 2 * rhythm->period_ns;
+	const bool late = is_late(watch, round, summary);
+	const bool goes_on = journal->written_ns < watch->keep_ns;
+
+	if (late) {
+		if (watch->late.start_ns == watch->late.end_ns)
+			watch->late.start_ns =
+				MAX(watch->late.end_ns,
+				    now_ns - BEFORE_NS - 2 * rhythm->period_ns);
+		watch->late.end_ns = now_ns;
+	}
+	if (round->frames.count > 0)
+		watch->kept_rest = VPD_REST_IN_LOOP;
+	if (late || is_news(watch, round, rhythm, summary)) {
+		watch->keep_ns = now_ns + AFTER_NS;
+		journal_keep(journal, sampler->batch, from_ns);
+	} else if (goes_on || (round->is_overdue &&
+			       now_ns - journal->written_ns >= HEARTBEAT_NS)) {
+		journal_keep(journal, sampler->batch, now_ns);
+	} else {
+		journal_forget(journal, from_ns);
+		return;
+	}
+	if (now_ns >= rhythm->last_swap_ns + rhythm->period_ns / 2)
+		watch->kept_rest = summary->rest;
+}
+
+static void
+tell_rivals(struct sampler *sampler, struct watch *watch,
+	    const struct round *round, const struct round_summary *summary)
+{
+	const struct application *application = &watch->application;
+	const int64_t now_ns = round->now_ns;
+	const bool is_kept = application->journal.written_ns == now_ns;
+
+	watch->waited_ns += summary->totals_missing && is_kept
+				    ? summary->busy_ns / 2
+				    : summary->runqueue_ns;
+	if (round->frames.count == 0 &&
+	    now_ns - watch->waited_since_ns < RIVALS_INTERVAL_NS)
+		return;
+	if (is_kept && watch->waited_ns >= PREEMPTED_NS &&
+	    sampler->credit_ns > 0)
+		cpu_users_report(&sampler->cpu_users, &sampler->processes,
+				 sampler->batch,
+				 MIN(watch->waited_since_ns,
+				     now_ns - summary->runqueue_ns),
+				 now_ns, watch->waited_ns, application->drawer);
+	watch->waited_ns = 0;
+	watch->waited_since_ns = now_ns;
+}
+
+static void
+keep_house(struct sampler *sampler, struct watch *watch,
+	   const struct recorded_process *process,
+	   const struct collector *collector, bool is_active, int64_t now_ns)
+{
+	if (now_ns - watch->roles_ns >=
+	    (is_active ? ROLES_INTERVAL_NS : HEARTBEAT_NS)) {
+		application_tell_roles(&watch->application, sampler->batch,
+				       now_ns);
+		watch->roles_ns = now_ns;
+	}
+	if (now_ns - sampler->processes.scanned_ns >=
+	    (is_active ? SCAN_INTERVAL_NS : HEARTBEAT_NS))
+		processes_scan(&sampler->processes, now_ns);
+	if (sampler->processes.scanned_ns - watch->members_ns >=
+	    SCAN_INTERVAL_NS / 2) {
+		application_find_members(&watch->application, process,
+					 collector, &sampler->processes,
+					 now_ns);
+		watch->members_ns = now_ns;
 	}
 }
 
 static void
-mark_overdue(const struct watch *watch, struct recorded_process *process,
-	     bool idle, int64_t now_ns)
+count_rest(const struct watch *watch, struct recorded_process *process,
+	   const struct round_summary *summary, int64_t since_ns)
 {
 	for (size_t i = 0; i < process->stream_count; i++) {
 		struct recorded_stream *surface = &process->streams[i];
 
-		if (surface->tid == 0 ||
-		    overdue_from_ns(watch, surface) > now_ns)
-			continue;
-		surface->sampled = true;
-		if (!idle)
-			surface->busy_ns += now_ns - MAX(watch->last_round_ns,
-							 surface->last_swap_ns);
+		if (summary->rest != VPD_REST_IN_LOOP)
+			surface->busy_ns +=
+				watch->application.round_ns -
+				MAX(since_ns, surface->last_swap_ns);
 	}
 }
 
 static void
 take_round(struct sampler *sampler, struct watch *watch,
-	   struct recorded_process *process, struct collector *collector)
+	   struct recorded_process *process, struct collector *collector,
+	   const struct rhythm *rhythm)
 {
-	const int64_t cpu_before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-	const bool closing = process->sampled_frame_ended;
+	const int64_t since_ns = watch->application.round_ns;
 	const int64_t now_ns = clock_now_ns();
+	struct round round = {
+		.now_ns = now_ns,
+		.frames = rhythm->frames,
+		.is_overdue = now_ns >= rhythm->overdue_ns,
+		.is_sparse = rhythm->is_sparse,
+		.is_slow = is_slow(rhythm),
+	};
+	const int64_t cpu_before_ns =
+		round.is_overdue ? clock_read_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
 	struct round_summary summary;
 
-	if (now_ns - watch->listed_ns >= LIST_INTERVAL_NS) {
-		threads_list(&watch->threads, process);
-		watch->listed_ns = now_ns;
+	application_look(&watch->application, process, &round, &summary);
+	cpu_users_read(&sampler->cpu_users, now_ns);
+	watch->work_ns = summary.held_since_ns || round.frames.count > 0 ||
+					 4 * summary.busy_ns > now_ns - since_ns
+				 ? watch->work_ns + (summary.held_since_ns
+							     ? now_ns - since_ns
+							     : summary.busy_ns)
+				 : 0;
+	note_what_is_missing(sampler, &summary);
+	keep_rounds(sampler, watch, &round, rhythm, &summary);
+	tell_rivals(sampler, watch, &round, &summary);
+	count_rest(watch, process, &summary, since_ns);
+	if (round.frames.count > 0) {
+		watch->work_ns = 0;
+		if (watch->swap_ns >= watch->survey_ns)
+			watch->survey_ns = now_ns + SURVEY_INTERVAL_NS;
 	}
-	threads_sample(&watch->threads, process, collector->batch, now_ns,
-		       &summary);
-	note_what_is_missing(sampler, collector->batch, &summary);
-	follow_cpu_users(sampler, watch, collector->batch, &summary, closing,
-			 now_ns);
-	if (closing && now_ns >= watch->survey_ns)
-		watch->survey_ns = now_ns + SURVEY_INTERVAL_NS;
-	mark_overdue(watch, process, summary.idle, now_ns);
-	process->sampled_frame_ended = false;
-	watch->last_round_ns = now_ns;
-	sampler->credit_ns -=
-		clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+	keep_house(sampler, watch, process, collector,
+		   round.frames.count > 0 || watch->keep_ns > now_ns, now_ns);
+	watch->swap_ns = rhythm->last_swap_ns;
+	watch->last = summary;
+	watch->was_overdue = round.is_overdue;
+	if (round.is_overdue)
+		sampler->credit_ns -=
+			clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
 }
 
-static bool
-wants_frames(const struct collector *collector)
+/* Returns when its next round is due. */
+static int64_t
+watch_process(struct sampler *sampler, struct recorded_process *process,
+	      struct collector *collector, int64_t now_ns)
 {
-	return collector->frames_kept > 0;
+	struct watch *watch = find_watch(sampler, process);
+	struct rhythm rhythm = rhythm_of(process, watch ? watch->swap_ns : 0);
+	int64_t due_ns;
+
+	if (process->pid <= 0 || rhythm.last_swap_ns == 0)
+		return INT64_MAX;
+	if (!watch)
+		watch = add_watch(sampler, process, now_ns);
+	watch->alive = true;
+	due_ns = round_due_ns(sampler, watch, &rhythm);
+	/* A little early is better than waking once more. */
+	if (due_ns - now_ns > (due_ns - watch->application.round_ns) / 8)
+		return due_ns;
+	take_round(sampler, watch, process, collector, &rhythm);
+	rhythm.frames.count = 0;
+	return round_due_ns(sampler, watch, &rhythm);
 }
 
 int64_t
@@ -281,6 +412,7 @@ sampler_run(struct sampler *sampler, struct collector *collector,
 {
 	int64_t due_ns = INT64_MAX;
 
+	sampler->batch = collector->batch;
 	sampler->credit_ns =
 		MIN(sampler->credit_ns +
 			    (now_ns - sampler->credited_ns) / CREDIT_DIVISOR,
@@ -288,21 +420,10 @@ sampler_run(struct sampler *sampler, struct collector *collector,
 	sampler->credited_ns = now_ns;
 
 	for (size_t i = 0;
-	     wants_frames(collector) && i < collector->process_count; i++) {
-		struct recorded_process *process = collector->processes[i];
-		struct watch *watch;
-		int64_t next_ns;
+	     collector->frames_kept > 0 && i < collector->process_count; i++) {
+		const int64_t next_ns = watch_process(
+			sampler, collector->processes[i], collector, now_ns);
 
-		if (process->pid <= 0 || process->stream_count == 0)
-			continue;
-		watch = ensure_watch(sampler, process, now_ns);
-		watch->alive = true;
-		next_ns = next_round_ns(sampler, watch, process, now_ns);
-		if (process->sampled_frame_ended || next_ns <= now_ns) {
-			take_round(sampler, watch, process, collector);
-			next_ns =
-				next_round_ns(sampler, watch, process, now_ns);
-		}
 		due_ns = MIN(due_ns, next_ns);
 	}
 	for (size_t i = sampler->count; i-- > 0;) {
@@ -312,4 +433,58 @@ sampler_run(struct sampler *sampler, struct collector *collector,
 			remove_watch(sampler, i);
 	}
 	return due_ns;
+}
+
+static size_t
+list_threads(const struct application *application, enum vpd_thread_role role,
+	     struct frame_thread *threads, size_t count, size_t max)
+{
+	for (size_t m = 0; m < application->member_count; m++) {
+		const struct threads *member = &application->members[m];
+
+		for (size_t i = 0; i < member->count && count < max; i++) {
+			const struct thread *thread = member->threads[i];
+
+			if (thread->role == role && thread->tid != 0 &&
+			    thread->state.state != VPD_THREAD_ENDED &&
+			    (role == VPD_ROLE_FRAME ||
+			     application->round_ns - thread->suspected_ns <
+				     SUSPECTED_NS))
+				threads[count++] =
+					(struct frame_thread){ thread->pid,
+							       thread->tid };
+		}
+	}
+	return count;
+}
+
+size_t
+sampler_frame_threads(const struct sampler *sampler,
+		      struct frame_thread *threads, size_t max)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < sampler->count; i++)
+		count = list_threads(&sampler->watches[i].application,
+				     VPD_ROLE_FRAME, threads, count, max);
+	for (size_t i = 0; i < sampler->count; i++)
+		count = list_threads(&sampler->watches[i].application,
+				     VPD_ROLE_OCCASIONAL, threads, count, max);
+	return count;
+}
+
+bool
+sampler_take_late(struct sampler *sampler, struct late_stretch *stretch)
+{
+	for (size_t i = 0; i < sampler->count; i++) {
+		struct watch *watch = &sampler->watches[i];
+
+		if (watch->late.start_ns == watch->late.end_ns)
+			continue;
+		*stretch = watch->late;
+		stretch->pid = watch->application.drawer;
+		watch->late.start_ns = watch->late.end_ns;
+		return true;
+	}
+	return false;
 }

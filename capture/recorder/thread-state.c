@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,14 @@
 #define DRM_SYNCOBJ_WAIT 0xc3
 #define DRM_SYNCOBJ_TIMELINE_WAIT 0xca
 
+/* From futex.h. */
+#define FUTEX_COMMAND(operation) ((operation)&0x7f)
+#define FUTEX_PLAIN_WAIT 0
+#define FUTEX_INHERITING_LOCK 6
+
 #define NOT_IN_A_CALL (-1)
+#define MAX_POLLED 32U
+#define STAT_FIELDS 42
 
 enum call_form {
 	PLAIN,
@@ -30,6 +38,9 @@ enum call_form {
 	ON_DEVICE, /* ioctl */
 	POLLS,
 	SELECTS,
+	EPOLLS,
+	READS, /* as ON_FILE */
+	FUTEX,
 };
 
 struct call {
@@ -45,9 +56,9 @@ struct call {
 	}
 
 static const struct call calls[] = {
-	CALL(read, IO, ON_FILE),
+	CALL(read, IO, READS),
 	CALL(write, IO, ON_FILE),
-	CALL(readv, IO, ON_FILE),
+	CALL(readv, IO, READS),
 	CALL(writev, IO, ON_FILE),
 	CALL(pread64, IO, ON_FILE),
 	CALL(pwrite64, IO, ON_FILE),
@@ -56,8 +67,8 @@ static const struct call calls[] = {
 	CALL(fsync, IO, ON_FILE),
 	CALL(fdatasync, IO, ON_FILE),
 	CALL(getdents64, IO, ON_FILE),
-	CALL(recvfrom, IO, ON_FILE),
-	CALL(recvmsg, IO, ON_FILE),
+	CALL(recvfrom, IO, READS),
+	CALL(recvmsg, IO, READS),
 	CALL(sendto, IO, ON_FILE),
 	CALL(sendmsg, IO, ON_FILE),
 	CALL(connect, IO, ON_FILE),
@@ -67,19 +78,19 @@ static const struct call calls[] = {
 	CALL(wait4, IO, PLAIN),
 	CALL(waitid, IO, PLAIN),
 	CALL(ioctl, IO, ON_DEVICE),
-	CALL(futex, LOCK, PLAIN),
+	CALL(futex, LOCK, FUTEX),
 	CALL(flock, LOCK, ON_FILE),
 	CALL(nanosleep, TIMER, PLAIN),
 	CALL(ppoll, EVENT_LOOP, POLLS),
 	CALL(pselect6, EVENT_LOOP, SELECTS),
-	CALL(epoll_pwait, EVENT_LOOP, PLAIN),
+	CALL(epoll_pwait, EVENT_LOOP, EPOLLS),
 	CALL(accept4, EVENT_LOOP, PLAIN),
 	CALL(rt_sigsuspend, EVENT_LOOP, PLAIN),
 	CALL(rt_sigtimedwait, EVENT_LOOP, PLAIN),
 #ifdef SYS_poll /* the older calls, which arm64 lacks */
 	CALL(open, IO, ON_PATH),
 	CALL(poll, EVENT_LOOP, POLLS),
-	CALL(epoll_wait, EVENT_LOOP, PLAIN),
+	CALL(epoll_wait, EVENT_LOOP, EPOLLS),
 	CALL(pause, EVENT_LOOP, PLAIN),
 #endif
 #ifdef SYS__newselect
@@ -94,7 +105,7 @@ static const struct call calls[] = {
 	CALL(clock_nanosleep, TIMER, PLAIN),
 #endif
 #ifdef SYS_recv
-	CALL(recv, IO, ON_FILE),
+	CALL(recv, IO, READS),
 	CALL(send, IO, ON_FILE),
 #endif
 #if __SIZEOF_LONG__ == 4
@@ -102,9 +113,9 @@ static const struct call calls[] = {
 	{ 407, "clock_nanosleep", VPD_THREAD_TIMER, PLAIN },
 	{ 413, "pselect6", VPD_THREAD_EVENT_LOOP, SELECTS },
 	{ 414, "ppoll", VPD_THREAD_EVENT_LOOP, POLLS },
-	{ 422, "futex", VPD_THREAD_LOCK, PLAIN },
+	{ 422, "futex", VPD_THREAD_LOCK, FUTEX },
 #endif
-	{ 441, "epoll_pwait2", VPD_THREAD_EVENT_LOOP, PLAIN },
+	{ 441, "epoll_pwait2", VPD_THREAD_EVENT_LOOP, EPOLLS },
 };
 
 struct pattern {
@@ -118,7 +129,7 @@ static const struct pattern special_files[] = {
 	{ "/dev/fb", VPD_THREAD_DISPLAY },
 	{ "/dev/galcore", VPD_THREAD_GPU },
 	{ "anon_inode:sync_f", VPD_THREAD_GPU },
-	{ "anon_inode:[timerfd]", VPD_THREAD_TIMER },
+	{ "anon_inode:[pidfd]", VPD_THREAD_IO },
 	{ "anon_inode:", VPD_THREAD_EVENT_LOOP },
 	{ "/dev/input/", VPD_THREAD_EVENT_LOOP },
 };
@@ -127,7 +138,7 @@ static const struct pattern special_files[] = {
 static const struct pattern kernel_functions[] = {
 	{ "futex", VPD_THREAD_LOCK },
 	{ "nanosleep", VPD_THREAD_TIMER },
-	{ "timerfd", VPD_THREAD_TIMER },
+	{ "timerfd", VPD_THREAD_EVENT_LOOP },
 	{ "poll", VPD_THREAD_EVENT_LOOP },
 	{ "do_select", VPD_THREAD_EVENT_LOOP },
 	{ "eventfd", VPD_THREAD_EVENT_LOOP },
@@ -151,7 +162,9 @@ static const struct pattern kernel_functions[] = {
 struct task {
 	pid_t pid;
 	pid_t tid;
-	unsigned long long arguments[2];
+	long number;
+	unsigned long long arguments[6];
+	unsigned long long stack;
 };
 
 enum vpd_thread_state
@@ -216,37 +229,123 @@ state_in_ioctl(unsigned long long request, const char *file)
 		       : VPD_THREAD_GPU;
 }
 
-/* A poll of nothing is a sleep, and a poll of one device waits for that. */
-static enum vpd_thread_state
-state_in_poll(const struct task *task, char *file, size_t size)
+static void
+add_descriptor(struct thread_state *state, const struct task *task, int fd,
+	       char *file, size_t size)
 {
-	struct pollfd polled = { .fd = -1 };
+	struct wait_site *site = &state->site;
 
-	if (task->arguments[1] == 0)
-		return VPD_THREAD_TIMER;
-	if (task->arguments[1] == 1 &&
-	    read_memory(task, task->arguments[0], &polled, sizeof(polled)))
-		name_descriptor(task, polled.fd, file, size);
-	return state_on_file(file, VPD_THREAD_EVENT_LOOP);
+	if (fd < 0)
+		return;
+	name_descriptor(task, fd, file, size);
+	site->object |= UINT64_C(1) << fd % 64;
+	site->descriptors++;
+	if (strncmp(file, "socket:", 7) == 0)
+		site->sources |= WAIT_ON_SOCKET;
+	else if (state_on_file(file, VPD_THREAD_IO) != VPD_THREAD_IO ||
+		 (fd == STDIN_FILENO && strncmp(file, "/dev/", 5) == 0))
+		site->sources |= WAIT_ON_EVENTS;
+}
+
+static void
+add_polled(struct thread_state *state, const struct task *task, char *file,
+	   size_t size)
+{
+	const size_t count = (size_t)MIN(task->arguments[1], MAX_POLLED);
+	struct pollfd polled[MAX_POLLED] = { { 0 } };
+
+	if (count > 0 && !read_memory(task, task->arguments[0], polled,
+				      count * sizeof(*polled))) {
+		state->site.sources = WAIT_ON_EVENTS;
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		add_descriptor(state, task, polled[i].fd, file, size);
+}
+
+static void
+add_selected(struct thread_state *state, const struct task *task, char *file,
+	     size_t size)
+{
+	const int count = (int)MIN(task->arguments[0], FD_SETSIZE);
+	const unsigned long long address =
+		task->arguments[task->arguments[1] ? 1 : 2];
+	fd_set set;
+
+	FD_ZERO(&set);
+	if (count > 0 && address &&
+	    !read_memory(task, address, &set, sizeof(set)))
+		state->site.sources = WAIT_ON_EVENTS;
+	for (int fd = 0; fd < count && state->site.descriptors < MAX_POLLED;
+	     fd++) {
+		if (FD_ISSET(fd, &set))
+			add_descriptor(state, task, fd, file, size);
+	}
+}
+
+/* A poll of nothing is a sleep, and a poll of one device waits for that. */
+static void
+settle_poll(struct thread_state *state, char *file)
+{
+	if (state->site.descriptors > 1)
+		file[0] = '\0';
+	else if (state->site.descriptors == 1)
+		state->state = state_on_file(file, VPD_THREAD_EVENT_LOOP);
+	else if (state->site.sources == 0)
+		state->state = VPD_THREAD_TIMER;
+}
+
+/* The value that it waits on tells: each C library marks a contended one. */
+static bool
+is_mutex(const struct task *task)
+{
+	const unsigned long long command = FUTEX_COMMAND(task->arguments[1]);
+	const uint32_t value = (uint32_t)task->arguments[2];
+
+	if (command != FUTEX_PLAIN_WAIT)
+		return command == FUTEX_INHERITING_LOCK;
+#ifdef __GLIBC__
+	return value == 2;
+#else
+	return value >> 31 && value != UINT32_MAX;
+#endif
+}
+
+static bool
+is_stream(const char *file)
+{
+	return file[0] != '/' || strncmp(file, "/dev/", 5) == 0;
+}
+
+static void
+settle_form(struct thread_state *state)
+{
+	if (state->state == VPD_THREAD_EVENT_LOOP)
+		state->site.form = WAIT_POLL;
+	else if (state->state == VPD_THREAD_TIMER)
+		state->site.form = WAIT_SLEEP;
 }
 
 static void
 describe_call(struct thread_state *state, const struct task *task,
 	      const struct call *call)
 {
+	const int fd = (int)task->arguments[0];
 	char file[100] = "";
 
 	state->state = call->state;
 	switch (call->form) {
+	case READS:
 	case ON_FILE:
-		name_descriptor(task, (int)task->arguments[0], file,
-				sizeof(file));
+		add_descriptor(state, task, fd, file, sizeof(file));
 		state->state = state_on_file(file, call->state);
+		if (call->form == READS && is_stream(file))
+			state->site.form = WAIT_READ;
 		break;
 	case ON_DEVICE:
-		name_descriptor(task, (int)task->arguments[0], file,
-				sizeof(file));
+		add_descriptor(state, task, fd, file, sizeof(file));
 		state->state = state_in_ioctl(task->arguments[1], file);
+		state->site.form = WAIT_READ;
 		break;
 	case ON_PATH:
 	case AT_PATH:
@@ -254,17 +353,52 @@ describe_call(struct thread_state *state, const struct task *task,
 			    sizeof(file) - 1);
 		break;
 	case POLLS:
-		state->state = state_in_poll(task, file, sizeof(file));
+		add_polled(state, task, file, sizeof(file));
+		settle_poll(state, file);
 		break;
 	case SELECTS:
-		if (task->arguments[0] == 0)
-			state->state = VPD_THREAD_TIMER;
+		add_selected(state, task, file, sizeof(file));
+		settle_poll(state, file);
+		break;
+	case EPOLLS:
+		state->site.object = UINT64_C(1) << (unsigned int)fd % 64;
+		state->site.sources = WAIT_ON_EPOLL;
+		break;
+	case FUTEX:
+		state->site.object = task->arguments[0];
+		state->site.form = is_mutex(task) ? WAIT_PLAIN : WAIT_CONDITION;
 		break;
 	case PLAIN:
+		state->site.sources = WAIT_ON_EVENTS;
 		break;
 	}
 	snprintf(state->detail, sizeof(state->detail), "%s%s%s", call->name,
 		 file[0] ? " " : "", file);
+}
+
+/* False if the text says "running". */
+static bool
+parse_call(const char *text, struct task *task)
+{
+	char *end;
+
+	task->number = strtol(text, &end, 10);
+	if (end == text)
+		return false;
+	for (size_t i = 0;
+	     task->number != NOT_IN_A_CALL && i < ARRAY_LENGTH(task->arguments);
+	     i++)
+		task->arguments[i] = strtoull(end, &end, 16);
+	task->stack = strtoull(end, &end, 16);
+	return true;
+}
+
+/* A condition variable takes turns between two words. */
+static uint64_t
+hash_call(const struct task *task)
+{
+	return (task->stack * 31 + task->arguments[0] / 16) * 1021 +
+	       (uint64_t)task->number + 2;
 }
 
 /* Whether the syscall file told enough. */
@@ -272,28 +406,25 @@ static bool
 read_call(struct thread_state *state, struct task *task, bool uninterruptible)
 {
 	char text[256];
-	char *end;
-	long number;
 
 	if (!sysfs_read(text, sizeof(text), "/proc/%d/task/%d/syscall",
 			(int)task->pid, (int)task->tid)) {
 		state->call_is_hidden = errno == EACCES || errno == EPERM;
 		return false;
 	}
-	number = strtol(text, &end, 10);
-	if (end == text) {
-		/* It says "running": the thread has woken since. */
+	if (!parse_call(text, task)) {
+		/* It has woken since. */
 		state->state = VPD_THREAD_RUNNING;
 		return true;
 	}
-	if (number == NOT_IN_A_CALL && uninterruptible) {
+	state->site.stack = task->stack;
+	state->call_hash = hash_call(task);
+	if (task->number == NOT_IN_A_CALL && uninterruptible) {
 		state->state = VPD_THREAD_PAGE_FAULT;
 		return true;
 	}
-	for (size_t i = 0; i < ARRAY_LENGTH(task->arguments); i++)
-		task->arguments[i] = strtoull(end, &end, 16);
 	for (size_t i = 0; i < ARRAY_LENGTH(calls); i++) {
-		if (calls[i].number == number) {
+		if (calls[i].number == task->number) {
 			describe_call(state, task, &calls[i]);
 			return true;
 		}
@@ -302,49 +433,80 @@ read_call(struct thread_state *state, struct task *task, bool uninterruptible)
 }
 
 static void
-read_sleep(struct thread_state *state, pid_t pid, pid_t tid,
+read_wchan(struct thread_state *state, const struct task *task,
 	   bool uninterruptible)
 {
-	struct task task = { .pid = pid, .tid = tid };
-
-	if (read_call(state, &task, uninterruptible))
-		return;
 	if (!sysfs_read(state->detail, sizeof(state->detail),
-			"/proc/%d/task/%d/wchan", (int)pid, (int)tid) ||
+			"/proc/%d/task/%d/wchan", (int)task->pid,
+			(int)task->tid) ||
 	    strcmp(state->detail, "0") == 0)
 		state->detail[0] = '\0';
 	state->state = thread_state_from_wchan(state->detail);
+	state->site.sources = WAIT_ON_EVENTS;
+	if (state->state == VPD_THREAD_LOCK)
+		state->site.form = WAIT_CONDITION;
+	else if (state->state == VPD_THREAD_UNKNOWN && uninterruptible)
+		state->state = VPD_THREAD_IO;
 }
 
-bool
-thread_state_read(struct thread_state *state, pid_t pid, pid_t tid, int stat_fd,
-		  bool has_not_run)
+void
+thread_state_read(struct thread_state *state, pid_t pid, pid_t tid, char letter)
 {
-	/* Short, so that the last bracket in it is the one after the name. */
-	char stat[64];
-	const char *name, *name_end;
-	char letter;
+	struct task task = { .pid = pid, .tid = tid };
 
-	if (!sysfs_reread(stat_fd, stat, sizeof(stat)))
-		return false;
-	name = strchr(stat, '(');
-	name_end = strrchr(stat, ')');
-	if (!name || !name_end || name_end < name || name_end[1] != ' ')
-		return false;
-	letter = name_end[2];
-	if (has_not_run && (letter == 'S' || letter == 'D'))
-		return true;
 	*state = (struct thread_state){ .state = VPD_THREAD_UNKNOWN };
-	snprintf(state->name, sizeof(state->name), "%.*s",
-		 (int)(name_end - name - 1), name + 1);
-
 	if (letter == 'R')
 		state->state = VPD_THREAD_RUNNING;
 	else if (letter == 'T' || letter == 't')
 		state->state = VPD_THREAD_STOPPED;
-	else if (letter == 'Z' || letter == 'X')
+	else if (!read_call(state, &task, letter == 'D'))
+		read_wchan(state, &task, letter == 'D');
+	settle_form(state);
+}
+
+bool
+thread_state_glance(struct thread_state *state, int syscall_fd,
+		    const struct thread_state *known)
+{
+	struct task task = { 0 };
+	char text[256];
+
+	if (syscall_fd < 0 || !sysfs_reread(syscall_fd, text, sizeof(text)))
 		return false;
+	if (!parse_call(text, &task))
+		*state = (struct thread_state){ .state = VPD_THREAD_RUNNING };
+	else if (hash_call(&task) == known->call_hash)
+		*state = *known;
 	else
-		read_sleep(state, pid, tid, letter == 'D');
+		return false;
 	return true;
+}
+
+bool
+thread_stat_read(struct thread_stat *stat, pid_t pid, pid_t tid)
+{
+	const int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+	/* Numbered as in proc(5). */
+	int64_t fields[STAT_FIELDS] = { 0 };
+	char text[1024];
+	const char *name;
+	char *end;
+
+	if (!sysfs_read(text, sizeof(text), "/proc/%d/task/%d/stat", (int)pid,
+			(int)tid))
+		return false;
+	name = strchr(text, '(');
+	end = strrchr(text, ')');
+	if (!name || !end || end < name || end[1] != ' ' || !end[2])
+		return false;
+	snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(end - name - 1),
+		 name + 1);
+	stat->letter = end[2];
+	end += 3;
+	for (size_t i = 4; i < STAT_FIELDS; i++)
+		fields[i] = strtoll(end, &end, 10);
+	stat->parent = (pid_t)fields[4];
+	stat->cpu_ns = (fields[14] + fields[15]) * tick_ns;
+	stat->nice = fields[41] == SCHED_IDLE ? 20 : (int32_t)fields[19];
+	return stat->letter != 'Z' && stat->letter != 'X';
 }

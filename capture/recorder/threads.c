@@ -4,212 +4,323 @@
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "capture/recorder/thread-state.h"
+#include "capture/recorder/processes.h"
 #include "capture/sysfs.h"
 #include "vpd/alloc.h"
+#include "vpd/column.h"
 
-struct totals {
-	int64_t cpu_ns;
-	int64_t runqueue_ns;
-	int64_t runs;
-};
+#define MAX_THREADS 256U
+/* Of all processes together, so that descriptors remain for the rings. */
+#define MAX_OPEN_THREADS 128U
+/* A thread that ran this lately is read whenever its process has run. */
+#define LATELY_NS (200 * NS_PER_MS)
+/* CPU time that those do not explain sends the search to all the others. */
+#define NOTICED_NS (300 * NS_PER_US)
+#define NOTICED_CLOSELY_NS NS_PER_US
 
-struct sampled_thread {
-	pid_t tid;
-	int stat_fd;
-	int schedstat_fd;
-	struct totals totals;
-	struct thread_state state;
-	bool was_read;
-};
+static size_t open_threads;
 
 static void
-add_thread(struct threads *threads, pid_t pid, pid_t tid)
+close_files(struct thread *thread)
 {
-	int stat_fd;
-
-	for (size_t i = 0; i < threads->count; i++) {
-		if (threads->threads[i].tid == tid)
-			return;
-	}
-	stat_fd = sysfs_open("/proc/%d/task/%d/stat", (int)pid, (int)tid);
-	if (stat_fd >= 0)
-		ARRAY_APPEND(threads->threads,
-			     threads->count) = (struct sampled_thread){
-			.tid = tid,
-			.stat_fd = stat_fd,
-			.schedstat_fd = sysfs_open("/proc/%d/task/%d/schedstat",
-						   (int)pid, (int)tid),
-		};
-}
-
-static void
-remove_thread(struct threads *threads, size_t index)
-{
-	const struct sampled_thread *thread = &threads->threads[index];
-
-	close(thread->stat_fd);
+	if (thread->schedstat_fd < 0 && thread->syscall_fd < 0)
+		return;
 	if (thread->schedstat_fd >= 0)
 		close(thread->schedstat_fd);
-	threads->threads[index] = threads->threads[--threads->count];
+	if (thread->syscall_fd >= 0)
+		close(thread->syscall_fd);
+	thread->schedstat_fd = thread->syscall_fd = -1;
+	open_threads--;
 }
 
-void
-threads_list(struct threads *threads, const struct recorded_process *process)
+static void
+open_files(struct thread *thread)
+{
+	if (thread->schedstat_fd >= 0 || thread->syscall_fd >= 0 ||
+	    open_threads == MAX_OPEN_THREADS)
+		return;
+	thread->schedstat_fd = sysfs_open("/proc/%d/task/%d/schedstat",
+					  (int)thread->pid, (int)thread->tid);
+	thread->syscall_fd = sysfs_open("/proc/%d/task/%d/syscall",
+					(int)thread->pid, (int)thread->tid);
+	open_threads += thread->schedstat_fd >= 0 || thread->syscall_fd >= 0;
+}
+
+static int64_t
+number_after(const char *text, const char *label)
+{
+	const char *at = strstr(text, label);
+
+	return at ? strtoll(at + strlen(label), NULL, 10) : 0;
+}
+
+/* How often it has left the CPU, or -1. */
+static int64_t
+read_switches(const struct thread *thread, bool forced_too)
+{
+	char text[4096];
+
+	if (!sysfs_read(text, sizeof(text), "/proc/%d/task/%d/status",
+			(int)thread->pid, (int)thread->tid))
+		return -1;
+	return number_after(text, "\nvoluntary_ctxt_switches:") +
+	       (forced_too ? number_after(text, "\nnonvoluntary_ctxt_switches:")
+			   : 0);
+}
+
+int64_t
+thread_sleeps(const struct thread *thread)
+{
+	return read_switches(thread, false);
+}
+
+/* A kernel without the accounting has no such file, or one of zeros. */
+static bool
+read_schedstat(const struct thread *thread, struct thread_totals *totals)
+{
+	char text[80];
+	char *end = text;
+
+	if (thread->schedstat_fd >= 0
+		    ? !sysfs_reread(thread->schedstat_fd, text, sizeof(text))
+		    : !sysfs_read(text, sizeof(text),
+				  "/proc/%d/task/%d/schedstat",
+				  (int)thread->pid, (int)thread->tid))
+		return false;
+	totals->cpu_ns = strtoll(end, &end, 10);
+	totals->runqueue_ns = strtoll(end, &end, 10);
+	totals->runs = strtoll(end, &end, 10);
+	return true;
+}
+
+/* CPU time is then known only to the tick. */
+static bool
+read_coarse_totals(struct thread *thread, struct thread_totals *totals)
+{
+	*totals = thread->totals;
+	totals->runqueue_ns = VPD_NONE;
+	totals->runs = read_switches(thread, true);
+	if (totals->runs < 0 ||
+	    ((totals->runs != thread->totals.runs ||
+	      thread_is_running(thread) || !thread->stat.letter) &&
+	     !thread_stat_read(&thread->stat, thread->pid, thread->tid)))
+		return false;
+	totals->cpu_ns = thread->stat.cpu_ns;
+	return true;
+}
+
+static void
+end_thread(struct thread *thread)
+{
+	close_files(thread);
+	thread->state = (struct thread_state){ .state = VPD_THREAD_ENDED };
+	thread->ran = true;
+}
+
+static void
+measure_thread(struct threads *threads, struct thread *thread, int64_t now_ns)
+{
+	struct thread_totals totals;
+
+	if (thread->tid == 0 || thread->state.state == VPD_THREAD_ENDED)
+		return;
+	if (threads->totals_missing ? !read_coarse_totals(thread, &totals)
+				    : !read_schedstat(thread, &totals)) {
+		end_thread(thread);
+		return;
+	}
+	if (totals.runs != thread->totals.runs ||
+	    totals.cpu_ns != thread->totals.cpu_ns) {
+		thread->ran = true;
+		thread->ran_ns = now_ns;
+		thread->cpu_ns += totals.cpu_ns - thread->totals.cpu_ns;
+		if (!threads->totals_missing)
+			thread->runqueue_ns +=
+				totals.runqueue_ns - thread->totals.runqueue_ns;
+		threads->unexplained_ns -=
+			totals.cpu_ns - thread->totals.cpu_ns;
+	}
+	thread->totals = totals;
+}
+
+static struct thread *
+ensure_thread(struct threads *threads, pid_t tid, int64_t now_ns)
+{
+	struct thread *thread;
+
+	for (size_t i = 0; i < threads->count; i++) {
+		if (threads->threads[i]->tid == tid)
+			return threads->threads[i];
+	}
+	thread = xcalloc(1, sizeof(*thread));
+	thread->pid = threads->pid;
+	thread->tid = tid;
+	thread->schedstat_fd = thread->syscall_fd = -1;
+	ARRAY_APPEND(threads->threads, threads->count) = thread;
+	measure_thread(threads, thread, now_ns);
+	return thread;
+}
+
+static void
+list_threads(struct threads *threads, int64_t now_ns)
 {
 	const struct dirent *entry;
 	char path[32];
 	DIR *tasks;
 
-	add_thread(threads, process->pid, process->pid);
-	for (size_t i = 0; i < process->ring_count; i++)
-		add_thread(threads, process->pid, process->rings[i].tid);
-	snprintf(path, sizeof(path), "/proc/%d/task", (int)process->pid);
+	snprintf(path, sizeof(path), "/proc/%d/task", (int)threads->pid);
 	tasks = opendir(path);
 	if (!tasks)
 		return;
-	while (threads->count < MAX_SAMPLED_THREADS &&
-	       (entry = readdir(tasks))) {
+	while (threads->count < MAX_THREADS && (entry = readdir(tasks))) {
 		const pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
 
 		if (tid > 0)
-			add_thread(threads, process->pid, tid);
+			ensure_thread(threads, tid, now_ns);
 	}
 	closedir(tasks);
 }
 
 void
+threads_init(struct threads *threads, pid_t pid, bool main_only, int64_t now_ns)
+{
+	const struct thread self = { .pid = getpid(),
+				     .tid = getpid(),
+				     .schedstat_fd = -1 };
+	struct thread_totals totals;
+
+	*threads = (struct threads){
+		.pid = pid,
+		.main_only = main_only,
+		.cpu_ns = process_cpu_ns(pid),
+		.totals_missing =
+			!read_schedstat(&self, &totals) || totals.runs == 0,
+	};
+	sysfs_read(threads->name, sizeof(threads->name), "/proc/%d/comm",
+		   (int)pid);
+	ensure_thread(threads, pid, now_ns);
+	if (!main_only)
+		list_threads(threads, now_ns);
+	threads->unexplained_ns = 0;
+}
+
+void
+threads_drop_ended(struct threads *threads)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < threads->count; i++) {
+		if (threads->threads[i]->state.state == VPD_THREAD_ENDED)
+			free(threads->threads[i]);
+		else
+			threads->threads[kept++] = threads->threads[i];
+	}
+	threads->count = kept;
+}
+
+void
 threads_finish(struct threads *threads)
 {
-	while (threads->count > 0)
-		remove_thread(threads, 0);
+	for (size_t i = 0; i < threads->count; i++)
+		end_thread(threads->threads[i]);
+	threads_drop_ended(threads);
 	free(threads->threads);
 	threads->threads = NULL;
 }
 
-/* A kernel without the accounting has no such file, or one of zeros. */
 static bool
-read_totals(const struct sampled_thread *thread, struct totals *totals)
+ran_lately(const struct thread *thread, int64_t now_ns)
 {
-	char text[80];
-	char *end = text;
-
-	if (thread->schedstat_fd < 0 ||
-	    !sysfs_reread(thread->schedstat_fd, text, sizeof(text)))
-		return false;
-	totals->cpu_ns = strtoll(end, &end, 10);
-	totals->runqueue_ns = strtoll(end, &end, 10);
-	totals->runs = strtoll(end, &end, 10);
-	return totals->runs > 0;
+	return now_ns - thread->ran_ns < LATELY_NS || thread_is_running(thread);
 }
 
-/* False for a thread that does not render. */
-static bool
-phase_of(struct recorded_process *process, pid_t tid, enum hook_phase *phase)
-{
-	bool renders = false;
-
-	*phase = HOOK_PHASE_BEFORE_GL;
-	for (size_t i = 0; i < process->stream_count; i++)
-		renders |= process->streams[i].tid == tid;
-	for (size_t i = 0; renders && i < process->ring_count; i++) {
-		struct ring_phase current;
-
-		if (process->rings[i].tid == tid &&
-		    ring_reader_phase(&process->rings[i].reader, &current))
-			*phase = current.phase;
-	}
-	return renders;
-}
-
+/* Old kernels count a running thread's last tick for its process alone. */
 static void
-add_row(struct vpd_recording *batch, pid_t pid,
-	const struct sampled_thread *thread, int64_t now_ns)
+credit_the_ended(struct threads *threads, int64_t now_ns)
 {
-	struct vpd_table *table =
-		vpd_recording_add_row(batch, VPD_TABLE_THREADS, now_ns);
-	const struct thread_state *state = &thread->state;
+	struct thread *unseen;
 
-	vpd_table_set(table, VPD_PID, pid);
-	vpd_table_set(table, VPD_TID, thread->tid);
-	vpd_table_set(table, VPD_NAME,
-		      vpd_recording_intern(batch, state->name));
-	vpd_table_set(table, VPD_THREAD_STATE, state->state);
-	if (state->detail[0])
-		vpd_table_set(table, VPD_DETAIL,
-			      vpd_recording_intern(batch, state->detail));
-	if (thread->totals.runs > 0) {
-		vpd_table_set(table, VPD_CPU_TOTAL, thread->totals.cpu_ns);
-		vpd_table_set(table, VPD_RUNQUEUE_TOTAL,
-			      thread->totals.runqueue_ns);
+	for (size_t i = 0; i < threads->count; i++) {
+		struct thread *thread = threads->threads[i];
+
+		if (thread->tid != 0 && thread->cpu_ns > 0 &&
+		    threads->unexplained_ns >= NOTICED_NS &&
+		    thread_stat_read(&thread->stat, thread->pid, thread->tid) &&
+		    thread->stat.letter == 'R')
+			return;
 	}
-}
-
-static void
-summarise(struct round_summary *summary, const struct sampled_thread *thread,
-	  bool is_main, enum hook_phase phase)
-{
-	const enum vpd_thread_state state = thread->state.state;
-
-	summary->any_running |= state == VPD_THREAD_RUNNING;
-	summary->idle &=
-		phase == HOOK_PHASE_BEFORE_GL &&
-		(state == VPD_THREAD_EVENT_LOOP || state == VPD_THREAD_TIMER ||
-		 (state == VPD_THREAD_LOCK && !is_main));
-	summary->runqueue_total_ns += thread->totals.runqueue_ns;
-	summary->calls_hidden |= thread->state.call_is_hidden;
-	summary->totals_missing |= thread->totals.runs == 0;
-}
-
-/* False if the thread has ended. */
-static bool
-sample_thread(struct sampled_thread *thread, struct recorded_process *process,
-	      struct vpd_recording *batch, int64_t now_ns,
-	      struct round_summary *summary)
-{
-	const bool is_main = thread->tid == process->pid;
-	const bool was_running = thread->state.state == VPD_THREAD_RUNNING;
-	enum hook_phase phase;
-	const bool matters = phase_of(process, thread->tid, &phase) || is_main;
-	struct totals totals = { 0 };
-	const bool has_totals = read_totals(thread, &totals);
-	const bool has_slept = has_totals && thread->was_read && !was_running &&
-			       totals.runs == thread->totals.runs &&
-			       totals.cpu_ns == thread->totals.cpu_ns;
-
-	if (has_slept && !matters)
-		return true;
-	if (!thread_state_read(&thread->state, process->pid, thread->tid,
-			       thread->stat_fd, has_slept))
-		return false;
-	thread->totals = totals;
-	thread->was_read = true;
-	/* Inside a swap, a wait for events is a wait for the compositor. */
-	if (phase == HOOK_PHASE_IN_SWAP &&
-	    thread->state.state == VPD_THREAD_EVENT_LOOP)
-		thread->state.state = VPD_THREAD_DISPLAY;
-	if (matters)
-		summarise(summary, thread, is_main, phase);
-	if (matters || has_totals || was_running ||
-	    thread->state.state == VPD_THREAD_RUNNING ||
-	    thread->state.state == VPD_THREAD_IO)
-		add_row(batch, process->pid, thread, now_ns);
-	return true;
+	if (threads->unexplained_ns >= NOTICED_NS) {
+		unseen = ensure_thread(threads, 0, now_ns);
+		unseen->ran = true;
+		unseen->ran_ns = now_ns;
+		unseen->cpu_ns = threads->unexplained_ns;
+	}
+	threads->unexplained_ns = 0;
 }
 
 void
-threads_sample(struct threads *threads, struct recorded_process *process,
-	       struct vpd_recording *batch, int64_t now_ns,
-	       struct round_summary *summary)
+threads_measure(struct threads *threads, bool closely, int64_t now_ns)
 {
-	*summary = (struct round_summary){ .idle = true };
-	for (size_t i = 0; i < threads->count;) {
-		if (sample_thread(&threads->threads[i], process, batch, now_ns,
-				  summary))
-			i++;
-		else
-			remove_thread(threads, i);
+	const int64_t noticed_ns = closely ? NOTICED_CLOSELY_NS : NOTICED_NS;
+	const int64_t cpu_ns = process_cpu_ns(threads->pid);
+	const bool has_run = cpu_ns != threads->cpu_ns;
+
+	threads->unexplained_ns += MAX(cpu_ns - threads->cpu_ns, 0);
+	threads->cpu_ns = cpu_ns;
+	for (size_t i = 0; i < threads->count; i++) {
+		struct thread *thread = threads->threads[i];
+
+		thread->ran = false;
+		thread->cpu_ns = thread->runqueue_ns = 0;
+		if (has_run && (ran_lately(thread, now_ns) || cpu_ns == 0 ||
+				threads->main_only))
+			measure_thread(threads, thread, now_ns);
 	}
+	if (!has_run || threads->main_only)
+		return;
+	if (threads->totals_missing && closely)
+		threads->unexplained_ns =
+			MAX(threads->unexplained_ns, noticed_ns);
+	for (size_t i = 0;
+	     threads->unexplained_ns >= noticed_ns && i < threads->count; i++) {
+		struct thread *thread = threads->threads[i];
+
+		if (!ran_lately(thread, now_ns)) {
+			close_files(thread);
+			measure_thread(threads, thread, now_ns);
+		}
+	}
+	if (threads->unexplained_ns < noticed_ns)
+		return;
+	list_threads(threads, now_ns);
+	if (threads->totals_missing)
+		threads->unexplained_ns = 0;
+	else if (threads->unexplained_ns > 0)
+		credit_the_ended(threads, now_ns);
+}
+
+void
+thread_look(struct thread *thread, bool closely)
+{
+	if (thread->tid == 0 || thread->state.state == VPD_THREAD_ENDED)
+		return;
+	if (!closely && thread->stat.letter)
+		open_files(thread);
+	thread->was_examined =
+		closely ||
+		!thread_state_glance(&thread->state, thread->syscall_fd,
+				     &thread->last_wait);
+	if (!thread->was_examined)
+		return;
+	if (!thread_stat_read(&thread->stat, thread->pid, thread->tid)) {
+		end_thread(thread);
+		return;
+	}
+	thread_state_read(&thread->state, thread->pid, thread->tid,
+			  thread->stat.letter);
+	if (thread->state.call_hash)
+		thread->last_wait = thread->state;
 }

@@ -326,8 +326,13 @@ fits_the_wait(const struct question *question, const struct tally *tally)
 		question->scene.row < vpd_table_rows(question->scene.frames);
 	const int64_t earlier_ns = question->start_ns - THREAD_BRIEF_NS;
 
-	if (thread->pid != question->scene.render.pid ||
-	    tally->excess_ns < question->left_ns / 3)
+	if (tally->excess_ns < question->left_ns / 3)
+		return false;
+	/* A tool that was started for the purpose is a wait for a child. */
+	if (thread->pid != question->scene.render.pid &&
+	    (tally->habit.frame_ns == 0 || 2 * (tally->ns[ACTIVITY_COMPUTING] +
+						tally->ns[ACTIVITY_RUNNABLE]) <
+						   doing_ns(tally)))
 		return false;
 	if (has_frame)
 		return !history_runs_on(thread, question->end_ns);
@@ -405,7 +410,8 @@ consider(struct question *question, const struct history *thread)
 	tally = count_thread(thread, question->start_ns, question->end_ns,
 			     false);
 	if (thread->tid == thread->drawer_pid &&
-	    !question->scene.activity->learned)
+	    (!question->scene.activity->learned ||
+	     (thread->span_count > 0 && !thread->has_runqueue)))
 		add_main_thread_cpu(question, &tally);
 	if (is_suspect(question, &tally))
 		add_suspect(question, &tally);

@@ -25,8 +25,7 @@ static const struct sight unseen = { .rest = VPD_REST_NOT_KNOWN };
 static bool
 is_running(const struct sight *sight)
 {
-	return sight->state == VPD_THREAD_RUNNING ||
-	       sight->state == VPD_THREAD_SPINNING;
+	return sight->state == VPD_THREAD_RUNNING;
 }
 
 static enum activity_kind
@@ -35,8 +34,6 @@ kind_of(const struct sight *sight)
 	switch (sight->state) {
 	case VPD_THREAD_RUNNING:
 		return ACTIVITY_COMPUTING;
-	case VPD_THREAD_SPINNING:
-		return ACTIVITY_SPINNING;
 	case VPD_THREAD_IO:
 		return ACTIVITY_IO;
 	case VPD_THREAD_LOCK:
@@ -148,10 +145,35 @@ read_sight(struct history *thread, const struct activity *activity,
 		read_totals(thread, table, look, is_first, sight);
 }
 
+/* What a later look showed about the one before it, in the same run. */
+static void
+pass_back(struct sight *sight, int64_t window_ns)
+{
+	struct sight *before = sight - 1;
+	const int64_t cpu_ns = MIN(sight->cpu_ns, window_ns);
+	const int64_t runqueue_ns = MIN(sight->runqueue_ns, window_ns - cpu_ns);
+
+	if (is_running(before)) {
+		before->cpu_ns = MIN(before->cpu_ns + (sight->cpu_ns - cpu_ns),
+				     VPD_MAX_TIME_NS);
+		before->runqueue_ns =
+			MIN(before->runqueue_ns +
+				    (sight->runqueue_ns - runqueue_ns),
+			    VPD_MAX_TIME_NS);
+		sight->cpu_ns = cpu_ns;
+		sight->runqueue_ns = runqueue_ns;
+	} else if (sight->cpu_ns == 0 && sight->state == before->state &&
+		   sight->rest == VPD_REST_HELD &&
+		   before->rest != VPD_REST_IN_SWAP) {
+		before->rest = VPD_REST_HELD;
+		before->wait = sight->wait;
+	}
+}
+
 /*
- * Goes backwards for two reasons. A wait that the recorder came to know as the
- * event loop was that from the start. And the kernel adds to a running thread's
- * totals only at a tick, and its wait for a CPU only once that is over.
+ * Goes backwards, since the recorder learns late: that a wait is the event
+ * loop, or a sleep no nap. And the kernel adds to a running thread's totals
+ * only at a tick, and its wait for a CPU only once that is over.
  */
 static void
 apply_hindsight(const struct look *looks, struct sight *sights, size_t count)
@@ -160,28 +182,29 @@ apply_hindsight(const struct look *looks, struct sight *sights, size_t count)
 
 	for (size_t i = count; i-- > 0;) {
 		struct sight *sight = &sights[i];
-		const int64_t window_ns = looks[i].time_ns - looks[i].since_ns;
-		const int64_t cpu_ns = MIN(sight->cpu_ns, window_ns);
-		const int64_t runqueue_ns =
-			MIN(sight->runqueue_ns, window_ns - cpu_ns);
 
 		if (sight->wait != 0 && sight->rest == VPD_REST_IN_LOOP)
 			is_loop[sight->wait] = true;
-		else if (is_loop[sight->wait] &&
-			 sight->rest != VPD_REST_IN_SWAP)
+		else if (is_loop[sight->wait])
 			sight->rest = VPD_REST_IN_LOOP;
-		if (i > 0 && looks[i - 1].run_ns == looks[i].run_ns &&
-		    is_running(sight - 1)) {
-			sight[-1].cpu_ns =
-				MIN(sight[-1].cpu_ns + (sight->cpu_ns - cpu_ns),
-				    VPD_MAX_TIME_NS);
-			sight[-1].runqueue_ns =
-				MIN(sight[-1].runqueue_ns +
-					    (sight->runqueue_ns - runqueue_ns),
-				    VPD_MAX_TIME_NS);
-		}
-		sight->cpu_ns = cpu_ns;
-		sight->runqueue_ns = runqueue_ns;
+		if (i > 0 && looks[i - 1].run_ns == looks[i].run_ns)
+			pass_back(sight, looks[i].time_ns - looks[i].since_ns);
+	}
+}
+
+/* A thread that was taken to sleep may have been waiting for a CPU. */
+static void
+take_back(struct history *thread, int64_t time_ns)
+{
+	while (thread->span_count > 0) {
+		struct span *last = &thread->spans[thread->span_count - 1];
+
+		if (kind_is_busy(last->kind) || last->end_ns <= time_ns)
+			return;
+		last->end_ns = MAX(time_ns, last->start_ns);
+		if (last->end_ns > last->start_ns)
+			return;
+		thread->span_count--;
 	}
 }
 
@@ -213,16 +236,15 @@ add_window(struct history *thread, const struct look *look,
 	   const struct sight *before, const struct sight *after)
 {
 	const int64_t busy_ns = after->cpu_ns + after->runqueue_ns;
-	const int64_t free_ns = look->time_ns - look->since_ns - busy_ns;
+	const int64_t since_ns =
+		MAX(MIN(look->since_ns, look->time_ns - busy_ns), 0);
+	const int64_t free_ns = MAX(look->time_ns - since_ns - busy_ns, 0);
 	struct span busy = {
-		.start_ns = look->since_ns,
+		.start_ns = since_ns,
 		.end_ns = look->time_ns,
 		.cpu_ns = after->cpu_ns,
 		.runqueue_ns = after->runqueue_ns,
-		.kind = after->state == VPD_THREAD_SPINNING ||
-					before->state == VPD_THREAD_SPINNING
-				? ACTIVITY_SPINNING
-				: ACTIVITY_COMPUTING,
+		.kind = ACTIVITY_COMPUTING,
 		.rest = VPD_REST_HELD,
 	};
 
@@ -238,7 +260,8 @@ add_window(struct history *thread, const struct look *look,
 		busy.start_ns += busy.slack_ns;
 		busy.end_ns = busy.start_ns + busy_ns;
 	}
-	add_state(thread, before, look->since_ns, busy.start_ns, 0);
+	take_back(thread, since_ns);
+	add_state(thread, before, since_ns, busy.start_ns, 0);
 	add_span(thread, busy);
 	add_state(thread, after, busy.end_ns, look->time_ns, busy.slack_ns);
 }

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/recorder/rhythm.h"
+
+#define SHORTEST_PERIOD_NS (NS_PER_S / 120)
+/* A surface slower than this draws on demand, and has no rhythm to go by. */
+#define LONGEST_PERIOD_NS (120 * NS_PER_MS)
+#define OVERDUE_PERCENT 120
+
+/* Just above the median, so that both lengths of a 3:2 cadence are usual. */
+static int64_t
+usual_frame_ns(const struct recorded_stream *surface)
+{
+	int64_t sorted[RECENT_FRAMES] = { 0 };
+
+	for (size_t i = 0; i < RECENT_FRAMES; i++) {
+		size_t at = i;
+
+		for (; at > 0 && sorted[at - 1] > surface->recent_ns[i]; at--)
+			sorted[at] = sorted[at - 1];
+		sorted[at] = surface->recent_ns[i];
+	}
+	return sorted[RECENT_FRAMES / 2 + 1];
+}
+
+static bool
+is_rhythm(int64_t usual_ns)
+{
+	return usual_ns > 0 && usual_ns <= LONGEST_PERIOD_NS;
+}
+
+static int64_t
+period_of(int64_t usual_ns)
+{
+	return is_rhythm(usual_ns) ? MAX(usual_ns, SHORTEST_PERIOD_NS)
+				   : USUAL_PERIOD_NS;
+}
+
+/* A thread that has ended, or gone on to another surface, owes this one none.
+ */
+static bool
+is_awaited(const struct recorded_process *process,
+	   const struct recorded_stream *surface)
+{
+	bool has_ring = false;
+
+	for (size_t i = 0; i < process->ring_count; i++)
+		has_ring |= process->rings[i].tid == surface->tid;
+	for (size_t i = process->stream_count; has_ring && i-- > 0;) {
+		if (process->streams[i].tid == surface->tid &&
+		    process->streams[i].last_swap_ns > surface->last_swap_ns)
+			return false;
+	}
+	return has_ring;
+}
+
+static void
+add_frames(struct ended_frames *frames, const struct recorded_stream *surface,
+	   int64_t usual_ns, int64_t since_ns)
+{
+	const int64_t limit_ns = period_of(usual_ns) * OVERDUE_PERCENT / 100;
+	struct ended_frames own = { .kind = frames->kind };
+	int64_t end_ns = surface->last_swap_ns;
+
+	while (end_ns > since_ns && own.count < RECENT_FRAMES &&
+	       own.count < surface->next_frame) {
+		const int64_t length_ns =
+			surface->recent_ns[(surface->next_frame - own.count++) %
+					   RECENT_FRAMES];
+
+		if (!is_rhythm(usual_ns))
+			own.kind = FRAME_SPARSE;
+		else if (length_ns > limit_ns)
+			own.kind = FRAME_LATE;
+		own.length_ns += length_ns;
+		end_ns -= length_ns;
+	}
+	if (own.count > frames->count)
+		*frames = own;
+	frames->kind = own.kind;
+}
+
+struct rhythm
+rhythm_of(const struct recorded_process *process, int64_t since_ns)
+{
+	struct rhythm rhythm = { .overdue_ns = INT64_MAX };
+
+	for (size_t i = 0; i < process->stream_count; i++) {
+		const struct recorded_stream *surface = &process->streams[i];
+		int64_t usual_ns;
+
+		if (surface->last_swap_ns == 0)
+			continue;
+		usual_ns = usual_frame_ns(surface);
+		add_frames(&rhythm.frames, surface, usual_ns, since_ns);
+		if (surface->last_swap_ns > rhythm.last_swap_ns) {
+			rhythm.last_swap_ns = surface->last_swap_ns;
+			rhythm.period_ns = period_of(usual_ns);
+			rhythm.is_sparse = !is_rhythm(usual_ns);
+		}
+		if (is_awaited(process, surface))
+			rhythm.overdue_ns =
+				MIN(rhythm.overdue_ns,
+				    surface->last_swap_ns +
+					    period_of(usual_ns) *
+						    OVERDUE_PERCENT / 100);
+	}
+	rhythm.overdue_ns = MIN(
+		rhythm.overdue_ns,
+		rhythm.last_swap_ns + rhythm.period_ns * OVERDUE_PERCENT / 100);
+	return rhythm;
+}
