@@ -14,6 +14,9 @@
 #define LEAST_CPU_NS (500 * NS_PER_US)
 #define FOLLOWED_NS (30 * NS_PER_S)
 #define SHORTEST_SCAN_INTERVAL_NS (100 * NS_PER_MS)
+#define CALM_SCAN_INTERVAL_NS (300 * NS_PER_MS)
+/* With several CPUs, one that ran throughout may have been on another. */
+#define LONG_WAIT_NS (8 * NS_PER_MS)
 #define NEW_USERS_AT_ONCE 3U
 
 void
@@ -118,6 +121,9 @@ estimate_ns(const struct processes *processes, const struct process *process,
 			    (double)MAX(processes->window_before_ns, 1),
 		    (double)process->grown_ns / window_ns);
 
+	if (processes->window_ns < length_ns)
+		return MIN(process->grown_ns + process->grown_before_ns,
+			   length_ns);
 	return MIN(
 		process->grown_ns -
 			(int64_t)(pace * MAX(window_ns - (double)length_ns, 0)),
@@ -159,14 +165,19 @@ cpu_users_report(struct cpu_users *users, struct processes *processes,
 		 struct vpd_recording *batch, int64_t start_ns, int64_t now_ns,
 		 int64_t waited_ns, pid_t waiter)
 {
+	bool explained;
+
 	start_ns = MAX(start_ns, users->written_ns);
 	if (start_ns >= now_ns)
 		return;
 	users->written_ns = now_ns;
-	if (report_followed(users, batch, start_ns, now_ns, waiter) >=
-		    waited_ns / 4 * 3 ||
-	    now_ns - processes->scanned_ns < SHORTEST_SCAN_INTERVAL_NS)
+	explained = report_followed(users, batch, start_ns, now_ns, waiter) >=
+			    waited_ns / 4 * 3 &&
+		    waited_ns < LONG_WAIT_NS;
+	if (now_ns - users->scanned_ns <
+	    (explained ? CALM_SCAN_INTERVAL_NS : SHORTEST_SCAN_INTERVAL_NS))
 		return;
+	users->scanned_ns = now_ns;
 	processes_scan(processes, now_ns);
 	report_new(users, processes, batch, start_ns, now_ns, waiter);
 }

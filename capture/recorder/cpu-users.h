@@ -19,6 +19,7 @@ struct cpu_users {
 	int64_t times_ns[CPU_USER_READINGS];
 	size_t readings;
 	int64_t written_ns;
+	int64_t scanned_ns;
 };
 
 /** Reads the CPU time of those that are followed: one system call each. */
@@ -26,8 +27,7 @@ void cpu_users_read(struct cpu_users *users, int64_t now_ns);
 
 /**
  * Adds VPD_TABLE_PROCESSES rows for a stretch that has just ended, and in which
- * a thread waited `waited_ns` for a CPU. It scans `processes` if those that are
- * followed do not explain that.
+ * a thread waited `waited_ns` for a CPU. It may scan `processes` for more.
  */
 void cpu_users_report(struct cpu_users *users, struct processes *processes,
 		      struct vpd_recording *batch, int64_t start_ns,

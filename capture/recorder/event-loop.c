@@ -245,3 +245,17 @@ event_loop_swaps_in(const struct event_loop *loop, const struct wait_site *site)
 	}
 	return false;
 }
+
+bool
+event_loop_has_left(const struct event_loop *loop)
+{
+	bool has_any = false;
+
+	for (size_t i = 0; i < MAX_KNOWN_WAITS; i++) {
+		if (loop->waits[i].is_loop &&
+		    loop->waits[i].number == loop->previous)
+			return false;
+		has_any |= loop->waits[i].is_loop;
+	}
+	return has_any && loop->previous != 0;
+}

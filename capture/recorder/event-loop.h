@@ -60,3 +60,6 @@ bool event_loop_is_timer(const struct event_loop *loop);
 /** Whether it has been seen in this wait inside a swap. */
 bool event_loop_swaps_in(const struct event_loop *loop,
 			 const struct wait_site *site);
+
+/** Whether it has shown its loop, and was last seen in another wait. */
+bool event_loop_has_left(const struct event_loop *loop);

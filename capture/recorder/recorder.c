@@ -343,6 +343,8 @@ end_recording(struct recorder *recorder, struct recorder_result *result)
 	char *reason;
 
 	admit_arrivals(recorder, now_ns);
+	collector_drain(&recorder->collector, now_ns);
+	sampler_look_last(recorder->sampler, &recorder->collector);
 	collector_finish(&recorder->collector, now_ns);
 	reason = report_command_end(recorder, now_ns);
 	report_totals(recorder, now_ns);

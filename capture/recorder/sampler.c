@@ -53,6 +53,7 @@ struct watch {
 	struct application application;
 	struct round_summary last;
 	bool was_overdue;
+	bool is_surveyed;
 	int64_t swap_ns;   /* the last that a round has counted */
 	int64_t work_ns;   /* since the application last lay still */
 	int64_t keep_ns;   /* rounds are kept until then */
@@ -140,12 +141,6 @@ is_slow(const struct rhythm *rhythm)
 	return rhythm->period_ns > USUAL_PERIOD_NS * 6 / 5;
 }
 
-static bool
-is_surveyed(const struct watch *watch, const struct rhythm *rhythm)
-{
-	return is_slow(rhythm) && rhythm->last_swap_ns >= watch->survey_ns;
-}
-
 static int64_t
 close_interval_ns(const struct sampler *sampler, int64_t age_ns)
 {
@@ -175,7 +170,7 @@ round_due_ns(const struct sampler *sampler, const struct watch *watch,
 		return last_ns +
 		       MIN(close_interval_ns(sampler, 4 * (last_ns - late_ns)),
 			   USUAL_PERIOD_NS);
-	if (is_surveyed(watch, rhythm))
+	if (watch->is_surveyed)
 		return last_ns + close_interval_ns(sampler, period_ns / 2);
 	if (last_ns < usual_ns - period_ns / 2 || rhythm->frames.count > 0)
 		return MAX(MIN(usual_ns, last_ns + period_ns * 3 / 2),
@@ -230,8 +225,8 @@ is_news(const struct watch *watch, const struct round *round,
 {
 	const int64_t now_ns = round->now_ns;
 
-	if (is_surveyed(watch, rhythm))
-		return true;
+	if (watch->is_surveyed)
+		return now_ns - rhythm->last_swap_ns < 2 * rhythm->period_ns;
 	if (now_ns - rhythm->last_swap_ns < 2 * rhythm->period_ns)
 		return false;
 	return is_long(summary->compositor_held_since_ns, now_ns) ||
@@ -287,10 +282,12 @@ tell_rivals(struct sampler *sampler, struct watch *watch,
 	watch->waited_ns += summary->totals_missing && is_kept
 				    ? summary->busy_ns / 2
 				    : summary->runqueue_ns;
-	if (round->frames.count == 0 &&
+	if ((round->frames.count == 0 || (round->is_slow && !is_kept)) &&
 	    now_ns - watch->waited_since_ns < RIVALS_INTERVAL_NS)
 		return;
-	if (is_kept && watch->waited_ns >= PREEMPTED_NS &&
+	if ((is_kept || round->is_slow) &&
+	    watch->waited_ns >=
+		    MAX(PREEMPTED_NS, (now_ns - watch->waited_since_ns) / 32) &&
 	    sampler->credit_ns > 0)
 		cpu_users_report(&sampler->cpu_users, &sampler->processes,
 				 sampler->batch,
@@ -370,8 +367,10 @@ take_round(struct sampler *sampler, struct watch *watch,
 	count_rest(watch, process, &summary, since_ns);
 	if (round.frames.count > 0) {
 		watch->work_ns = 0;
-		if (watch->swap_ns >= watch->survey_ns)
+		if (watch->is_surveyed)
 			watch->survey_ns = now_ns + SURVEY_INTERVAL_NS;
+		watch->is_surveyed =
+			round.is_slow && now_ns >= watch->survey_ns;
 	}
 	keep_house(sampler, watch, process, collector,
 		   round.frames.count > 0 || watch->keep_ns > now_ns, now_ns);
@@ -433,6 +432,21 @@ sampler_run(struct sampler *sampler, struct collector *collector,
 			remove_watch(sampler, i);
 	}
 	return due_ns;
+}
+
+void
+sampler_look_last(struct sampler *sampler, struct collector *collector)
+{
+	for (size_t i = 0; i < collector->process_count; i++) {
+		struct recorded_process *process = collector->processes[i];
+		struct watch *watch = find_watch(sampler, process);
+		struct rhythm rhythm;
+
+		if (!watch)
+			continue;
+		rhythm = rhythm_of(process, watch->swap_ns);
+		take_round(sampler, watch, process, collector, &rhythm);
+	}
 }
 
 static size_t

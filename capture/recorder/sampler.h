@@ -18,6 +18,9 @@ void sampler_destroy(struct sampler *sampler);
 int64_t sampler_run(struct sampler *sampler, struct collector *collector,
 		    int64_t now_ns);
 
+/** One more round, so that a freeze is seen up to the end of the recording. */
+void sampler_look_last(struct sampler *sampler, struct collector *collector);
+
 struct frame_thread {
 	pid_t pid;
 	pid_t tid;

@@ -268,7 +268,9 @@ threads_measure(struct threads *threads, bool closely, int64_t now_ns)
 	const int64_t cpu_ns = process_cpu_ns(threads->pid);
 	const bool has_run = cpu_ns != threads->cpu_ns;
 
-	threads->unexplained_ns += MAX(cpu_ns - threads->cpu_ns, 0);
+	/* A thread's total is read later, and so may have been ahead. */
+	threads->unexplained_ns = MAX(
+		threads->unexplained_ns + MAX(cpu_ns - threads->cpu_ns, 0), 0);
 	threads->cpu_ns = cpu_ns;
 	for (size_t i = 0; i < threads->count; i++) {
 		struct thread *thread = threads->threads[i];
@@ -279,9 +281,9 @@ threads_measure(struct threads *threads, bool closely, int64_t now_ns)
 				threads->main_only))
 			measure_thread(threads, thread, now_ns);
 	}
-	if (!has_run || threads->main_only)
+	if (threads->main_only)
 		return;
-	if (threads->totals_missing && closely)
+	if (threads->totals_missing && closely && has_run)
 		threads->unexplained_ns =
 			MAX(threads->unexplained_ns, noticed_ns);
 	for (size_t i = 0;

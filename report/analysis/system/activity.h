@@ -127,8 +127,8 @@ struct activity_spells {
 };
 
 /**
- * Cuts a gap into spells that cover it, in order. A brief wake-up that leads
- * to no frame is part of the rest around it.
+ * Cuts a gap into spells that cover it, in order. A brief wake-up that is near
+ * no frame is part of the rest around it.
  *
  *   frame                      tap             frame
  *     |------- at rest --------|----- held -----|

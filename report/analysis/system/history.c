@@ -380,20 +380,6 @@ history_held_ns(const struct history *thread, int64_t start_ns, int64_t end_ns)
 	return held_ns;
 }
 
-bool
-history_runs_on(const struct history *thread, int64_t time_ns)
-{
-	const int64_t end_ns = time_ns + THREAD_RUNS_ON_NS;
-	int64_t seen_ns = 0;
-
-	for (size_t i = history_span_from(thread, time_ns);
-	     i < thread->span_count && thread->spans[i].start_ns < end_ns; i++)
-		seen_ns += overlap_ns(thread->spans[i].start_ns,
-				      thread->spans[i].end_ns, time_ns, end_ns);
-	return seen_ns > 0 &&
-	       8 * history_held_ns(thread, time_ns, end_ns) > 7 * seen_ns;
-}
-
 const struct history *
 scene_compositor(const struct scene *scene, int64_t time_ns)
 {
@@ -403,4 +389,83 @@ scene_compositor(const struct scene *scene, int64_t time_ns)
 			return &scene->threads[i];
 	}
 	return NULL;
+}
+
+static int64_t
+seen_ns(const struct history *thread, int64_t start_ns, int64_t end_ns)
+{
+	int64_t sum_ns = 0;
+
+	for (size_t i = history_span_from(thread, start_ns);
+	     i < thread->span_count && thread->spans[i].start_ns < end_ns; i++)
+		sum_ns += overlap_ns(thread->spans[i].start_ns,
+				     thread->spans[i].end_ns, start_ns, end_ns);
+	return sum_ns;
+}
+
+bool
+history_was_seen(const struct history *thread, int64_t start_ns, int64_t end_ns)
+{
+	return seen_ns(thread, start_ns, end_ns) > (end_ns - start_ns) / 2;
+}
+
+bool
+history_runs_on(const struct history *thread, int64_t time_ns)
+{
+	const int64_t end_ns = time_ns + THREAD_RUNS_ON_NS;
+
+	return 8 * history_held_ns(thread, time_ns, end_ns) >
+	       7 * seen_ns(thread, time_ns, end_ns);
+}
+
+static bool
+are_alike(const struct vpd_table *frames, size_t row, int64_t length_ns)
+{
+	return llabs(cell_ns(frames, VPD_ELAPSED, row) - length_ns) <=
+	       length_ns / 8;
+}
+
+/* A twin is no stall: one of the two frames before it was as long. */
+static bool
+is_twin(const struct scene *scene, size_t row, int64_t length_ns)
+{
+	const int64_t end_ns = cell_ns(scene->frames, VPD_TIME, row);
+
+	return row >= 2 && are_alike(scene->frames, row, length_ns) &&
+	       (are_alike(scene->frames, row - 1, length_ns) ||
+		are_alike(scene->frames, row - 2, length_ns)) &&
+	       seen_ns(&scene->render, end_ns - length_ns, end_ns) >
+		       length_ns / 8 * 7;
+}
+
+int64_t
+scene_shift_to_twin_ns(const struct scene *scene)
+{
+	const struct history *render = &scene->render;
+	const struct vpd_column *times =
+		vpd_table_column(scene->frames, VPD_TIME);
+	const int64_t end_ns = cell_ns(scene->frames, VPD_TIME, scene->row);
+	const int64_t length_ns =
+		cell_ns(scene->frames, VPD_ELAPSED, scene->row);
+	const size_t before = history_span_from(render, end_ns);
+
+	if (!times || length_ns < THREAD_OVERDUE_NS ||
+	    length_ns > THREAD_SLOWEST_ROUND_NS ||
+	    history_was_seen(render, end_ns - length_ns, end_ns))
+		return 0;
+	for (size_t i = before; i < MIN(before + 2, render->span_count); i++) {
+		const size_t near =
+			vpd_column_search(times, render->spans[i].end_ns);
+
+		for (size_t row = near - MIN(near, THREAD_TWIN_ROWS);
+		     row < MIN(near + THREAD_TWIN_ROWS, times->count); row++) {
+			const int64_t shift_ns =
+				cell_ns(scene->frames, VPD_TIME, row) - end_ns;
+
+			if (llabs(shift_ns) < THREAD_SURVEY_NS &&
+			    is_twin(scene, row, length_ns))
+				return shift_ns;
+		}
+	}
+	return 0;
 }

@@ -75,6 +75,17 @@ struct scene {
 struct scene scene_at(const struct activity *activity,
 		      const struct vpd_stream *surface, int64_t end_ns);
 
+/**
+ * The recorder keeps rounds for only one frame in a while of those that are
+ * steadily slow. This gives the distance from the scene's frame to such a one,
+ * or 0 if it was seen itself or is like no other.
+ */
+int64_t scene_shift_to_twin_ns(const struct scene *scene);
+
+/** Whether its spans cover most of the stretch. */
+bool history_was_seen(const struct history *thread, int64_t start_ns,
+		      int64_t end_ns);
+
 /** The compositor's main thread, or NULL. */
 const struct history *scene_compositor(const struct scene *scene,
 				       int64_t time_ns);

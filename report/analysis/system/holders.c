@@ -25,6 +25,7 @@ struct tally {
 	const char *calls[ACTIVITY_KINDS];
 	int64_t call_ns[ACTIVITY_KINDS]; /* the longest span, which names it */
 	int64_t seen_ns;
+	int64_t swap_lock_ns; /* the part of ACTIVITY_LOCK inside a swap */
 	int64_t error_ns;
 	int64_t excess_ns; /* beyond its usual, at things that hold a frame */
 };
@@ -77,6 +78,9 @@ count_span(struct tally *tally, const struct span *span, int64_t start_ns,
 	} else if (loop_too || span->rest == VPD_REST_HELD ||
 		   span->rest == VPD_REST_NOT_KNOWN) {
 		tally->ns[span->kind] += inside_ns;
+		if (span->kind == ACTIVITY_LOCK &&
+		    span->rest == VPD_REST_IN_SWAP)
+			tally->swap_lock_ns += inside_ns;
 		if (span->call && inside_ns > tally->call_ns[span->kind]) {
 			tally->calls[span->kind] = span->call;
 			tally->call_ns[span->kind] = inside_ns;
@@ -550,18 +554,29 @@ activity_follow(const struct activity *activity,
 	struct tally *render = &question.render;
 	enum activity_kind longest;
 	int64_t fed_ns = 0;
+	int64_t shift_ns;
 
 	question_init(&question, activity, surface, start_ns, end_ns, holders);
-	*render = count_thread(&question.scene.render, start_ns, end_ns, true);
+	shift_ns = question.frames == 1
+			   ? scene_shift_to_twin_ns(&question.scene)
+			   : 0;
+	*render = count_thread(&question.scene.render, start_ns + shift_ns,
+			       end_ns + shift_ns, true);
+	if (shift_ns != 0)
+		render->seen_ns = 0;
+	if (!question.in_swap) {
+		render->ns[ACTIVITY_LOCK] -= render->swap_lock_ns;
+		render->ns[ACTIVITY_DISPLAY] += render->swap_lock_ns;
+	}
 	if (asleep_ns != VPD_NONE) {
 		question.left_ns = MAX(asleep_ns, 0);
 		render->ns[ACTIVITY_COMPUTING] = 0;
 		render->ns[ACTIVITY_SPINNING] = 0;
 		render->ns[ACTIVITY_RUNNABLE] = 0;
 		render->error_ns = 0;
-		/* The swap before was only not yet seen to be over. */
+		/* The rounds do not show just when a swap began or ended. */
 		if (!question.in_swap &&
-		    render->ns[ACTIVITY_DISPLAY] < THREAD_RUNS_ON_NS)
+		    render->ns[ACTIVITY_DISPLAY] < THREAD_OVERDUE_NS)
 			render->ns[ACTIVITY_DISPLAY] = 0;
 	}
 	longest = longest_kind(render);

@@ -82,7 +82,7 @@ by_start(const void *left, const void *right)
 	return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
 }
 
-/* Joins what overlaps, and drops what is brief and touches no frame. */
+/* Joins what overlaps, and drops what is brief and near no frame. */
 static void
 tidy(const struct gap *gap, struct activity_spells *list, bool keep_ends)
 {
@@ -97,15 +97,21 @@ tidy(const struct gap *gap, struct activity_spells *list, bool keep_ends)
 		struct activity_spell spell = joined.spells[i];
 		const bool is_long =
 			spell.end_ns - spell.start_ns >= THREAD_BRIEF_NS;
+		const bool opens =
+			spell.start_ns - gap->start_ns <= THREAD_RUNS_ON_NS;
+		const bool closes =
+			gap->end_ns - spell.end_ns <= THREAD_HAND_OVER_NS;
 
-		if (is_long &&
-		    gap->end_ns - spell.end_ns <= THREAD_HAND_OVER_NS)
-			spell.end_ns = gap->end_ns;
-		if (is_long &&
-		    spell.start_ns - gap->start_ns <= THREAD_RUNS_ON_NS)
+		if (is_long && opens)
 			spell.start_ns = gap->start_ns;
-		if (is_long || (keep_ends && (spell.start_ns == gap->start_ns ||
-					      spell.end_ns == gap->end_ns)))
+		if (is_long && closes)
+			spell.end_ns = gap->end_ns;
+		while (is_long && kept.count > 0 &&
+		       kept.spells[kept.count - 1].start_ns >= spell.start_ns)
+			kept.count--;
+		if (is_long ||
+		    (keep_ends && (opens || closes) &&
+		     spell.end_ns - spell.start_ns >= THREAD_LEAST_WORK_NS))
 			append(&kept, spell, is_long ? THREAD_RUNS_ON_NS : 0);
 	}
 	free(joined.spells);
@@ -113,16 +119,27 @@ tidy(const struct gap *gap, struct activity_spells *list, bool keep_ends)
 	*list = kept;
 }
 
+/* The recorder looks closely only once a frame is overdue. */
+static bool
+was_watched(const struct gap *gap, int64_t start_ns, int64_t end_ns)
+{
+	const struct scene *scene = &gap->scene;
+	const int64_t frame_ns =
+		cell_ns(scene->frames, VPD_ELAPSED, scene->row);
+
+	return history_was_seen(&scene->render, start_ns, end_ns) ||
+	       (scene->activity->learned && scene->thread_count > 0 &&
+		(frame_ns == 0 || frame_ns > THREAD_SLOWEST_ROUND_NS ||
+		 history_was_seen(&scene->render, gap->start_ns,
+				  gap->start_ns + 2 * THREAD_RUNS_ON_NS)));
+}
+
 /* The recorder keeps no rounds while nothing changes. */
 static void
 fill_quiet(struct gap *gap, int64_t start_ns, int64_t end_ns)
 {
 	const struct history *render = &gap->scene.render;
-	const bool watched =
-		gap->scene.activity->learned
-			? gap->scene.thread_count > 0
-			: history_span_from(render, start_ns) + 1 <
-				  history_span_from(render, end_ns);
+	const bool watched = was_watched(gap, start_ns, end_ns);
 	struct activity_spell spell = {
 		.rest = watched ? ACTIVITY_AT_REST : ACTIVITY_REST_NOT_KNOWN,
 		.start_ns = start_ns,
@@ -174,10 +191,9 @@ fill(struct gap *gap, int64_t start_ns, int64_t end_ns, size_t *next)
 	fill_quiet(gap, start_ns, end_ns);
 }
 
-struct activity_spells
-activity_spells(const struct activity *activity,
-		const struct vpd_stream *surface, int64_t start_ns,
-		int64_t end_ns)
+static struct activity_spells
+cut_gap(const struct activity *activity, const struct vpd_stream *surface,
+	int64_t start_ns, int64_t end_ns)
 {
 	struct gap gap = { .scene = scene_at(activity, surface, end_ns),
 			   .start_ns = start_ns,
@@ -199,6 +215,23 @@ activity_spells(const struct activity *activity,
 	free(gap.held.spells);
 	free(gap.doubted.spells);
 	return gap.answer;
+}
+
+struct activity_spells
+activity_spells(const struct activity *activity,
+		const struct vpd_stream *surface, int64_t start_ns,
+		int64_t end_ns)
+{
+	const struct scene scene = scene_at(activity, surface, end_ns);
+	const int64_t shift_ns = scene_shift_to_twin_ns(&scene);
+	struct activity_spells answer = cut_gap(
+		activity, surface, start_ns + shift_ns, end_ns + shift_ns);
+
+	for (size_t i = 0; i < answer.count; i++) {
+		answer.spells[i].start_ns -= shift_ns;
+		answer.spells[i].end_ns -= shift_ns;
+	}
+	return answer;
 }
 
 enum activity_answer

@@ -24,3 +24,6 @@
 #define THREAD_SLOWEST_ROUND_NS (150 * NS_PER_MS)
 /* A main thread that always computes this much proves nothing by it. */
 #define THREAD_ALWAYS_BUSY_PERCENT 85
+/* Of steadily slow frames, the recorder follows a few in about this time. */
+#define THREAD_SURVEY_NS (5 * NS_PER_S)
+#define THREAD_TWIN_ROWS 6U
