@@ -76,7 +76,8 @@ enum text_rule {
 	TEXT_GOES,
 	TEXT_STAYS,
 	TEXT_FIRST_WORD, /* a system call, without its file */
-	TEXT_PROGRAM,    /* the name of the row's PID, or of a thread in it */
+	TEXT_PROGRAM,    /* the name of the row's PID */
+	TEXT_THREAD,     /* the name of a thread in it */
 	TEXT_EVENT,
 	TEXT_REPLACED,
 };
@@ -89,9 +90,9 @@ static const struct {
 	{ VPD_TABLE_FRAMES, VPD_SLOWEST_CALL, TEXT_STAYS },
 	{ VPD_TABLE_CALLS, VPD_NAME, TEXT_STAYS },
 	{ VPD_TABLE_GPU_JOBS, VPD_NAME, TEXT_PROGRAM },
-	{ VPD_TABLE_THREADS, VPD_NAME, TEXT_PROGRAM },
+	{ VPD_TABLE_THREADS, VPD_NAME, TEXT_THREAD },
 	{ VPD_TABLE_THREADS, VPD_DETAIL, TEXT_FIRST_WORD },
-	{ VPD_TABLE_THREAD_ROLES, VPD_NAME, TEXT_PROGRAM },
+	{ VPD_TABLE_THREAD_ROLES, VPD_NAME, TEXT_THREAD },
 	{ VPD_TABLE_THREAD_ROLES, VPD_DETAIL, TEXT_PROGRAM },
 	{ VPD_TABLE_PROCESSES, VPD_NAME, TEXT_PROGRAM },
 	{ VPD_TABLE_EVENTS, VPD_NAME, TEXT_PROGRAM },
@@ -132,22 +133,44 @@ pid_of(const struct vpd_stream *stream, const char *key)
 }
 
 /*
- * The programs that the user chose to record. Another tool's log has every
- * program on the screen, and may call one by its window's title.
+ * The only program that draws, or else the command. Another tool's log may
+ * call a program by its window's title, so there none is the user's own.
  */
+static const char *
+own_program(const struct vpd_recording *recording)
+{
+	const struct vpd_stream *system = vpd_recording_system(recording);
+	const char *only = NULL;
+
+	if (vpd_stream_get(system, VPD_KEY_SOURCE_FORMAT, NULL))
+		return NULL;
+	for (size_t i = 0; i < recording->stream_count; i++) {
+		const struct vpd_stream *stream = recording->streams[i];
+		const char *name = vpd_stream_get(stream, VPD_KEY_PROCESS, "");
+
+		if (stream->kind != VPD_STREAM_SURFACE)
+			continue;
+		if (only && strcmp(only, name) != 0)
+			return basename(
+				vpd_stream_get(system, VPD_KEY_COMMAND, ""));
+		only = name;
+	}
+	return only;
+}
+
 static void
-find_own_programs(struct share *share)
+find_own_pids(struct share *share)
 {
 	const struct vpd_recording *recording = share->recording;
+	const char *own = own_program(recording);
 
-	if (vpd_stream_get(vpd_recording_system(recording),
-			   VPD_KEY_SOURCE_FORMAT, NULL))
-		return;
-	for (size_t i = 0; i < recording->stream_count; i++) {
+	for (size_t i = 0; own && i < recording->stream_count; i++) {
 		const struct vpd_stream *stream = recording->streams[i];
 		const int64_t pid = pid_of(stream, VPD_KEY_PID);
 
-		if (stream->kind == VPD_STREAM_SURFACE && pid > 0)
+		if (stream->kind == VPD_STREAM_SURFACE && pid > 0 &&
+		    strcmp(vpd_stream_get(stream, VPD_KEY_PROCESS, ""), own) ==
+			    0)
 			ARRAY_APPEND(share->own_pids, share->own_count) = pid;
 	}
 	if (share->own_count > 0)
@@ -156,7 +179,8 @@ find_own_programs(struct share *share)
 }
 
 static char *
-program_name(const struct share *share, int64_t pid, const char *name)
+name_or_alias(const struct share *share, const char *noun, int64_t pid,
+	      const char *name)
 {
 	char comm[COMM_LENGTH + 1];
 
@@ -166,7 +190,7 @@ program_name(const struct share *share, int64_t pid, const char *name)
 		     compare_pids)))
 		return xstrdup(name);
 	snprintf(comm, sizeof(comm), "%s", name);
-	return xasprintf("program %lld",
+	return xasprintf("%s %lld", noun,
 			 (long long)vpd_recording_intern(share->aliases, comm) +
 				 1);
 }
@@ -190,10 +214,12 @@ shared_value(const struct share *share, const struct vpd_stream *stream,
 	if (strcmp(key, VPD_KEY_COMMAND) == 0)
 		return xstrdup(basename(value));
 	if (strcmp(key, VPD_KEY_PROCESS) == 0)
-		return program_name(share, pid_of(stream, VPD_KEY_PID), value);
+		return name_or_alias(share, "program",
+				     pid_of(stream, VPD_KEY_PID), value);
 	if (strcmp(key, VPD_KEY_COMPOSITOR) == 0)
-		return program_name(
-			share, pid_of(stream, VPD_KEY_COMPOSITOR_PID), value);
+		return name_or_alias(share, "program",
+				     pid_of(stream, VPD_KEY_COMPOSITOR_PID),
+				     value);
 	if (is_listed(public_keys, key) ||
 	    (is_device && strcmp(key, VPD_KEY_NAME) == 0) ||
 	    (fnmatch(VPD_KEY_ENV_PREFIX "*", key, 0) == 0 && is_number(value)))
@@ -244,8 +270,11 @@ shared_text(const struct share *share, const struct vpd_table *table,
 	case TEXT_FIRST_WORD:
 		return xasprintf("%.*s", (int)strcspn(text, " "), text);
 	case TEXT_PROGRAM:
-		return program_name(share, vpd_table_get(table, VPD_PID, row),
-				    text);
+		return name_or_alias(share, "program",
+				     vpd_table_get(table, VPD_PID, row), text);
+	case TEXT_THREAD:
+		return name_or_alias(share, "thread",
+				     vpd_table_get(table, VPD_PID, row), text);
 	case TEXT_EVENT:
 		return event_text(vpd_table_get(table, VPD_KIND, row), text);
 	case TEXT_REPLACED:
@@ -304,7 +333,7 @@ vpd_share(struct vpd_recording *recording, struct vpd_recording *aliases)
 			       .aliases = aliases,
 			       .kept = vpd_recording_create() };
 
-	find_own_programs(&share);
+	find_own_pids(&share);
 	for (size_t i = 0; i < recording->stream_count; i++) {
 		struct vpd_stream *stream = recording->streams[i];
 

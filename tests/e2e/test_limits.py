@@ -90,8 +90,8 @@ class Limits(formats.TestCase):
             ("limit of 16 levels", WESTON + '{"a":' + "[" * MIB),
             ("limit of 64 KiB", WESTON + '{"a":"' + "x" * 20 * MIB),
             ("surfaces than the limit",
-             WESTON + each('{"T":[200,#],"N":"core_commit_damage","ws":#}', 4100)),
-            ("65536 in all", WESTON + each('{"id":#}', 65537)))
+             WESTON + each('{"T":[200,#],"N":"core_commit_damage","ws":#}', 65536)),
+            ("limit of 65536", WESTON + each('{"id":#}', 65537)))
 
     def test_xml(self):
         self.assert_refused(

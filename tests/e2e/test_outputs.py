@@ -221,6 +221,17 @@ class Secrets(TestCase):
         for path in sorted((harness.FIXTURES / "virtual-board").glob("*.vpdx")):
             self.assertEqual(findings("--share"), findings(), path.name)
 
+    def test_share_names_only_the_command_where_several_programs_draw(self):
+        def names(path):
+            return {each["process"] for each in self.report(path, "--share")["surfaces"]}
+
+        folder = harness.FIXTURES / "virtual-board"
+        self.assertEqual(names(folder / "kmscube-atomic.vpdx"), {"kmscube"})
+        self.assertEqual(names(folder / "pair-traced.vpdx"), {"program 1", "program 2"})
+        xml = self.export(folder / "pair-traced.vpdx", "xml").read_text()
+        self.assertEqual(names(self.write(re.sub(r'("command" value=)"[^"]*"', r'\1"/opt/light"', xml))),
+                         {"light", "program 1"})
+
     def test_share_hides_the_window_titles_of_a_log(self):
         path = self.write("process,pid,frame_ms\n" + "secret,7,16.7\n" * 9)
         self.assertEqual(self.report(path, "--share")["surfaces"][0]["process"], "program 1")
