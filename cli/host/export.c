@@ -2,6 +2,7 @@
 #include "report/host/export.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -177,8 +178,8 @@ parse(struct options *options, int argc, char **argv)
 			return EXIT_ERROR;
 	}
 	if (argc - optind != 1 || !options->format || !options->output_name)
-		return cli_error(
-			"export takes one file, --format and -o; see 'vivscope export --help'");
+		exit(cli_error(
+			"export takes one file, --format and -o; see 'vivscope export --help'"));
 	if (options->vpd_option && options->format != FORMAT_VPD)
 		return cli_error("%s needs --format vpd", options->vpd_option);
 	if (options->csv_option && options->format != FORMAT_CSV)
