@@ -227,7 +227,8 @@ judge(const struct vpd_recording *recording, const struct outcome *outcome)
 		judgement = judge_method(&gpu, method, outcome);
 		lacks_cycles |= method == GPU_BY_INTERVALS &&
 				judgement == NO_READING && gpu.driver &&
-				strcmp(gpu.driver, "galcore") == 0;
+				strcmp(gpu.driver, "galcore") == 0 &&
+				gpu.model && strcmp(gpu.model, "GC600") != 0;
 		worst = MAX(worst, judgement);
 	}
 	gpu_analysis_finish(&gpu);

@@ -173,7 +173,7 @@ start_polling(struct galcore_source *source, struct source_context *context)
 		vpd_recording_not_measured(
 			context->batch, "The load of each GPU unit",
 			"a GC600 tells only whether it works",
-			"none: the busy figure is that of the whole core");
+			"go by the busy figure, which is of the whole core");
 	vpd_recording_not_measured(
 		context->batch, "GPU memory per process",
 		"galcore tells it only in ways that reset its idle timer for other tools",

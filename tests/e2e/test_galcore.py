@@ -62,8 +62,9 @@ class GalcoreCase(TestCase):
 
     def animate(self, gpu, frames, gpu_ms=3, faults=None, env=None, **keywords):
         plan = gpu.folder / "plan"
-        plan.write_text("".join(f"{MS} {gpu_ms * MS} {(faults or {}).get(frame, 'none 0')} 0\n"
-                                for frame in range(frames)))
+        plan.write_text("".join(
+            f"{MS} {gpu_ms * MS} {(faults or {}).get(frame, 'none 0')} 0 none 0\n"
+            for frame in range(frames)))
         return self.run_on(gpu, PLANTER, "swap", plan, gpu.folder / "frames.csv",
                            env={**FRAMEBUFFER, **(env or {})}, **keywords)
 
