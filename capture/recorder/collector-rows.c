@@ -146,6 +146,23 @@ check_row(const struct hook_row *row, int64_t now_ns, struct row_facts *facts)
 	       facts->time_ns <= now_ns + FUTURE_NS && facts->frame < MAX_FRAME;
 }
 
+/* A property, so that it outlasts the flight recorder's history. */
+static void
+note_first_frame(struct recorded_process *process,
+		 const struct recorded_stream *surface,
+		 const struct row_facts *facts)
+{
+	if (surface->last_swap_ns != 0 || process->start_ns == 0)
+		return;
+	if (process->first_frame_ns == 0 && facts->frame == 0)
+		process->first_frame_ns = facts->time_ns;
+	if (process->first_frame_ns != 0)
+		vpd_stream_set(surface->stream, VPD_KEY_FIRST_FRAME_S, "%.3f",
+			       s_from_ns(MAX(process->first_frame_ns -
+						     process->start_ns,
+					     0)));
+}
+
 static void
 follow_frame(struct collector *collector, struct recorded_process *process,
 	     struct recorded_stream *surface, const struct row_facts *facts)
@@ -156,6 +173,7 @@ follow_frame(struct collector *collector, struct recorded_process *process,
 			? MAX(facts->before_gl_ns - surface->busy_ns, 0)
 			: 0;
 
+	note_first_frame(process, surface, facts);
 	collector->frames_seen++;
 	collector->longest_frame_ns =
 		MAX(collector->longest_frame_ns, elapsed_ns - idle_ns);

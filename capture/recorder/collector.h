@@ -35,6 +35,8 @@ struct recorded_process {
 	pid_t pid; /* 0 outside the recorder's pid namespace */
 	uint64_t instance;
 	char *name;
+	int64_t start_ns;       /* 0 if not known */
+	int64_t first_frame_ns; /* on any surface; 0 until there is one */
 	struct recorded_ring *rings;
 	size_t ring_count;
 	struct recorded_stream *streams;
