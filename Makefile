@@ -8,10 +8,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wundef -Wvla -Wwrite-strings
 BASE_CFLAGS := -std=gnu11 -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DVIVSCOPE_VERSION='"$(VERSION)"' $(WARNINGS)
-HOST_PACKAGES := libxml-2.0 jansson
+HOST_PACKAGES := libxml-2.0 jansson libdw
 HOST_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(HOST_PACKAGES)))
 BOARD_LIBS := -lz -lm -ldl -lpthread
-HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(HOST_PACKAGES)) -lcsv $(BOARD_LIBS)
+HOST_LIBS = $(shell $(PKG_CONFIG) --libs $(HOST_PACKAGES)) -lcsv -liberty $(BOARD_LIBS)
 HOOK_CFLAGS := -fPIC -fvisibility=hidden
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 
