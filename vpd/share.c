@@ -2,6 +2,7 @@
 #include "vpd/share.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,42 +16,30 @@
 /* These describe the chip, the drivers and how the recording was made. */
 static const char *const public_keys[] = {
 	VPD_KEY_SOURCE_FORMAT,
-	VPD_KEY_SAMPLED,
 	VPD_KEY_WRITER,
-	VPD_KEY_RECORDER_PID,
 	VPD_KEY_SOC,
 	"soc.revision",
 	VPD_KEY_KERNEL,
 	"architecture",
 	"started",
 	"vivscope",
-	"passive",
 	"mode.*",
 	"cpu.*",
 	"ddr.*",
 	"vpd.[a-z]*",
-	VPD_KEY_PID,
 	VPD_KEY_SURFACE,
 	VPD_KEY_SURFACE_TYPE,
 	VPD_KEY_PLATFORM,
-	VPD_KEY_WIDTH,
-	VPD_KEY_HEIGHT,
 	VPD_KEY_RENDERER,
 	"gl_version",
 	VPD_KEY_TOOLKIT,
-	VPD_KEY_FIRST_FRAME_S,
-	VPD_KEY_MAX_SWAP_INTERVAL,
 	"env.QSG_RENDER_LOOP",
-	VPD_KEY_COMPOSITOR_PID,
-	VPD_KEY_MODE_HZ,
 	VPD_KEY_DRIVER,
 	VPD_KEY_DRIVER_VERSION,
-	VPD_KEY_POLL_HZ,
 	VPD_KEY_MODEL,
 	"revision",
 	VPD_KEY_CORE,
 	VPD_KEY_METHOD,
-	VPD_KEY_VENDOR_BUSY,
 	NULL,
 };
 
@@ -72,12 +61,18 @@ static const char *const public_notes[] = {
 	NULL,
 };
 
+/* Calls on no file, and names that the analysis knows and no user chose. */
+static const char *const public_calls[] = { "* pipe:\\[*]", "* socket:\\[*]",
+					    NULL };
+static const char *const public_names[] = { "vivscope", "llvmpipe-[0-9]*",
+					    NULL };
+
 enum text_rule {
 	TEXT_GOES,
 	TEXT_STAYS,
-	TEXT_FIRST_WORD, /* a system call, without its file */
-	TEXT_PROGRAM,    /* the name of the row's PID */
-	TEXT_THREAD,     /* the name of a thread in it */
+	TEXT_CALL,    /* a system call, without its file */
+	TEXT_PROGRAM, /* the name of the row's PID */
+	TEXT_THREAD,  /* the name of a thread in it */
 	TEXT_EVENT,
 	TEXT_REPLACED,
 };
@@ -91,7 +86,7 @@ static const struct {
 	{ VPD_TABLE_CALLS, VPD_NAME, TEXT_STAYS },
 	{ VPD_TABLE_GPU_JOBS, VPD_NAME, TEXT_PROGRAM },
 	{ VPD_TABLE_THREADS, VPD_NAME, TEXT_THREAD },
-	{ VPD_TABLE_THREADS, VPD_DETAIL, TEXT_FIRST_WORD },
+	{ VPD_TABLE_THREADS, VPD_DETAIL, TEXT_CALL },
 	{ VPD_TABLE_THREAD_ROLES, VPD_NAME, TEXT_THREAD },
 	{ VPD_TABLE_THREAD_ROLES, VPD_DETAIL, TEXT_PROGRAM },
 	{ VPD_TABLE_PROCESSES, VPD_NAME, TEXT_PROGRAM },
@@ -184,7 +179,7 @@ name_or_alias(const struct share *share, const char *noun, int64_t pid,
 {
 	char comm[COMM_LENGTH + 1];
 
-	if (strcmp(name, "vivscope") == 0 ||
+	if (is_listed(public_names, name) ||
 	    (share->own_count > 0 && !strchr(name, '/') &&
 	     bsearch(&pid, share->own_pids, share->own_count, sizeof(pid),
 		     compare_pids)))
@@ -193,12 +188,6 @@ name_or_alias(const struct share *share, const char *noun, int64_t pid,
 	return xasprintf("%s %lld", noun,
 			 (long long)vpd_recording_intern(share->aliases, comm) +
 				 1);
-}
-
-static bool
-is_number(const char *text)
-{
-	return text[strspn(text, "0123456789")] == '\0';
 }
 
 /* NULL if the property goes. */
@@ -220,9 +209,12 @@ shared_value(const struct share *share, const struct vpd_stream *stream,
 		return name_or_alias(share, "program",
 				     pid_of(stream, VPD_KEY_COMPOSITOR_PID),
 				     value);
+	/* The keys of a log's facts are the user's text too. */
+	if (!isnan(vpd_stream_number(stream, key, NAN)) &&
+	    fnmatch("log.*", key, 0) != 0)
+		return xstrdup(value);
 	if (is_listed(public_keys, key) ||
-	    (is_device && strcmp(key, VPD_KEY_NAME) == 0) ||
-	    (fnmatch(VPD_KEY_ENV_PREFIX "*", key, 0) == 0 && is_number(value)))
+	    (is_device && strcmp(key, VPD_KEY_NAME) == 0))
 		return value[0] == '/' ? NULL : xstrdup(value);
 	return NULL;
 }
@@ -267,7 +259,9 @@ shared_text(const struct share *share, const struct vpd_table *table,
 	switch (rule) {
 	case TEXT_STAYS:
 		return xstrdup(text);
-	case TEXT_FIRST_WORD:
+	case TEXT_CALL:
+		if (is_listed(public_calls, text))
+			return xstrdup(text);
 		return xasprintf("%.*s", (int)strcspn(text, " "), text);
 	case TEXT_PROGRAM:
 		return name_or_alias(share, "program",

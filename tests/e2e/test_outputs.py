@@ -195,9 +195,9 @@ class Secrets(TestCase):
                         f"{column}={quoteattr(text)}" for column in columns
                         if "/" in text or column != ours.get(table)) + "/>"
 
-        properties = {"command": "/home/secret/dashboard", "host": "secret", "log.user": "secret",
+        properties = {"command": "/home/secret/dashboard", "host": "secret", "log.secret": "1",
                       "env.QT_QPA_EGLFS_KMS_CONFIG": "secret.json", "env.FB_MULTI_BUFFER": "3",
-                      "compositor": "secret", "description": "secret", "soc": "i.MX6Q"}
+                      "compositor": "secret", "description": "secret", "soc": "i.MX6Q", "unit_bits": "0x7e"}
         extra = "".join(f'<property name="{key}" value="{value}"/>' for key, value in properties.items())
         extra += "".join(f'<table name="{table}">{"".join(rows(table))}</table>' for table in tables)
         path = self.write(SYSTEM.read_text().replace("</stream>", extra + "</stream>", 1).replace(
@@ -208,7 +208,7 @@ class Secrets(TestCase):
         for word in ("secret", "gl_Position", "map.db"):
             self.assertIn(word, private)
             self.assertEqual(re.findall(f".{{0,60}}{word}", shared), [])
-        for word in ("dashboard", "program 1", "i.MX6Q", "FB_MULTI_BUFFER"):
+        for word in ("dashboard", "program 1", "i.MX6Q", "FB_MULTI_BUFFER", "unit_bits"):
             self.assertIn(word, shared)
 
     def test_share_changes_no_figure_and_no_cause(self):
@@ -231,6 +231,11 @@ class Secrets(TestCase):
         xml = self.export(folder / "pair-traced.vpdx", "xml").read_text()
         self.assertEqual(names(self.write(re.sub(r'("command" value=)"[^"]*"', r'\1"/opt/light"', xml))),
                          {"light", "program 1"})
+
+    def test_share_keeps_the_kind_of_a_wait(self):
+        path = self.write(SYSTEM.read_text().replace("read map.db", "read pipe:[77]"))
+        self.assertEqual([row["detail"] for row in self.rows(path, "--table", "threads", "--share")], ["read pipe:[77]"])
+        self.assertEqual([row["detail"] for row in self.rows(SYSTEM, "--table", "threads", "--share")], ["read"])
 
     def test_share_hides_the_window_titles_of_a_log(self):
         path = self.write("process,pid,frame_ms\n" + "secret,7,16.7\n" * 9)
