@@ -26,13 +26,13 @@ static const struct {
 };
 
 const char *
-change_name(enum change change)
+change_name(enum change_kind change)
 {
 	return changes[change].name;
 }
 
 const char *
-change_words(enum change change)
+change_words(enum change_kind change)
 {
 	return changes[change].words;
 }

@@ -30,7 +30,7 @@ struct runs {
 	size_t count;
 };
 
-enum change {
+enum change_kind {
 	CHANGE_NOT_MEASURED, /* on one side or on both */
 	CHANGE_UNTESTED,     /* too few frames, or one frame's figure */
 	CHANGE_WITHIN_NOISE,
@@ -49,7 +49,7 @@ struct difference {
 	/* After over before; 0 or NAN unless the runs follow one script. */
 	struct estimate paired_ratio;
 	int shift; /* see noise_shift() */
-	enum change change;
+	enum change_kind change;
 };
 
 struct difference_list {
@@ -128,11 +128,11 @@ const struct difference *difference_find(const struct difference_list *list,
 					 const char *key);
 
 /** "within-noise" and "regression", as in the JSON. */
-const char *change_name(enum change change);
+const char *change_name(enum change_kind change);
 const char *outcome_name(enum outcome outcome);
 
 /** "within noise", as people read it. */
-const char *change_words(enum change change);
+const char *change_words(enum change_kind change);
 
 /** As many decimals as suit both of its values. */
 int difference_decimals(const struct difference *difference);

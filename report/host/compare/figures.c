@@ -100,7 +100,7 @@ lies_above(const struct difference *difference,
 		 least_ratio > 1 + MARGIN_SHARE));
 }
 
-static enum change
+static enum change_kind
 judge(const struct question *question, const struct difference *difference,
       const struct estimate spreads[SIDE_COUNT])
 {

@@ -11,7 +11,7 @@
 #define NOTABLE_RATE_PERCENT 10
 
 static bool
-has_change(const struct difference_list *list, enum change change)
+has_change(const struct difference_list *list, enum change_kind change)
 {
 	for (size_t i = 0; i < list->count; i++) {
 		if (list->items[i].change == change)
@@ -21,7 +21,7 @@ has_change(const struct difference_list *list, enum change change)
 }
 
 static bool
-anything_has(const struct comparison *comparison, enum change change)
+anything_has(const struct comparison *comparison, enum change_kind change)
 {
 	for (size_t i = 0; i < comparison->pair_count; i++) {
 		if (has_change(&comparison->pairs[i].figures, change))
@@ -35,7 +35,8 @@ anything_has(const struct comparison *comparison, enum change change)
  * explains the change only if the surface that it is about has changed.
  */
 static void
-find_fault(struct comparison *comparison, enum change change, enum side worse)
+find_fault(struct comparison *comparison, enum change_kind change,
+	   enum side worse)
 {
 	for (size_t i = comparison->pair_count; i-- > 0;) {
 		const struct surface_pair *pair = &comparison->pairs[i];
@@ -60,7 +61,7 @@ find_fault(struct comparison *comparison, enum change change, enum side worse)
 
 static void
 describe_figures(struct words *words, const struct surface_pair *pair,
-		 enum change change)
+		 enum change_kind change)
 {
 	const char *separator = ":";
 
@@ -110,7 +111,7 @@ describe_culprits(struct words *words, const struct surface_pair *pair,
 
 static void
 describe_others(struct words *words, const struct comparison *comparison,
-		enum change change)
+		enum change_kind change)
 {
 	size_t named = 0;
 
@@ -169,9 +170,9 @@ describe_doubts(struct words *words, const struct surface_pair *pair)
 
 static void
 describe_change(struct comparison *comparison, struct words *words,
-		enum change change)
+		enum change_kind change)
 {
-	const enum change opposite =
+	const enum change_kind opposite =
 		change == CHANGE_WORSE ? CHANGE_BETTER : CHANGE_WORSE;
 	const struct surface_pair *pair;
 
