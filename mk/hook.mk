@@ -11,7 +11,7 @@ HOOK_TEST_CC = mkdir -p $(@D) && $(CC) $(BASE_CFLAGS) $(CFLAGS) $(HOOK_TEST_CFLA
 HOOK_TEST_LIBS := -ldl -lpthread
 HOOK_FAKES := $(HOOK_TESTS)/fake/libEGL.so.1 $(HOOK_TESTS)/fake/libGLESv2.so.2
 HOOK_PROGRAMS := $(HOOK_FAKES) $(addprefix $(HOOK_TESTS)/, \
-	fake/libplugin.so fake/libangle.so client client-linked scene other-preload.so)
+	fake/libplugin.so fake/libangle.so client client-linked scene awkward other-preload.so)
 
 $(HOOK_PROGRAMS): $(wildcard tests/hook/*.h)
 
@@ -37,6 +37,12 @@ $(HOOK_TESTS)/client-linked: tests/hook/client.c tests/hook/linked.c $(HOOK_FAKE
 $(HOOK_TESTS)/scene: tests/hook/scene.c tests/hook/scene-frames.c $(HOOK_FAKES)
 	$(HOOK_TEST_CC) $(HOOK_FAKES) $(HOOK_TEST_LIBS)
 
+$(HOOK_TESTS)/awkward: tests/hook/scene.c tests/hook/scene-awkward.c $(HOOK_FAKES)
+	$(HOOK_TEST_CC) $(HOOK_FAKES) $(HOOK_TEST_LIBS)
+
+$(HOOK_TESTS)/windows: tests/hook/windows.c
+	$(HOOK_TEST_CC) -lEGL -lwayland-client -lwayland-egl
+
 $(HOOK_TESTS)/scene-mesa: tests/hook/scene.c tests/hook/scene-gl.c tests/hook/scene.h
 	$(HOOK_TEST_CC) -lEGL -lGLESv2
 
@@ -55,7 +61,7 @@ $(HOOK_TESTS)/rows: tests/hook/rows.c $(patsubst %.c,$(BUILD)/obj/%.o,$(filter v
 .PHONY: hook-programs hook-test-programs test-ports
 hook-programs: $(HOOK) $(HOOK_PROGRAMS)
 hook-test-programs: all hook-programs \
-	$(addprefix $(HOOK_TESTS)/,other-dlsym.so client-asan scene-mesa rows)
+	$(addprefix $(HOOK_TESTS)/,other-dlsym.so client-asan scene-mesa windows rows)
 test-programs: hook-test-programs
 
 # The hook on other CPUs and C libraries, and without optimisation.

@@ -16,7 +16,7 @@ $(RECORDER_TESTS)/rows: $(BUILD)/obj/tests/recorder/rows.o $(RECORDING_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $^ $(HOST_LIBS) -o $@
 
-$(RECORDER_TESTS)/ring-threads: tests/recorder/ring-threads.c capture/hook/core/emit.c \
+$(RECORDER_TESTS)/ring-threads: tests/recorder/ring-threads.c capture/hook/core/emit.c capture/hook/core/guard.c \
 		capture/recorder/ring-reader.c capture/ring.h capture/hook/core/emit.h
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -O1 -g -fsanitize=thread $(filter %.c,$^) -o $@

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "capture/hook/core/emit.h"
+#include "capture/hook/core/guard.h"
 #include "vpd/registry.h"
 
 /*
  * A hook module watches one thing inside the application: a GPU driver, a
  * kind of display, a compositor's clients. The core calls modules only while
- * a recorder listens, and saves errno around them.
+ * a recorder listens, and in a visit; see guard.h.
  */
 
 #define HOOK_EXPORT __attribute__((visibility("default")))
@@ -26,8 +27,8 @@ struct hook_surface {
 	int64_t frame; /* the number of the frame being drawn or swapped */
 	enum hook_platform platform;
 	bool is_window;
-	void *egl_display;
-	void *egl_surface;
+	void *display; /* these two are its drawing API's handles */
+	void *handle;
 	void *native_display;
 	void *native_window;
 };
@@ -47,8 +48,12 @@ struct hook_module {
 	void (*before_swap)(struct hook_surface *surface, int64_t now_ns);
 	/** Runs before the frame's row is written and `frame` moves on. */
 	void (*after_swap)(struct hook_surface *surface, int64_t now_ns);
-	/** Runs before EGL destroys the surface or terminates its display. */
+	/** Runs before the surface, or its display, is destroyed. */
 	void (*surface_ending)(struct hook_surface *surface);
+	/** Runs after that, when a drawing API lets go of a native display. */
+	void (*display_ending)(const void *native_display);
+	/** Runs as a thread exits that called thread_end_on_exit(). */
+	void (*thread_ending)(void);
 	/** In the child: forget everything. */
 	void (*after_fork)(void);
 	/** Returns true to take the call, and get after_ioctl for it. */
@@ -78,7 +83,7 @@ enum hook_wait {
 /** Adds a wait of this thread to the frame that it is working on. */
 void hook_account_wait(enum hook_wait kind, int64_t length_ns);
 
-/** The next definition of a C library function that the hook interposes. */
+/** The definition that the application would reach without the hook. */
 void *hook_next_symbol(const char *name);
 
 /** A function of a library that the application has loaded, or NULL. */
@@ -89,3 +94,6 @@ void *hook_gl_symbol(const char *name);
 
 /** ioctl() past the hook. */
 int hook_real_ioctl(int fd, uint32_t request, void *argument);
+
+/** memcpy(), for which a bad address is a failure and not a crash. */
+bool hook_copy_safely(void *to, const void *from, size_t size);

@@ -57,6 +57,11 @@ class Split(hooked.TestCase):
                 self.assertEqual(frames[31][column], 0)
                 self.assertNotIn("slowest_call", frames[31])
 
+    def test_a_small_buffer_upload_is_timed(self):
+        frame = self.fake_scene("small_upload", {"FAKE_SLOW": "glBufferSubData"}).surfaces[0].frames[1]
+        self.assertGreaterEqual(frame["upload"], 80 * MS)
+        self.assertEqual((frame["upload_bytes"], frame["slowest_call"]), (16, "glBufferSubData"))
+
     def test_two_surfaces_of_one_thread_keep_their_own_calls(self):
         surfaces = self.fake_scene("two_surfaces").surfaces
         first, second = sorted(surfaces, key=lambda each: each.frames[0]["time"])

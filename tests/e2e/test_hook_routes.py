@@ -20,6 +20,7 @@ ROUTES = ["linked", "plugin", "dlsym", "default", "get-proc"]
 class Routes(hooked.TestCase):
     build = harness.BUILD
     emulator = ()
+    before_hook = ""
 
     def setUp(self):
         super().setUp()
@@ -28,7 +29,7 @@ class Routes(hooked.TestCase):
 
     def command(self, program, *arguments, preloads=(), **variables):
         variables["LD_LIBRARY_PATH"] = self.programs / "fake"
-        variables["LD_PRELOAD"] = ":".join(map(str, preloads or [self.hook]))
+        variables["LD_PRELOAD"] = self.before_hook + ":".join(map(str, preloads or [self.hook]))
         settings = [f"{name}={value}" for name, value in variables.items()]
         if self.emulator:
             settings = [*self.emulator, *(word for each in settings for word in ("-E", each))]
@@ -107,6 +108,22 @@ class Routes(hooked.TestCase):
         self.assertEqual(run.frame_counts, [400, 300, 200, 100])
         self.assertEqual(len({tid for each in run.surfaces for tid in each.column("tid")}), 4)
 
+    def test_drawing_is_no_cancellation_point(self):
+        self.assertEqual(self.capture(*self.command("awkward", "cancel")).frame_counts, [20, 20])
+
+    def test_frames_go_on_after_a_jump_out_of_a_swap_or_a_gl_call(self):
+        run = self.capture(*self.command("awkward", "jump", FAKE_SLOW="glFinish"))
+        self.assertEqual(run.frame_counts, [60])
+        self.assertEqual(run.surfaces[0].column("gl_calls")[-19:], [1] * 19)
+
+    def test_a_signal_handler_may_fork_or_jump_anywhere(self):
+        for scene in ("fork_anywhere", "jump_anywhere"):
+            with self.subTest(scene):
+                run = self.capture(*self.command("awkward", scene))
+                self.assertEqual([len(each.frames) for each in run.surfaces
+                                  if each.properties.get("type") == "window"], [20])
+                self.assertNotIn("damaged", str(run.system.rows("events")))
+
 
 class NativeRoutes(hooked.TestCase):
     def test_a_preload_that_also_wraps_dlsym_in_either_order(self):
@@ -136,10 +153,15 @@ class NativeRoutes(hooked.TestCase):
         self.assertEqual(set(run.surfaces[0].column("triangles")), {2})
 
     def test_a_program_built_with_address_sanitizer(self):
-        run = self.capture(hooked.PROGRAMS / "client-asan", "dlsym", env={
-            **hooked.FAKE_DRIVER, "OTHER_PRELOAD": 1,
-            "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"})
-        self.assertEqual(run.frame_counts, [FRAMES])
+        for wrapper in ([], ["env", "ASAN_OPTIONS=detect_leaks=1"]):
+            with self.subTest(wrapper):
+                run = self.capture(*wrapper, hooked.PROGRAMS / "client-asan", "dlsym",
+                                   env={**hooked.FAKE_DRIVER, "OTHER_PRELOAD": 1})
+                self.assertEqual(run.frame_counts, [FRAMES])
+
+    def test_a_sanitized_program_keeps_its_options_and_gains_one(self):
+        run = self.capture("printenv", "ASAN_OPTIONS", env={"ASAN_OPTIONS": "exitcode=9"})
+        self.assertEqual(run.stdout, "verify_asan_link_order=0:exitcode=9\n")
 
     def test_the_window_is_described_as_it_stands_after_egl_starts(self):
         run = self.capture(hooked.PROGRAMS / "client", "get-proc", env={

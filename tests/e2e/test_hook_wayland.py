@@ -67,6 +67,14 @@ class Clients(hooked.TestCase):
         self.assertEqual(run.surfaces[0].properties["width"], "64")
         self.assertGreater(sum(run.surfaces[0].column("triangles")), 0)
 
+    def test_closed_windows_leave_no_wayland_objects(self):
+        program = hooked.PROGRAMS / "windows"
+        own = subprocess.check_output([program], env={**os.environ, **self.env},
+                                      stderr=subprocess.DEVNULL)
+        run = self.capture(program, env=self.env)
+        self.assertEqual(run.frame_counts, [4] * 40)
+        self.assertEqual(int(run.stdout) - int(own), 2, "one registry and one wp_presentation")
+
     def test_qt_quick_on_a_render_thread(self):
         weston.require(self, weston.QML)
         run = self.capture(weston.QML, SCENES / "spin.qml",

@@ -9,6 +9,7 @@
 #include <EGL/eglext.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 #include "tests/hook/check.h"
@@ -122,6 +123,19 @@ eglMakeCurrent(EGLDisplay dpy, EGLSurface draw, EGLSurface read, EGLContext ctx)
 	return finish(EGL_SUCCESS);
 }
 
+EGLBoolean
+eglDestroyContext(EGLDisplay dpy, EGLContext ctx)
+{
+	return finish(EGL_SUCCESS);
+}
+
+EGLBoolean
+eglReleaseThread(void)
+{
+	current = EGL_NO_SURFACE;
+	return finish(EGL_SUCCESS);
+}
+
 EGLSurface
 eglGetCurrentSurface(EGLint readdraw)
 {
@@ -144,10 +158,15 @@ eglSwapInterval(EGLDisplay dpy, EGLint interval)
 	return finish(EGL_SUCCESS);
 }
 
+/* A signal that comes while the next swap waits for the display. */
+int fake_swap_signal;
+
 /* Leaves a mark in errno that the application must find. */
 EGLBoolean
 eglSwapBuffers(EGLDisplay dpy, EGLSurface surface)
 {
+	if (fake_swap_signal)
+		raise(fake_swap_signal);
 	errno = errno == ERANGE ? EDOM : 0;
 	return finish(surface && surface == current ? EGL_SUCCESS
 						    : EGL_BAD_SURFACE);

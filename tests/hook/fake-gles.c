@@ -95,6 +95,13 @@ glTexSubImage2D(GLenum target, GLint level, GLint xoffset, GLint yoffset,
 }
 
 void
+glBufferSubData(GLenum target, GLintptr offset, GLsizeiptr size,
+		const void *data)
+{
+	take_time(__func__);
+}
+
+void
 glFinish(void)
 {
 	take_time(__func__);

@@ -91,6 +91,17 @@ scene_stall(void)
 	animate(surface, 10);
 }
 
+static void
+scene_small_upload(void)
+{
+	static const float vertex[4];
+	EGLSurface surface = start_drawing();
+
+	animate(surface, 1);
+	glBufferSubData(GL_ARRAY_BUFFER, 0, sizeof(vertex), vertex);
+	animate(surface, 1);
+}
+
 static void *
 render_alone(void *frames)
 {
@@ -177,22 +188,6 @@ scene_too_many_surfaces(void)
 
 /* 30 frames, then 10 after exec; 7 in a child, and 10 in a command. */
 static void
-run_in_shell(void)
-{
-#ifdef __GLIBC__
-	CHECK(system("\"$SCENE\" plain") == 0); /* NOLINT(cert-env33-c) */
-#else
-	/* The host's shell cannot load a hook that needs another C library. */
-	const char *hook = getenv("LD_PRELOAD");
-
-	CHECK(hook && setenv("HOOK", hook, 1) == 0);
-	CHECK(unsetenv("LD_PRELOAD") == 0);
-	CHECK(system("LD_PRELOAD=$HOOK \"$SCENE\" plain") == 0);
-	CHECK(setenv("LD_PRELOAD", getenv("HOOK"), 1) == 0);
-#endif
-}
-
-static void
 scene_family(void)
 {
 	EGLSurface surface = start_drawing();
@@ -208,7 +203,7 @@ scene_family(void)
 	}
 	animate(surface, 10);
 	CHECK(self && waitpid(child, &status, 0) == child && status == 0);
-	run_in_shell();
+	CHECK(system("\"$SCENE\" plain") == 0); /* NOLINT(cert-env33-c) */
 	animate(surface, 10);
 	CHECK(execl(self, self, "plain", NULL) == 0);
 }
@@ -280,5 +275,5 @@ const struct scene scenes[] = {
 	SCENE(many_surfaces), SCENE(too_many_surfaces),
 	SCENE(family),        SCENE(locale),
 	SCENE(closing),       SCENE(traced),
-	{ NULL, NULL },
+	SCENE(small_upload),  { NULL, NULL },
 };

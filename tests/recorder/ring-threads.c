@@ -51,6 +51,12 @@ attach_release(struct ring_header *header, uint32_t capacity)
 	(void)capacity;
 }
 
+void
+attach_disown(struct ring_header *header, uint32_t capacity)
+{
+	attach_release(header, capacity);
+}
+
 static const char *
 text_for(int64_t number)
 {

@@ -8,17 +8,24 @@
 static struct client_buffer *buffers;
 
 static void
-forget_buffer(struct wl_listener *listener, void *resource)
+unlink_buffer(const struct client_buffer *buffer)
 {
-	struct client_buffer *buffer = (struct client_buffer *)listener;
 	struct client_buffer **link = &buffers;
 
-	(void)resource;
 	hook_lock();
 	while (*link != buffer)
 		link = &(*link)->next;
 	*link = buffer->next;
 	hook_unlock();
+}
+
+static void
+forget_buffer(struct wl_listener *listener, void *resource)
+{
+	struct client_buffer *buffer = (struct client_buffer *)listener;
+
+	(void)resource;
+	HOOK_VISIT(unlink_buffer(buffer));
 	wl.list_remove(listener->link);
 	free(buffer);
 }
@@ -78,23 +85,29 @@ client_buffer_release(struct wl_resource *resource)
 	buffer->held.key = 0;
 }
 
-INTERPOSE("wl_shm_buffer_get_data", void *, hooked_wl_shm_buffer_get_data,
-	  (struct wl_shm_buffer * shm))
+static void
+note_fetch(const struct wl_shm_buffer *shm, const void *pixels)
 {
 	static uint64_t fetches;
-	void *pixels = next_hooked_wl_shm_buffer_get_data()(shm);
-	struct client_buffer *buffer;
 
-	if (!compositor_is_observed)
-		return pixels;
 	hook_lock();
-	for (buffer = buffers; buffer; buffer = buffer->next) {
+	for (struct client_buffer *buffer = buffers; buffer;
+	     buffer = buffer->next) {
 		if (buffer->shm == shm) {
 			buffer->pixels = pixels;
 			buffer->fetch_order = ++fetches;
 		}
 	}
 	hook_unlock();
+}
+
+INTERPOSE("wl_shm_buffer_get_data", void *, hooked_wl_shm_buffer_get_data,
+	  (struct wl_shm_buffer * shm))
+{
+	void *pixels = next_hooked_wl_shm_buffer_get_data()(shm);
+
+	if (compositor_is_observed)
+		HOOK_VISIT(note_fetch(shm, pixels));
 	return pixels;
 }
 

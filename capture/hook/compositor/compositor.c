@@ -42,18 +42,25 @@ static struct client_surface *surfaces;
 atomic_bool compositor_is_observed;
 
 static void
-forget_surface(struct wl_listener *listener, void *resource)
+unlink_surface(const struct client_surface *surface)
 {
-	struct client_surface *surface = (struct client_surface *)listener;
 	struct client_surface **link = &surfaces;
 
-	(void)resource;
 	hook_emit_closed(surface->latest.key);
 	hook_lock();
 	while (*link != surface)
 		link = &(*link)->next;
 	*link = surface->next;
 	hook_unlock();
+}
+
+static void
+forget_surface(struct wl_listener *listener, void *resource)
+{
+	struct client_surface *surface = (struct client_surface *)listener;
+
+	(void)resource;
+	HOOK_VISIT(unlink_surface(surface));
 	wl.list_remove(listener->link);
 	free(surface);
 }
@@ -269,7 +276,7 @@ on_message(void *unused, int direction, const struct wl_logged_message *logged)
 		{ "wl_buffer", "release", on_buffer_release },
 	};
 	const char *name = logged->message->name;
-	int saved_errno = errno;
+	struct hook_visit visit;
 
 	(void)unused;
 	(void)direction;
@@ -277,13 +284,14 @@ on_message(void *unused, int direction, const struct wl_logged_message *logged)
 	     i++) {
 		if (strcmp(name, handlers[i].message) != 0 ||
 		    strcmp(wl.resource_get_class(logged->resource),
-			   handlers[i].interface) != 0)
+			   handlers[i].interface) != 0 ||
+		    !hook_enter(&visit))
 			continue;
 		hook_lock();
 		handlers[i].handle(logged, name);
 		hook_unlock();
+		hook_leave(&visit);
 	}
-	errno = saved_errno;
 }
 
 static void
@@ -310,11 +318,9 @@ INTERPOSE("wl_display_create", struct wl_display *, hooked_wl_display_create,
 	  (void))
 {
 	struct wl_display *display = next_hooked_wl_display_create()();
-	int saved_errno = errno;
 
-	if (display && hook_is_recording())
-		observe(display);
-	errno = saved_errno;
+	if (display)
+		HOOK_VISIT(observe(display));
 	return display;
 }
 

@@ -13,6 +13,8 @@
 #include "capture/clock.h"
 
 #define MEMFD_CLOSE_ON_EXEC 1U
+/* A value of RLIMIT_LOCKS, which Linux has not enforced since 2.4.25. */
+#define BARRED_MARK 0x76730000U
 
 static struct sockaddr_un recorder_address;
 static socklen_t recorder_address_size;
@@ -96,13 +98,33 @@ wanted_capacity(void)
 	return capacity;
 }
 
+static bool
+is_marked(void)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_LOCKS, &limit) == 0 &&
+	       limit.rlim_cur == BARRED_MARK;
+}
+
+void
+attach_bar_descendants(bool is_barred)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_LOCKS, &limit) != 0)
+		return;
+	limit.rlim_cur = is_barred ? BARRED_MARK : limit.rlim_max;
+	setrlimit(RLIMIT_LOCKS, &limit);
+}
+
 bool
 attach_process(unsigned int *modes)
 {
 	const char *name = secure_getenv(RING_ENV_RECORDER);
 	const char *only = getenv(RING_ENV_PROCESS);
 
-	if (!name || !name[0])
+	if (!name || !name[0] || is_marked())
 		return false;
 	if (only && only[0] && strcmp(only, program_invocation_short_name) != 0)
 		return false;
@@ -204,4 +226,11 @@ void
 attach_release(struct ring_header *header, uint32_t capacity)
 {
 	munmap(header, RING_HEADER_BYTES + capacity);
+}
+
+void
+attach_disown(struct ring_header *header, uint32_t capacity)
+{
+	(void)mmap(header, RING_HEADER_BYTES + capacity, PROT_READ | PROT_WRITE,
+		   MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }

@@ -18,3 +18,12 @@ void attach_after_fork(void);
 struct ring_header *attach_ring(uint32_t *capacity);
 
 void attach_release(struct ring_header *header, uint32_t capacity);
+
+/** Puts private memory in the place of a ring that is still being written. */
+void attach_disown(struct ring_header *header, uint32_t capacity);
+
+/**
+ * Whether the programs that this process starts, and theirs, look for no
+ * recorder. The kernel hands that down, whatever their environment.
+ */
+void attach_bar_descendants(bool is_barred);

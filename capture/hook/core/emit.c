@@ -6,6 +6,7 @@
 
 #include "capture/clock.h"
 #include "capture/hook/core/attach.h"
+#include "capture/hook/core/guard.h"
 #include "vpd/util.h"
 
 #define FIRST_RETRY_CALLS 256U
@@ -21,6 +22,7 @@ enum link_state {
 	LINK_TRYING,
 	LINK_ABSENT,
 	LINK_RECORDING,
+	LINK_STOPPED,
 };
 
 /* The host can scribble on the ring, so what bounds a write is kept here. */
@@ -36,6 +38,7 @@ struct writer {
 };
 
 static uint32_t link_state;
+static unsigned int able_to = HOOK_CAN_DO_ALL;
 static unsigned int modes;
 static uint32_t stream_count;
 static pthread_key_t exit_key;
@@ -44,7 +47,7 @@ static __thread struct writer writer __attribute__((tls_model("initial-exec")));
 static void
 forget_ring(void)
 {
-	if (writer.header)
+	if (writer.header && hook_is_recording())
 		attach_release(writer.header, writer.capacity);
 	writer = (struct writer){ 0 };
 }
@@ -58,14 +61,23 @@ close_ring(void *unused)
 	forget_ring();
 }
 
-static void
-start_over_in_child(void)
+void
+emit_after_fork(void)
 {
-	const int saved_errno = errno;
+	if (!(hook_abilities() & HOOK_CAN_RECORD)) {
+		writer.header = NULL;
+	} else if (!writer.busy) {
+		forget_ring();
+		attach_after_fork();
+	} else if (writer.header) {
+		attach_disown(writer.header, writer.capacity);
+	}
+}
 
-	forget_ring();
-	attach_after_fork();
-	errno = saved_errno;
+void
+emit_after_jump(void)
+{
+	writer.busy = false;
 }
 
 /* Also run before main(), which may clear the environment. */
@@ -74,15 +86,17 @@ find_recorder(void)
 {
 	const int saved_errno = errno;
 	uint32_t expected = LINK_UNTRIED;
+	int cancel_state;
 	bool found;
 
 	if (!__atomic_compare_exchange_n(&link_state, &expected, LINK_TRYING,
 					 false, __ATOMIC_ACQ_REL,
 					 __ATOMIC_ACQUIRE))
 		return;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	found = attach_process(&modes) &&
-		pthread_key_create(&exit_key, close_ring) == 0 &&
-		pthread_atfork(NULL, NULL, start_over_in_child) == 0;
+		pthread_key_create(&exit_key, close_ring) == 0;
+	pthread_setcancelstate(cancel_state, NULL);
 	RING_STORE(link_state, found ? LINK_RECORDING : LINK_ABSENT);
 	errno = saved_errno;
 }
@@ -90,9 +104,35 @@ find_recorder(void)
 bool
 hook_is_recording(void)
 {
-	if (RING_LOAD(link_state) == LINK_UNTRIED)
+	uint32_t state = RING_LOAD(link_state);
+
+	if (state == LINK_UNTRIED) {
 		find_recorder();
-	return RING_LOAD(link_state) == LINK_RECORDING;
+		state = RING_LOAD(link_state);
+	}
+	if (state == LINK_STOPPED && writer.header)
+		RING_STORE(writer.header->closed, 1);
+	return state == LINK_RECORDING && (hook_abilities() & HOOK_CAN_RECORD);
+}
+
+unsigned int
+hook_abilities(void)
+{
+	return __atomic_load_n(&able_to, __ATOMIC_SEQ_CST);
+}
+
+void
+hook_set_abilities(unsigned int abilities)
+{
+	__atomic_store_n(&able_to, abilities, __ATOMIC_SEQ_CST);
+}
+
+void
+hook_stop(void)
+{
+	RING_STORE(link_state, LINK_STOPPED);
+	if (writer.header)
+		RING_STORE(writer.header->closed, 1);
 }
 
 unsigned int
@@ -114,25 +154,32 @@ hook_new_stream(enum vpd_stream_kind kind)
 static bool
 open_ring(void)
 {
-	const int saved_errno = errno;
-	int cancel_state;
+	struct hook_visit visit;
 
-	if (!hook_is_recording())
-		return false;
 	if (writer.calls_until_retry > 0) {
 		writer.calls_until_retry--;
 		return false;
 	}
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	writer.header = attach_ring(&writer.capacity);
-	pthread_setcancelstate(cancel_state, NULL);
+	if (!hook_enter(&visit))
+		return false;
+	guard_defer_signals();
+	if (hook_abilities() & HOOK_CAN_MAKE_RINGS)
+		writer.header = attach_ring(&writer.capacity);
 	if (writer.header)
 		pthread_setspecific(exit_key, &writer);
 	writer.retry_calls = MIN(MAX(writer.retry_calls * 2, FIRST_RETRY_CALLS),
 				 LAST_RETRY_CALLS);
 	writer.calls_until_retry = writer.retry_calls;
-	errno = saved_errno;
+	guard_allow_signals();
+	hook_leave(&visit);
 	return writer.header != NULL;
+}
+
+void
+hook_prepare_ring(void)
+{
+	if (!writer.header)
+		open_ring();
 }
 
 static uint32_t
@@ -282,11 +329,12 @@ hook_emit_not_measured(const char *what, const char *why, const char *fix)
 }
 
 void
-hook_emit_loss(const char *what, const char *why, const char *fix)
+hook_emit_loss(int64_t now_ns, const char *what, const char *why,
+	       const char *fix)
 {
 	struct hook_row row;
 
-	hook_row_init(&row, VPD_TABLE_EVENTS, 0, clock_now_ns());
+	hook_row_init(&row, VPD_TABLE_EVENTS, 0, now_ns);
 	hook_row_add(&row, VPD_KIND, VPD_EVENT_LOST);
 	hook_emit_row(&row);
 	hook_emit_not_measured(what, why, fix);
@@ -317,7 +365,8 @@ hook_set_phase(uint32_t key, enum hook_phase phase, int64_t since_ns)
 	if (writer.header || open_ring()) {
 		struct ring_header *header = writer.header;
 
-		STORE_UNORDERED(header->phase_version, ++writer.phase_version);
+		writer.phase_version |= 1;
+		STORE_UNORDERED(header->phase_version, writer.phase_version);
 		RING_STORE(header->phase, (uint32_t)phase);
 		RING_STORE(header->phase_key, key);
 		RING_STORE(header->phase_since_low, (uint32_t)since_ns);

@@ -80,6 +80,29 @@ hook_row_init(struct hook_row *row, enum vpd_table_kind table, uint32_t key,
 /** Whether a recorder listens. If not, the hook only passes calls on. */
 bool hook_is_recording(void);
 
+/* What the process's system call filters leave to the hook. */
+enum hook_ability {
+	HOOK_CAN_RECORD = 1 << 0,
+	HOOK_CAN_MAKE_RINGS = 1 << 1,
+	HOOK_CAN_READ_USAGE = 1 << 2,
+	HOOK_CAN_DO_ALL = (1 << 3) - 1,
+};
+
+unsigned int hook_abilities(void);
+void hook_set_abilities(unsigned int abilities);
+
+/** Ends the recording of this process. Each thread then closes its ring. */
+void hook_stop(void);
+
+/** Makes this thread's ring now, and not at its first row. */
+void hook_prepare_ring(void);
+
+/** In the child, which has its parent's ring and may be halfway into a row. */
+void emit_after_fork(void);
+
+/** This thread jumps away, perhaps from the middle of a row. */
+void emit_after_jump(void);
+
 /** The hook_mode flags that the recorder asked for; 0 without one. */
 unsigned int hook_modes(void);
 
@@ -91,7 +114,8 @@ void hook_emit_property(uint32_t key, const char *name, const char *value);
 void hook_emit_not_measured(const char *what, const char *why, const char *fix);
 
 /** As hook_emit_not_measured(), where frames go unrecorded: no gate passes. */
-void hook_emit_loss(const char *what, const char *why, const char *fix);
+void hook_emit_loss(int64_t now_ns, const char *what, const char *why,
+		    const char *fix);
 
 /** A stream's last row, after which the recorder forgets it. Ignores key 0. */
 void hook_emit_closed(uint32_t key);

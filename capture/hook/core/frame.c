@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture/hook/core/frame.h"
 
-#include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
 
 #include "capture/clock.h"
-#include "capture/hook/apis/gles/driver.h"
-#include "capture/hook/apis/gles/profile.h"
 
 /* A window often gets its real size a few frames after its first. */
 #define SETTLED_FRAME 30
@@ -60,7 +57,6 @@ void
 frame_open(void)
 {
 	struct hook_surface *surface = hook_current_surface();
-	int saved_errno = errno;
 	struct instant now = instant_now();
 
 	hook_thread.work.first_call = now;
@@ -70,7 +66,6 @@ frame_open(void)
 			if ((*entry)->first_gl_call)
 				(*entry)->first_gl_call(surface, now.wall_ns);
 	}
-	errno = saved_errno;
 }
 
 static void
@@ -101,13 +96,14 @@ frame_bind(struct surface *surface)
 }
 
 int64_t
-frame_wait_for_gpu(int64_t start_ns)
+frame_wait_for_gpu(const struct drawing_api *api, int64_t start_ns)
 {
 	int64_t outside_ns = hook_thread.totals[TOTAL_GPU_WAIT];
 	int64_t inside_ns = hook_thread.gpu_wait_in_swap_ns;
 	int64_t done_ns;
 
-	driver.glFinish();
+	if (!api->finish || !api->finish())
+		return 0;
 	done_ns = clock_now_ns();
 	/* A module may have counted a part of this wait already. */
 	hook_thread.totals[TOTAL_GPU_WAIT] = outside_ns;
@@ -117,26 +113,23 @@ frame_wait_for_gpu(int64_t start_ns)
 }
 
 static void
-complete_frame(const struct hook_surface *surface, int64_t start_ns)
+complete_frame(const struct surface *surface, int64_t start_ns)
 {
+	const int64_t done_ns = frame_wait_for_gpu(surface->api, start_ns);
 	struct hook_row row;
-	int64_t done_ns;
 
-	if (!driver.glFinish)
+	if (done_ns == 0 || (hook_modes() & HOOK_MODE_FENCES))
 		return;
-	done_ns = frame_wait_for_gpu(start_ns);
-	if (hook_modes() & HOOK_MODE_FENCES)
-		return;
-	hook_row_init(&row, VPD_TABLE_COMPLETIONS, surface->key, done_ns);
-	hook_row_add(&row, VPD_FRAME, surface->frame);
+	hook_row_init(&row, VPD_TABLE_COMPLETIONS, surface->public.key,
+		      done_ns);
+	hook_row_add(&row, VPD_FRAME, surface->public.frame);
 	hook_row_add(&row, VPD_FLAGS, VPD_READING_UPPER_BOUND);
 	hook_emit_row(&row);
 }
 
-void
-frame_begin_swap(struct swap *swap, struct surface *surface)
+static void
+begin_swap(struct swap *swap, struct surface *surface)
 {
-	int saved_errno = errno;
 	struct hook_surface *public;
 
 	swap->surface = surface;
@@ -149,7 +142,6 @@ frame_begin_swap(struct swap *swap, struct surface *surface)
 	public = &surface->public;
 	thread_start();
 	if (public->key == 0) {
-		driver_load();
 		public->key = hook_new_stream(VPD_STREAM_SURFACE);
 		surface_describe(surface);
 	}
@@ -158,11 +150,20 @@ frame_begin_swap(struct swap *swap, struct surface *surface)
 	hook_thread.recent = surface;
 	hook_set_phase(public->key, HOOK_PHASE_IN_SWAP, swap->start.wall_ns);
 	if (hook_modes() & HOOK_MODE_SYNC)
-		complete_frame(public, swap->start.wall_ns);
+		complete_frame(surface, swap->start.wall_ns);
 	registry_for_each(entry, hook_modules)
 		if ((*entry)->before_swap)
 			(*entry)->before_swap(public, swap->start.wall_ns);
-	errno = saved_errno;
+}
+
+bool
+frame_begin_swap(struct swap *swap, struct surface_name name,
+		 enum surface_type type)
+{
+	if (hook_thread.in_swap)
+		return false;
+	HOOK_VISIT(begin_swap(swap, surface_get(name, type)));
+	return hook_thread.in_swap;
 }
 
 static void
@@ -245,15 +246,15 @@ start_next_frame(struct surface *surface, int64_t now_ns)
 	surface->slowest = (struct slow_call){ 0 };
 }
 
-void
-frame_end_swap(const struct swap *swap, bool succeeded)
+static void
+end_swap(const struct swap *swap, bool succeeded)
 {
 	struct surface *surface = swap->surface;
-	int saved_errno = errno;
+	const struct drawing_api *api = surface ? surface->api : NULL;
 	struct instant end = instant_now();
 	/* Another thread may have destroyed the surface meanwhile. */
 	uint32_t key = surface ? surface->public.key : 0;
-	bool is_frame = succeeded && key != 0;
+	bool is_frame = succeeded && api && key != 0;
 
 	if (is_frame) {
 		thread_read_totals(end.cpu_ns);
@@ -263,13 +264,30 @@ frame_end_swap(const struct swap *swap, bool succeeded)
 						     end.wall_ns);
 		move_work(&surface->work, &hook_thread.work);
 		emit_frame(swap, end);
-		profile_emit(&surface->public, end.wall_ns);
+		if (api->frame_ended)
+			api->frame_ended(&surface->public, end.wall_ns);
 	}
 	hook_thread.totals[TOTAL_SWAPS] += end.wall_ns - swap->start.wall_ns;
 	if (is_frame)
 		start_next_frame(surface, end.wall_ns);
 	if (key != 0)
 		hook_set_phase(key, HOOK_PHASE_BEFORE_GL, end.wall_ns);
+}
+
+void
+frame_end_swap(const struct swap *swap, bool succeeded)
+{
+	HOOK_VISIT(end_swap(swap, succeeded));
 	hook_thread.in_swap = false;
-	errno = saved_errno;
+}
+
+void
+frame_abandon_swap(void)
+{
+	const struct hook_surface *surface = hook_current_surface();
+
+	if (hook_thread.in_swap && surface)
+		HOOK_VISIT(hook_set_phase(surface->key, HOOK_PHASE_DRAWING,
+					  clock_now_ns()));
+	hook_thread.in_swap = false;
 }

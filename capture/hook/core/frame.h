@@ -3,21 +3,13 @@
 
 #include "capture/hook/core/surface.h"
 
-/* The hook's account of a frame. All but the last leave errno alone. */
+/* The hook's account of a frame. api.h has the calls that make one. */
 
-struct swap {
-	struct surface *surface; /* NULL if the call ends no frame */
-	struct instant start;
-};
+/** If this thread is in a swap, that will never end. */
+void frame_abandon_swap(void);
 
-/** This thread makes its first GL call since a swap. */
-void frame_open(void);
-
-/** This thread now draws to `surface`, which may be NULL. */
-void frame_bind(struct surface *surface);
-
-void frame_begin_swap(struct swap *swap, struct surface *surface);
-void frame_end_swap(const struct swap *swap, bool succeeded);
-
-/** The hook's own glFinish, counted as a GPU wait. Returns when it ended. */
-int64_t frame_wait_for_gpu(int64_t start_ns);
+/**
+ * Waits for the GPU, and counts that as a wait from `start_ns`. Returns when
+ * it ended, or 0 if the API cannot wait.
+ */
+int64_t frame_wait_for_gpu(const struct drawing_api *api, int64_t start_ns);

@@ -10,10 +10,25 @@ typedef int (*ioctl_function)(int fd, unsigned long request, ...);
 static const struct hook_module *
 offer(struct hook_ioctl *call)
 {
+	const struct hook_module *taker = NULL;
+
+	hook_thread.in_ioctl_module = true;
 	registry_for_each(entry, hook_modules)
-		if ((*entry)->before_ioctl && (*entry)->before_ioctl(call))
-			return *entry;
-	return NULL;
+		if (!taker && (*entry)->before_ioctl &&
+		    (*entry)->before_ioctl(call))
+			taker = *entry;
+	hook_thread.in_ioctl_module = false;
+	hook_thread.in_watched_ioctl = taker && taker->after_ioctl;
+	return taker;
+}
+
+static void
+finish(const struct hook_module *module, struct hook_ioctl *call)
+{
+	hook_thread.in_ioctl_module = true;
+	module->after_ioctl(call);
+	hook_thread.in_ioctl_module = false;
+	hook_thread.in_watched_ioctl = false;
 }
 
 static int
@@ -23,23 +38,15 @@ watch_ioctl(ioctl_function next, int fd, unsigned long request, void *argument)
 				   .request = (uint32_t)request,
 				   .argument = argument };
 	const struct hook_module *module = NULL;
-	int saved_errno = errno;
+	const int saved_errno = errno;
 
-	if (hook_thread.in_ioctl_module)
-		return next(fd, request, argument);
-	hook_thread.in_ioctl_module = true;
-	if (hook_is_recording())
-		module = offer(&call);
-	hook_thread.in_ioctl_module = false;
-
-	errno = saved_errno;
+	if (!hook_thread.in_ioctl_module)
+		HOOK_VISIT(module = offer(&call));
 	call.result = next(fd, request, call.argument);
 	if (!module || !module->after_ioctl)
 		return call.result;
 	call.error = errno;
-	hook_thread.in_ioctl_module = true;
-	module->after_ioctl(&call);
-	hook_thread.in_ioctl_module = false;
+	HOOK_VISIT(finish(module, &call));
 	errno = call.result < 0 ? call.error : saved_errno;
 	return call.result;
 }

@@ -8,7 +8,8 @@ static bool
 is_frame_sleep(void)
 {
 	return hook_thread.serial != 0 && !hook_thread.in_swap &&
-	       !hook_thread.in_timed_call && !hook_thread.in_ioctl_module;
+	       !hook_thread.in_timed_call && !hook_thread.in_ioctl_module &&
+	       hook_is_recording();
 }
 
 /*

@@ -4,82 +4,55 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "vpd/util.h"
+#include "capture/clock.h"
 
-#define DISPLAYS_MAX 16
 #define DEFAULT_SWAP_INTERVAL 1
 
-struct display {
-	void *egl_display;
-	void *native;
-	enum hook_platform platform;
-};
-
-static struct display displays[DISPLAYS_MAX];
-static size_t displays_added;
 static struct surface surfaces[SURFACES_MAX];
 static size_t surfaces_used;
 
-static struct display *
-find_display(const void *egl_display)
+static bool
+is_on_display(const struct surface *surface, struct surface_name name)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(displays); i++)
-		if (displays[i].egl_display == egl_display)
-			return &displays[i];
-	return NULL;
-}
-
-void
-display_add(void *egl_display, enum hook_platform platform, void *native)
-{
-	struct display *display;
-
-	hook_lock();
-	display = find_display(egl_display);
-	if (!display)
-		display = &displays[displays_added++ % DISPLAYS_MAX];
-	*display = (struct display){ egl_display, native, platform };
-	hook_unlock();
+	return surface->api == name.api &&
+	       surface->public.display == name.display;
 }
 
 static bool
-matches(const struct surface *surface, const void *egl_display,
-	const void *handle)
+matches(const struct surface *surface, struct surface_name name)
 {
-	return surface->public.egl_surface == handle &&
-	       surface->public.egl_display == egl_display;
+	return surface->public.handle == name.handle &&
+	       is_on_display(surface, name);
 }
 
 static struct surface *
-find_surface(const void *egl_display, const void *handle)
+find_surface(struct surface_name name)
 {
 	for (size_t i = 0; i < surfaces_used; i++)
-		if (matches(&surfaces[i], egl_display, handle))
+		if (matches(&surfaces[i], name))
 			return &surfaces[i];
 	return NULL;
 }
 
 static struct surface *
-add_locked(void *egl_display, void *handle, enum surface_type type)
+add_locked(struct surface_name name, enum surface_type type)
 {
-	const struct display *display = find_display(egl_display);
-	struct surface *surface = find_surface(NULL, NULL);
+	struct surface *surface = find_surface((struct surface_name){ 0 });
 
 	if (!surface && surfaces_used == SURFACES_MAX)
 		return NULL;
 	if (!surface)
 		surface = &surfaces[surfaces_used++];
 	*surface = (struct surface){
-		.public = { .egl_display = egl_display,
-			    .egl_surface = handle,
+		.public = { .display = name.display,
+			    .handle = name.handle,
 			    .is_window = type == SURFACE_WINDOW },
+		.api = name.api,
 		.type = type,
 		.swap_interval = DEFAULT_SWAP_INTERVAL,
 	};
-	if (display) {
-		surface->public.platform = display->platform;
-		surface->public.native_display = display->native;
-	}
+	if (name.api->locate)
+		name.api->locate(&surface->public);
 	return surface;
 }
 
@@ -90,24 +63,24 @@ tell_table_full(void)
 
 	if (!atomic_flag_test_and_set(&has_told))
 		hook_emit_loss(
-			"frames of some surfaces",
+			clock_now_ns(), "frames of some surfaces",
 			"a process has more than 256 EGL surfaces at once",
 			"destroy the surfaces that are no longer used");
 }
 
 struct surface *
-surface_get(void *egl_display, void *handle, enum surface_type type)
+surface_get(struct surface_name name, enum surface_type type)
 {
 	struct surface *surface = hook_thread.bound;
 
-	if (!handle)
+	if (!name.handle)
 		return NULL;
-	if (surface && matches(surface, egl_display, handle))
+	if (surface && matches(surface, name))
 		return surface;
 	hook_lock();
-	surface = find_surface(egl_display, handle);
+	surface = find_surface(name);
 	if (!surface)
-		surface = add_locked(egl_display, handle, type);
+		surface = add_locked(name, type);
 	hook_unlock();
 	if (!surface)
 		tell_table_full();
@@ -115,15 +88,15 @@ surface_get(void *egl_display, void *handle, enum surface_type type)
 }
 
 struct surface *
-surface_add(void *egl_display, void *handle, enum surface_type type,
-	    void *egl_config, void *native_window)
+surface_add(struct surface_name name, enum surface_type type, void *config,
+	    void *native_window)
 {
 	struct surface *surface;
 
-	surfaces_end(egl_display, handle);
-	surface = surface_get(egl_display, handle, type);
+	surfaces_end(name);
+	surface = surface_get(name, type);
 	if (surface) {
-		surface->egl_config = egl_config;
+		surface->config = config;
 		surface->public.native_window = native_window;
 	}
 	return surface;
@@ -149,15 +122,14 @@ end_surface(struct surface *surface)
 }
 
 void
-surfaces_end(void *egl_display, void *handle)
+surfaces_end(struct surface_name name)
 {
 	hook_lock();
 	for (size_t i = 0; i < surfaces_used; i++) {
 		struct surface *surface = &surfaces[i];
-		const void *own = surface->public.egl_surface;
 
-		if (!own ||
-		    !matches(surface, egl_display, handle ? handle : own))
+		if (name.handle ? !matches(surface, name)
+				: !is_on_display(surface, name))
 			continue;
 		hook_unlock();
 		end_surface(surface);

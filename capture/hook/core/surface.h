@@ -1,18 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "capture/hook/core/thread.h"
+#include "capture/hook/apis/api.h"
 
 #define SURFACES_MAX 256
 #define SURFACE_SLOTS 16
-
-enum surface_type {
-	SURFACE_UNSEEN, /* made before or past the hook */
-	SURFACE_WINDOW,
-	SURFACE_PBUFFER,
-	SURFACE_PIXMAP,
-	SURFACE_CONTEXT, /* stands for a context that draws to no surface */
-};
 
 struct slow_call {
 	const char *name;
@@ -23,8 +15,9 @@ struct slow_call {
 /* Never freed, so that a thread may outlive the surface that it points to. */
 struct surface {
 	struct hook_surface public; /* its key is 0 until the first swap */
+	const struct drawing_api *api;
 	enum surface_type type;
-	void *egl_config;
+	void *config;
 	int swap_interval;
 	int width;
 	int height;
@@ -42,30 +35,16 @@ struct surface {
 	} slots[SURFACE_SLOTS];
 };
 
-void display_add(void *egl_display, enum hook_platform platform, void *native);
-
-/** The platform of what an application passed to eglGetDisplay. */
-enum hook_platform display_guess_platform(void *native);
-
-/** NULL past SURFACES_MAX. */
-struct surface *surface_add(void *egl_display, void *handle,
-			    enum surface_type type, void *egl_config,
-			    void *native_window);
-
-/** Adds the surface, as `type`, if it is new. */
-struct surface *surface_get(void *egl_display, void *handle,
-			    enum surface_type type);
-
-/** Ends one surface, or with a NULL handle all those of the display. */
-void surfaces_end(void *egl_display, void *handle);
-
 /** Offers a call to each frame that this thread is in the middle of. */
 void surfaces_note_call(const struct slow_call *call);
 
 void surfaces_forget_streams(void);
 
-/* These two make EGL calls, so only a swap may follow: it sets the error. */
-void surface_describe(struct surface *surface);
+/** The platform that the recording calls `name`, which may be NULL. */
+enum hook_platform platform_named(const char *name);
+
+/* Only a swap may follow these two: it sets the API's error state anew. */
+void surface_describe(const struct surface *surface);
 void surface_describe_size(struct surface *surface);
 
 void describe_number(uint32_t key, const char *name, int value);

@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -13,7 +12,6 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
-#include "capture/hook/core/surface.h"
 
 /*
  * The CPU clock always takes a system call. So soon after a reading, the
@@ -23,23 +21,6 @@
 
 _Thread_local struct hook_thread hook_thread
 	__attribute__((tls_model("initial-exec")));
-
-static pthread_mutex_t tables_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
-static pthread_key_t exit_key;
-static bool has_exit_key;
-
-void
-hook_lock(void)
-{
-	pthread_mutex_lock(&tables_lock);
-}
-
-void
-hook_unlock(void)
-{
-	pthread_mutex_unlock(&tables_lock);
-}
 
 struct instant
 instant_now(void)
@@ -57,6 +38,12 @@ instant_now(void)
 	now.cpu_ns = MAX(now.cpu_ns, hook_thread.latest_cpu_ns);
 	hook_thread.latest_cpu_ns = now.cpu_ns;
 	return now;
+}
+
+static bool
+can_read_usage(void)
+{
+	return hook_abilities() & HOOK_CAN_READ_USAGE;
 }
 
 static ino_t
@@ -90,7 +77,7 @@ open_schedstat(void)
 static bool
 owns_schedstat(void)
 {
-	return hook_thread.schedstat_fd >= 0 &&
+	return hook_thread.schedstat_fd >= 0 && can_read_usage() &&
 	       inode_of(hook_thread.schedstat_fd) ==
 		       hook_thread.schedstat_inode;
 }
@@ -159,7 +146,11 @@ thread_read_totals(int64_t cpu_ns)
 	struct rusage usage = { 0 };
 
 	totals[TOTAL_CPU] = cpu_ns;
-	getrusage(RUSAGE_THREAD, &usage);
+	if (!can_read_usage() || getrusage(RUSAGE_THREAD, &usage) != 0) {
+		for (size_t i = TOTAL_RUNQUEUE; i <= TOTAL_MAJOR_FAULTS; i++)
+			totals[i] = TOTAL_UNKNOWN;
+		return;
+	}
 	/* A thread that kept its CPU has not waited for one. */
 	if (usage.ru_nvcsw != totals[TOTAL_VOLUNTARY_SWITCHES] ||
 	    usage.ru_nivcsw != totals[TOTAL_INVOLUNTARY_SWITCHES])
@@ -179,28 +170,43 @@ thread_read_totals(int64_t cpu_ns)
 }
 
 static void
-thread_end(void *unused)
+close_schedstat(void)
 {
-	(void)unused;
 	if (hook_thread.serial != 0 && owns_schedstat())
 		close(hook_thread.schedstat_fd);
-	free(hook_thread.profile);
-	hook_thread.profile = NULL;
 	hook_thread.serial = 0;
 }
 
 static void
-create_exit_key(void)
+end_thread(void)
 {
-	has_exit_key = pthread_key_create(&exit_key, thread_end) == 0;
+	registry_for_each(entry, hook_modules)
+		if ((*entry)->thread_ending)
+			(*entry)->thread_ending();
+	close_schedstat();
+}
+
+static void
+on_thread_exit(void *unused)
+{
+	(void)unused;
+	HOOK_VISIT(end_thread());
 }
 
 void
 thread_end_on_exit(void)
 {
-	pthread_once(&exit_key_once, create_exit_key);
-	if (has_exit_key)
-		pthread_setspecific(exit_key, &hook_thread);
+	static pthread_key_t key;
+	static atomic_bool has_key;
+
+	if (!has_key) {
+		hook_lock();
+		has_key = has_key ||
+			  pthread_key_create(&key, on_thread_exit) == 0;
+		hook_unlock();
+	}
+	if (has_key)
+		pthread_setspecific(key, &hook_thread);
 }
 
 void
@@ -214,7 +220,9 @@ thread_start(void)
 	hook_thread.tid = (pid_t)syscall(SYS_gettid);
 	hook_thread.pid = getpid();
 	hook_thread.totals[TOTAL_VOLUNTARY_SWITCHES] = TOTAL_UNKNOWN;
-	open_schedstat();
+	hook_thread.schedstat_fd = -1;
+	if (can_read_usage())
+		open_schedstat();
 	thread_end_on_exit();
 }
 
@@ -224,23 +232,12 @@ hook_in_swap(void)
 	return hook_thread.in_swap;
 }
 
-static void
-forget_parent(void)
+void
+thread_after_fork(void)
 {
-	hook_unlock();
-	thread_end(NULL);
+	close_schedstat();
 	hook_thread.recent = NULL;
 	hook_thread.cpu_reading = (struct instant){ 0 };
 	hook_thread.latest_cpu_ns = 0;
 	memset(&hook_thread.work, 0, sizeof(hook_thread.work));
-	surfaces_forget_streams();
-	registry_for_each(entry, hook_modules)
-		if ((*entry)->after_fork)
-			(*entry)->after_fork();
-}
-
-__attribute__((constructor)) static void
-watch_forks(void)
-{
-	pthread_atfork(hook_lock, hook_unlock, forget_parent);
 }

@@ -52,10 +52,11 @@ struct hook_thread {
 	bool in_swap;
 	bool in_timed_call;
 	bool in_ioctl_module;
+	bool in_watched_ioctl;
 	unsigned int entry_slot;
 	struct work work;
 	struct gl_context *context;
-	struct surface *bound;      /* by eglMakeCurrent */
+	struct surface *bound;      /* by frame_bind() */
 	struct surface *recent;     /* bound or swapped, and has a stream */
 	struct instant cpu_reading; /* the last that came from the kernel */
 	int64_t latest_cpu_ns;      /* keeps CPU time from running backwards */
@@ -86,6 +87,5 @@ void thread_end_on_exit(void);
 /** Brings the totals that the kernel keeps up to date. */
 void thread_read_totals(int64_t cpu_ns);
 
-/** Guards the tables of surfaces, contexts and programs. Never held long. */
-void hook_lock(void);
-void hook_unlock(void);
+/** In the child of a fork: forgets the parent's thread. */
+void thread_after_fork(void);

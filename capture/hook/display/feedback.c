@@ -2,11 +2,10 @@
 #include "capture/hook/display/feedback.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "capture/clock.h"
+#include "capture/hook/display/presentation.h"
 #include "capture/hook/display/waits.h"
-#include "capture/hook/display/wayland-library.h"
 
 /* A hidden window gets no answers, and one with vsync off gets many at once. */
 #define REQUESTS_MAX 128
@@ -32,13 +31,11 @@ struct feedback {
 	int fd;
 	void *display;
 	struct wl_event_queue *queue;
-	struct wl_proxy *surface; /* a wrapper on our queue */
-	struct wl_proxy *registry;
-	struct wl_proxy *end_of_globals;
-	struct wl_proxy *presentation;
+	struct presentation *presentation;
+	/* Wrappers on our queue. */
+	struct wl_proxy *surface;
+	struct wl_proxy *global;
 
-	bool has_clock;
-	clockid_t clock;
 	int64_t clock_offset_ns;
 	int64_t clock_offset_read_ns;
 
@@ -48,33 +45,6 @@ struct feedback {
 };
 
 static void
-give_up(const char *why, const char *fix)
-{
-	hook_emit_not_measured("display times on Wayland", why, fix);
-}
-
-static void
-destroy_proxy(struct wl_proxy **proxy)
-{
-	if (*proxy)
-		libwayland.proxy_destroy(*proxy);
-	*proxy = NULL;
-}
-
-static struct wl_proxy *
-listen_to(struct wl_proxy *proxy, const void *listener, void *data)
-{
-	if (proxy)
-		libwayland.proxy_add_listener(proxy, listener, data);
-	return proxy;
-}
-
-static void
-ignore_event(void)
-{
-}
-
-static void
 start_row(struct hook_row *row, struct request *request, int64_t time_ns,
 	  uint32_t flags)
 {
@@ -82,7 +52,7 @@ start_row(struct hook_row *row, struct request *request, int64_t time_ns,
 	hook_row_add(row, VPD_FRAME, request->frame);
 	hook_row_add(row, VPD_KIND, VPD_PRESENT_FEEDBACK);
 	hook_row_add(row, VPD_FLAGS, flags);
-	destroy_proxy(&request->proxy);
+	wayland_destroy(&request->proxy);
 }
 
 static void
@@ -132,89 +102,7 @@ on_frame_callback(void *data, struct wl_proxy *proxy, uint32_t time_ms)
 	(void)time_ms;
 	request->callback_ns =
 		wait_end_ns != 0 ? wait_end_ns : request->owner->woke_ns;
-	destroy_proxy(&request->callback);
-}
-
-static void
-on_clock_id(void *data, struct wl_proxy *proxy, uint32_t clock)
-{
-	struct feedback *feedback = data;
-
-	(void)proxy;
-	feedback->clock = (clockid_t)clock;
-	feedback->has_clock = clock_read_ns(feedback->clock) != 0;
-	if (!feedback->has_clock)
-		give_up("the compositor's presentation clock cannot be read",
-			"run the application on the compositor's machine");
-}
-
-static void
-on_global(void *data, struct wl_proxy *registry, uint32_t name,
-	  const char *interface, uint32_t version)
-{
-	static void (*const listener[])(void) = { (void (*)(void))on_clock_id };
-	struct feedback *feedback = data;
-
-	(void)version;
-	if (feedback->presentation ||
-	    strcmp(interface, presentation_interface.name) != 0)
-		return;
-	feedback->presentation = listen_to(
-		libwayland.proxy_marshal_constructor(
-			registry, WL_REGISTRY_BIND, &presentation_interface,
-			name, interface, presentation_interface.version, NULL),
-		listener, feedback);
-}
-
-static void
-on_end_of_globals(void *data, struct wl_proxy *proxy, uint32_t serial)
-{
-	struct feedback *feedback = data;
-
-	(void)proxy;
-	(void)serial;
-	destroy_proxy(&feedback->end_of_globals);
-	destroy_proxy(&feedback->registry);
-	if (!feedback->presentation)
-		give_up("the compositor does not offer wp_presentation",
-			"use one that does, such as Weston 1.11 or later");
-}
-
-static struct wl_proxy *
-wrap(const struct feedback *feedback, void *proxy)
-{
-	struct wl_proxy *wrapper = libwayland.proxy_create_wrapper(proxy);
-
-	if (wrapper)
-		libwayland.proxy_set_queue(wrapper, feedback->queue);
-	return wrapper;
-}
-
-static void
-ask_for_globals(struct feedback *feedback)
-{
-	static void (*const registry_listener[])(void) = {
-		(void (*)(void))on_global,
-		ignore_event,
-	};
-	static void (*const end_listener[])(void) = {
-		(void (*)(void))on_end_of_globals,
-	};
-	struct wl_proxy *display = wrap(feedback, feedback->display);
-
-	if (!display)
-		return;
-	feedback->registry =
-		listen_to(libwayland.proxy_marshal_constructor(
-				  display, WL_DISPLAY_GET_REGISTRY,
-				  libwayland.registry_interface, NULL),
-			  registry_listener, feedback);
-	feedback->end_of_globals =
-		listen_to(libwayland.proxy_marshal_constructor(
-				  display, WL_DISPLAY_SYNC,
-				  libwayland.callback_interface, NULL),
-			  end_listener, feedback);
-	libwayland.proxy_wrapper_destroy(display);
+	wayland_destroy(&request->callback);
 }
 
 struct feedback *
@@ -223,14 +111,16 @@ feedback_create(const struct hook_surface *surface)
 	struct wl_proxy *window_surface;
 	struct feedback *feedback;
 
-	if (!wayland_library_load()) {
-		give_up("the application has no shared libwayland-client of version 1.11 or later",
+	if (!libwayland.proxy_destroy) {
+		wayland_give_up(
+			"the application has no shared libwayland-client of version 1.11 or later",
 			"link it with one");
 		return NULL;
 	}
 	window_surface = wayland_window_surface(surface->native_window);
 	if (!window_surface || !surface->native_display) {
-		give_up("the window's wl_surface was not found",
+		wayland_give_up(
+			"the window's wl_surface was not found",
 			"use the libwayland-egl of Wayland 1.15 or later");
 		return NULL;
 	}
@@ -241,32 +131,29 @@ feedback_create(const struct hook_surface *surface)
 	feedback->display = surface->native_display;
 	feedback->fd = libwayland.display_get_fd(feedback->display);
 	feedback->queue = libwayland.display_create_queue(feedback->display);
-	if (feedback->queue)
-		feedback->surface = wrap(feedback, window_surface);
+	feedback->presentation = presentation_of(feedback->display);
+	if (feedback->queue && feedback->presentation)
+		feedback->surface =
+			wayland_wrap(window_surface, feedback->queue);
 	if (!feedback->surface) {
 		feedback_destroy(feedback);
 		return NULL;
 	}
 	wayland_describe_compositor(feedback->key, feedback->fd);
-	ask_for_globals(feedback);
 	return feedback;
 }
 
 void
 feedback_destroy(struct feedback *feedback)
 {
-	if (feedback->queue)
+	if (feedback->surface)
 		feedback_dispatch(feedback, 0);
 	for (size_t i = 0; i < REQUESTS_MAX; i++) {
-		destroy_proxy(&feedback->requests[i].proxy);
-		destroy_proxy(&feedback->requests[i].callback);
+		wayland_destroy(&feedback->requests[i].proxy);
+		wayland_destroy(&feedback->requests[i].callback);
 	}
-	if (feedback->presentation)
-		libwayland.proxy_marshal(feedback->presentation,
-					 WP_PRESENTATION_DESTROY);
-	destroy_proxy(&feedback->presentation);
-	destroy_proxy(&feedback->end_of_globals);
-	destroy_proxy(&feedback->registry);
+	if (feedback->global)
+		libwayland.proxy_wrapper_destroy(feedback->global);
 	if (feedback->surface)
 		libwayland.proxy_wrapper_destroy(feedback->surface);
 	if (feedback->queue)
@@ -277,13 +164,15 @@ feedback_destroy(struct feedback *feedback)
 static void
 update_clock_offset(struct feedback *feedback, int64_t now_ns)
 {
-	if (feedback->clock == CLOCK_MONOTONIC ||
+	const clockid_t clock = feedback->presentation->clock;
+
+	if (clock == CLOCK_MONOTONIC ||
 	    now_ns - feedback->clock_offset_read_ns < CLOCK_OFFSET_LIFE_NS)
 		return;
 	feedback->clock_offset_read_ns = now_ns;
 	for (int attempt = 0; attempt < CLOCK_READ_TRIES; attempt++) {
 		const int64_t before_ns = clock_now_ns();
-		const int64_t theirs_ns = clock_read_ns(feedback->clock);
+		const int64_t theirs_ns = clock_read_ns(clock);
 		const int64_t width_ns = clock_now_ns() - before_ns;
 
 		feedback->clock_offset_ns =
@@ -300,7 +189,7 @@ feedback_request(struct feedback *feedback, int64_t frame, int64_t now_ns)
 		(void (*)(void))on_frame_callback,
 	};
 	static void (*const listener[])(void) = {
-		ignore_event,
+		wayland_ignore_event,
 		(void (*)(void))on_presented,
 		(void (*)(void))on_discarded,
 	};
@@ -314,17 +203,17 @@ feedback_request(struct feedback *feedback, int64_t frame, int64_t now_ns)
 				     .swap_ns = now_ns };
 	feedback->newest = request;
 	request->callback =
-		listen_to(libwayland.proxy_marshal_constructor(
-				  feedback->surface, WL_SURFACE_FRAME,
-				  libwayland.callback_interface, NULL),
-			  callback_listener, request);
-	if (!feedback->has_clock)
+		wayland_listen(libwayland.proxy_marshal_constructor(
+				       feedback->surface, WL_SURFACE_FRAME,
+				       libwayland.callback_interface, NULL),
+			       callback_listener, request);
+	if (!feedback->global)
 		return;
 	update_clock_offset(feedback, now_ns);
 	request->clock_offset_ns = feedback->clock_offset_ns;
-	request->proxy = listen_to(
+	request->proxy = wayland_listen(
 		libwayland.proxy_marshal_constructor(
-			feedback->presentation, WP_PRESENTATION_FEEDBACK,
+			feedback->global, WP_PRESENTATION_FEEDBACK,
 			&feedback_interface, feedback->surface, NULL),
 		listener, request);
 }
@@ -332,6 +221,9 @@ feedback_request(struct feedback *feedback, int64_t frame, int64_t now_ns)
 void
 feedback_dispatch(struct feedback *feedback, int64_t woke_ns)
 {
+	if (!feedback->global && presentation_is_ready(feedback->presentation))
+		feedback->global = wayland_wrap(feedback->presentation->global,
+						feedback->queue);
 	feedback->woke_ns = woke_ns;
 	libwayland.display_dispatch_queue_pending(feedback->display,
 						  feedback->queue);

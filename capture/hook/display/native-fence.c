@@ -54,7 +54,7 @@ is_offered(const struct hook_surface *surface)
 		as_the_application_sees("eglGetProcAddress");
 
 	if (!query_string || !get_address ||
-	    !has_extension(query_string(surface->egl_display, EGL_EXTENSIONS),
+	    !has_extension(query_string(surface->display, EGL_EXTENSIONS),
 			   "EGL_ANDROID_native_fence_sync"))
 		return false;
 	create_sync = get_address("eglCreateSyncKHR");
@@ -67,15 +67,15 @@ is_offered(const struct hook_surface *surface)
 static bool
 place(const struct hook_surface *surface, struct mark *mark)
 {
-	void *sync = create_sync(surface->egl_display,
+	void *sync = create_sync(surface->display,
 				 EGL_SYNC_NATIVE_FENCE_ANDROID, NULL);
 
 	if (!sync)
 		return false;
 	/* The extension promises a descriptor only after a flush. */
 	flush();
-	mark->handle = duplicate_fd(surface->egl_display, sync);
-	destroy_sync(surface->egl_display, sync);
+	mark->handle = duplicate_fd(surface->display, sync);
+	destroy_sync(surface->display, sync);
 	return mark->handle >= 0;
 }
 

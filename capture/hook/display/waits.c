@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture/hook/display/waits.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <sys/select.h>
 #include <sys/types.h>
@@ -49,25 +48,24 @@ watches(const struct watched *watched, int fd)
 static bool
 renders_outside_swap(void)
 {
-	return hook_current_surface() && !hook_in_swap();
+	return hook_current_surface() && !hook_in_swap() && hook_is_recording();
 }
 
 static enum wait_kind
 begin_sleep(const struct watched *watched)
 {
-	const int saved_errno = errno;
+	struct hook_visit visit;
 	enum wait_kind kind = WAIT_OTHER;
 
-	if (!renders_outside_swap())
+	if (!renders_outside_swap() || !hook_enter(&visit))
 		return WAIT_OTHER;
 	if (watches(watched, kms_awaited_fd()))
 		kind = WAIT_KMS;
-	else if (watches(watched, wayland_awaited_fd()) &&
-		 wayland_still_awaits_callback())
+	else if (watches(watched, wayland_awaited_fd()))
 		kind = WAIT_WAYLAND;
 	if (kind != WAIT_OTHER && waiting.asleep_since_ns == 0)
 		waiting.asleep_since_ns = clock_now_ns();
-	errno = saved_errno;
+	hook_leave(&visit);
 	return kind;
 }
 
@@ -195,17 +193,7 @@ INTERPOSE("read", ssize_t, hooked_read, (int fd, void *buffer, size_t size))
 		waiting.asleep_since_ns = clock_now_ns();
 	length = next_hooked_read()(fd, buffer, size);
 	if (length > 0)
-		kms_note_events(buffer, (size_t)length);
+		HOOK_VISIT(kms_note_events(buffer, (size_t)length));
 	waiting.asleep_since_ns = 0;
 	return length;
-}
-
-/* Signal handlers may call these, and a first look-up takes a lock. */
-__attribute__((constructor)) static void
-look_up_early(void)
-{
-	next_hooked_read();
-	next_hooked_poll();
-	next_hooked_select();
-	next_hooked_pselect();
 }

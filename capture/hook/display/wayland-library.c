@@ -75,22 +75,6 @@ wayland_library_load(void)
 		LOAD(proxy_marshal_constructor) && LOAD(proxy_destroy));
 }
 
-/* Through a pipe, where a bad address is an error and not a crash. */
-static bool
-copy_safely(void *to, const void *from, size_t size)
-{
-	int ends[2];
-	bool copied;
-
-	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
-		return false;
-	copied = write(ends[1], from, size) == (ssize_t)size &&
-		 read(ends[0], to, size) == (ssize_t)size;
-	close(ends[0]);
-	close(ends[1]);
-	return copied;
-}
-
 /* A proxy starts with its interface, and an interface with its name. */
 static bool
 is_surface(const struct wl_proxy *proxy)
@@ -100,9 +84,10 @@ is_surface(const struct wl_proxy *proxy)
 	const void *interface;
 	const void *name_address;
 
-	return copy_safely(&interface, proxy, sizeof(interface)) &&
-	       copy_safely(&name_address, interface, sizeof(name_address)) &&
-	       copy_safely(name, name_address, sizeof(name)) &&
+	return hook_copy_safely(&interface, proxy, sizeof(interface)) &&
+	       hook_copy_safely(&name_address, interface,
+				sizeof(name_address)) &&
+	       hook_copy_safely(name, name_address, sizeof(name)) &&
 	       memcmp(name, wanted, sizeof(wanted)) == 0;
 }
 
@@ -147,4 +132,41 @@ wayland_describe_compositor(uint32_t key, int fd)
 		return;
 	text[length - 1] = '\0';
 	hook_emit_property(key, VPD_KEY_COMPOSITOR, text);
+}
+
+void
+wayland_give_up(const char *why, const char *fix)
+{
+	hook_emit_not_measured("display times on Wayland", why, fix);
+}
+
+void
+wayland_destroy(struct wl_proxy **proxy)
+{
+	if (*proxy)
+		libwayland.proxy_destroy(*proxy);
+	*proxy = NULL;
+}
+
+struct wl_proxy *
+wayland_listen(struct wl_proxy *proxy, const void *listener, void *data)
+{
+	if (proxy)
+		libwayland.proxy_add_listener(proxy, listener, data);
+	return proxy;
+}
+
+void
+wayland_ignore_event(void)
+{
+}
+
+struct wl_proxy *
+wayland_wrap(void *proxy, struct wl_event_queue *queue)
+{
+	struct wl_proxy *wrapper = libwayland.proxy_create_wrapper(proxy);
+
+	if (wrapper)
+		libwayland.proxy_set_queue(wrapper, queue);
+	return wrapper;
 }

@@ -66,3 +66,18 @@ struct wl_proxy *wayland_window_surface(const void *window);
 
 /** Writes the compositor's name and pid as properties of a stream. */
 void wayland_describe_compositor(uint32_t key, int fd);
+
+/** Says why there are no display times. */
+void wayland_give_up(const char *why, const char *fix);
+
+/** Destroys the proxy, if there is one, and clears the pointer. */
+void wayland_destroy(struct wl_proxy **proxy);
+
+/** Returns the proxy, which may be NULL. */
+struct wl_proxy *wayland_listen(struct wl_proxy *proxy, const void *listener,
+				void *data);
+
+/** A wrapper whose new objects get their events on `queue`, or NULL. */
+struct wl_proxy *wayland_wrap(void *proxy, struct wl_event_queue *queue);
+
+void wayland_ignore_event(void);

@@ -2,11 +2,10 @@
 /* Keeps presentation feedback for each Wayland window, as long as it lives. */
 #include "capture/hook/display/wayland.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "capture/hook/display/feedback.h"
+#include "capture/hook/display/presentation.h"
 #include "capture/hook/loading/interpose.h"
 
 #define WINDOWS_MAX 32
@@ -21,8 +20,7 @@ struct window {
 	int64_t swap_start_ns;
 };
 
-/* Any thread may destroy a window. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Under hook_lock(), since any thread may destroy a window. */
 static struct window windows[WINDOWS_MAX];
 
 static bool
@@ -72,13 +70,13 @@ lock_window(const struct hook_surface *surface)
 
 	if (!is_wayland_window(surface))
 		return NULL;
-	pthread_mutex_lock(&lock);
+	hook_lock();
 	window = find_window(surface->key);
 	if (!window && hook_in_swap())
 		window = add_window(surface);
 	if (window && window->feedback)
 		return window;
-	pthread_mutex_unlock(&lock);
+	hook_unlock();
 	return NULL;
 }
 
@@ -91,20 +89,24 @@ first_gl_call(struct hook_surface *surface, int64_t now_ns)
 	if (!window)
 		return;
 	feedback_dispatch(window->feedback, now_ns);
-	pthread_mutex_unlock(&lock);
+	hook_unlock();
 }
 
 static void
 before_swap(struct hook_surface *surface, int64_t now_ns)
 {
-	struct window *window = lock_window(surface);
+	struct window *window;
 
+	/* That takes the loader's lock, which must not lie inside ours. */
+	if (is_wayland_window(surface) && surface->frame == 0)
+		wayland_library_load();
+	window = lock_window(surface);
 	if (!window)
 		return;
 	window->swap_start_ns = now_ns;
 	feedback_dispatch(window->feedback, 0);
 	feedback_request(window->feedback, surface->frame, now_ns);
-	pthread_mutex_unlock(&lock);
+	hook_unlock();
 }
 
 static void
@@ -117,34 +119,21 @@ after_swap(struct hook_surface *surface, int64_t now_ns)
 		return;
 	slept = now_ns - window->swap_start_ns >= SLEEPING_SWAP_NS;
 	feedback_dispatch(window->feedback, slept ? now_ns : 0);
-	pthread_mutex_unlock(&lock);
+	hook_unlock();
 }
 
-static int
-awaited_fd(bool dispatches)
+int
+wayland_awaited_fd(void)
 {
 	struct window *window = lock_window(hook_current_surface());
 	int fd;
 
 	if (!window)
 		return -1;
-	if (dispatches)
-		feedback_dispatch(window->feedback, 0);
+	feedback_dispatch(window->feedback, 0);
 	fd = feedback_awaited_fd(window->feedback);
-	pthread_mutex_unlock(&lock);
+	hook_unlock();
 	return fd;
-}
-
-int
-wayland_awaited_fd(void)
-{
-	return awaited_fd(false);
-}
-
-bool
-wayland_still_awaits_callback(void)
-{
-	return awaited_fd(true) >= 0;
 }
 
 static void
@@ -152,20 +141,33 @@ surface_ending(struct hook_surface *surface)
 {
 	struct window *window;
 
-	pthread_mutex_lock(&lock);
+	hook_lock();
 	window = find_window(surface->key);
 	if (window) {
 		end_feedback(window);
 		window->key = 0;
 	}
-	pthread_mutex_unlock(&lock);
+	hook_unlock();
+}
+
+/* Programs destroy these while their EGL surface lives on, as EGL allows. */
+static void
+native_object_ending(const void *object)
+{
+	hook_lock();
+	for (size_t i = 0; i < WINDOWS_MAX; i++)
+		if (windows[i].native_display == object ||
+		    windows[i].native_window == object)
+			end_feedback(&windows[i]);
+	presentation_end(object);
+	hook_unlock();
 }
 
 /* The connection is the parent's. */
 static void
 after_fork(void)
 {
-	pthread_mutex_init(&lock, NULL);
+	presentations_forget();
 	memset(windows, 0, sizeof(windows));
 }
 
@@ -174,34 +176,19 @@ static const struct hook_module wayland_module = {
 	.before_swap = before_swap,
 	.after_swap = after_swap,
 	.surface_ending = surface_ending,
+	.display_ending = native_object_ending,
 	.after_fork = after_fork,
 };
 HOOK_MODULE(wayland_module);
 
-/* Programs destroy these while their EGL surface lives on, and EGL allows it.
- */
-static void
-native_object_ending(const void *object)
-{
-	const int saved_errno = errno;
-
-	pthread_mutex_lock(&lock);
-	for (size_t i = 0; i < WINDOWS_MAX; i++)
-		if (windows[i].native_display == object ||
-		    windows[i].native_window == object)
-			end_feedback(&windows[i]);
-	pthread_mutex_unlock(&lock);
-	errno = saved_errno;
-}
-
 INTERPOSE("wl_egl_window_destroy", void, hooked_window_destroy, (void *window))
 {
-	native_object_ending(window);
+	HOOK_VISIT(native_object_ending(window));
 	next_hooked_window_destroy()(window);
 }
 
 INTERPOSE("wl_display_disconnect", void, hooked_disconnect, (void *display))
 {
-	native_object_ending(display);
+	HOOK_VISIT(native_object_ending(display));
 	next_hooked_disconnect()(display);
 }

@@ -1,17 +1,30 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture/hook/loading/elf-object.h"
 
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #define VERSION_HIDDEN 0x8000
 
-static const char *
-file_name(const char *path)
-{
-	const char *name = path ? path : "";
+/* The dynamic symbols of a loaded object. */
+struct elf_object {
+	uintptr_t base;
+	const ElfW(Sym) * symbols;
+	const char *strings;
+	const uint16_t *versions;
+	const uint32_t *gnu_hash;
+	const uint32_t *sysv_hash;
+};
 
-	for (const char *letter = name; *letter; letter++)
-		if (*letter == '/')
-			name = letter + 1;
-	return name;
+/* A sanitizer calls dlsym() to set up its strcmp(). */
+static bool
+same_text(const char *first, const char *second)
+{
+	for (; *first && *first == *second; first++)
+		second++;
+	return *first == *second;
 }
 
 static void *
@@ -20,23 +33,13 @@ pointer_at(uintptr_t address)
 	return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static const ElfW(Dyn) * dynamic_section(const struct dl_phdr_info *info)
+static struct elf_object
+read_object(const struct link_map *map)
 {
-	for (unsigned int i = 0; i < info->dlpi_phnum; i++)
-		if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
-			return pointer_at(info->dlpi_addr +
-					  info->dlpi_phdr[i].p_vaddr);
-	return NULL;
-}
+	struct elf_object object = { .base = map->l_addr };
 
-struct elf_object
-elf_from_dynamic(uintptr_t base, const char *path, const ElfW(Dyn) * dynamic)
-{
-	struct elf_object object = { .base = base, .name = file_name(path) };
-	const ElfW(Dyn) *soname = NULL;
-
-	for (const ElfW(Dyn) *entry = dynamic; entry && entry->d_tag != DT_NULL;
-	     entry++) {
+	for (const ElfW(Dyn) *entry = map->l_ld;
+	     entry && entry->d_tag != DT_NULL; entry++) {
 		/* glibc relocates these addresses in place; musl does not. */
 		uintptr_t value = entry->d_un.d_ptr;
 		const void *table = pointer_at(
@@ -52,19 +55,8 @@ elf_from_dynamic(uintptr_t base, const char *path, const ElfW(Dyn) * dynamic)
 			object.gnu_hash = table;
 		else if (entry->d_tag == DT_HASH)
 			object.sysv_hash = table;
-		else if (entry->d_tag == DT_SONAME)
-			soname = entry;
 	}
-	if (soname && object.strings)
-		object.name = object.strings + soname->d_un.d_val;
 	return object;
-}
-
-struct elf_object
-elf_from_headers(const struct dl_phdr_info *info)
-{
-	return elf_from_dynamic(info->dlpi_addr, info->dlpi_name,
-				dynamic_section(info));
 }
 
 static bool
@@ -127,8 +119,8 @@ find_by_sysv_hash(const struct elf_object *object, const char *name)
 	return index;
 }
 
-void *
-elf_find_symbol(const struct elf_object *object, const char *name)
+static void *
+find_symbol(const struct elf_object *object, const char *name)
 {
 	uint32_t index = STN_UNDEF;
 
@@ -141,4 +133,40 @@ elf_find_symbol(const struct elf_object *object, const char *name)
 	if (index == STN_UNDEF)
 		return NULL;
 	return pointer_at(object->base + object->symbols[index].st_value);
+}
+
+#ifndef __GLIBC__
+extern ElfW(Dyn) _DYNAMIC[];
+extern struct r_debug *_dl_debug_addr;
+#endif
+
+/* Both C libraries keep this list for debuggers. */
+static const struct link_map *
+first_object(void)
+{
+#ifdef __GLIBC__
+	return _r_debug.r_map;
+#else
+	return _dl_debug_addr->r_map;
+#endif
+}
+
+/* What is sought came with the program, so the walk meets no dlclose(). */
+void *
+elf_next_symbol(const char *name, const char *companion)
+{
+	bool is_past_hook = false;
+
+	for (const struct link_map *map = first_object(); map;
+	     map = map->l_next) {
+		const struct elf_object object = read_object(map);
+		void *symbol = is_past_hook && find_symbol(&object, companion)
+				       ? find_symbol(&object, name)
+				       : NULL;
+
+		if (symbol)
+			return symbol;
+		is_past_hook = is_past_hook || map->l_ld == _DYNAMIC;
+	}
+	return NULL;
 }

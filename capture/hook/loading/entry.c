@@ -10,14 +10,20 @@
 /* By slot: id * ENTRY_ROUTES + route. NULL until first needed. */
 static _Atomic(void *) entry_targets[ENTRY_COUNT * ENTRY_ROUTES];
 
-enum entry_id
-entry_find(const char *name)
+/* With no call, since every dlsym() of the process comes this way. */
+bool
+entry_is_gl_name(const char *name)
 {
 	const char *stem = name && name[0] == 'e' ? name + 1 : name;
 
-	/* With no call, since every dlsym() of the process comes this way. */
-	if (!stem || stem[0] != 'g' || stem[1] != 'l' || stem[2] < 'A' ||
-	    stem[2] > 'Z')
+	return stem && stem[0] == 'g' && stem[1] == 'l' && stem[2] >= 'A' &&
+	       stem[2] <= 'Z';
+}
+
+enum entry_id
+entry_find(const char *name)
+{
+	if (!entry_is_gl_name(name))
 		return ENTRY_COUNT;
 	for (enum entry_id id = 0; id < ENTRY_COUNT; id++)
 		if (strcmp(entries[id].name, name) == 0)
@@ -78,7 +84,7 @@ entry_substitute(enum entry_id id, void *found)
 		return found;
 	if (claim(id, ENTRY_LOOKED_UP, found))
 		return points[ENTRY_LOOKED_UP];
-	if (found == objects_next_symbol(entries[id].name) &&
+	if (found == hook_next_symbol(entries[id].name) &&
 	    claim(id, ENTRY_LINKED, found))
 		return points[ENTRY_LINKED];
 	return found;

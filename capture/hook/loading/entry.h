@@ -38,6 +38,9 @@ struct entry {
 
 extern const struct entry entries[ENTRY_COUNT];
 
+/** Whether `name` is like that of an EGL or GL function. */
+bool entry_is_gl_name(const char *name);
+
 /** ENTRY_COUNT if the hook does not stand in for `name`. */
 enum entry_id entry_find(const char *name);
 

@@ -3,6 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "capture/hook/loading/elf-object.h"
+#include "capture/hook/loading/objects.h"
 #include "capture/hook/module.h"
 
 /*
@@ -13,17 +15,27 @@
  * is not safe in a signal handler or after a fork.
  */
 #define INTERPOSE(symbol, result, function, parameters)                        \
+	INTERPOSE_BY(objects_global_symbol(symbol), hook_next_symbol(symbol),  \
+		     symbol, result, function, parameters)
+
+/* For a function that sanitizers and allocators call as they start. */
+#define INTERPOSE_EARLY(symbol, result, function, parameters)                  \
+	INTERPOSE_BY(elf_next_symbol(symbol, symbol),                          \
+		     elf_next_symbol(symbol, symbol), symbol, result,          \
+		     function, parameters)
+
+#define INTERPOSE_BY(find_at_start, find_later, symbol, result, function,      \
+		     parameters)                                               \
 	HOOK_EXPORT result function parameters __asm__(symbol);                \
+	static _Atomic(void *) found_##function;                               \
 	static __typeof__(&(function)) next_##function(void)                   \
 	{                                                                      \
-		static _Atomic(void *) next;                                   \
-                                                                               \
-		if (!next)                                                     \
-			next = hook_next_symbol(symbol);                       \
-		return next;                                                   \
+		if (!found_##function)                                         \
+			found_##function = (find_later);                       \
+		return found_##function;                                       \
 	}                                                                      \
 	__attribute__((constructor)) static void find_next_##function(void)    \
 	{                                                                      \
-		next_##function();                                             \
+		found_##function = (find_at_start);                            \
 	}                                                                      \
 	HOOK_EXPORT result function parameters

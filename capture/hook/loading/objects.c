@@ -2,55 +2,89 @@
 #include "capture/hook/loading/objects.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
 #include <stdatomic.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "capture/hook/loading/elf-object.h"
-#include "vpd/util.h"
+#include "capture/hook/module.h"
 
-#define KEPT_OBJECTS_MAX 32
+#define ERROR_BYTES_MAX 512
 
-struct search {
-	const char *name;
-	const char *soname;
-	unsigned int position;
-	bool past_hook;
-	void *found;
-};
-
+/* An object, found by an address in it or else by its position from 1. */
 struct place {
 	uintptr_t address;
-	const char *name;
-	const char *path;
 	unsigned int position;
+	unsigned int visited;
+	const char *name;
+	char *path; /* if set, gets a copy that outlives the object */
 };
 
+static struct {
+	_Atomic(void *(*)(void *, const char *)) dlsym;
+	_Atomic(void *(*)(const char *, int)) dlopen;
+	_Atomic(int (*)(void *)) dlclose;
+	_Atomic(__typeof__(&dl_iterate_phdr)) iterate;
+	_Atomic(char *(*)(void)) dlerror;
+} libc;
+
+static _Thread_local struct {
+	bool is_unread;
+	char text[ERROR_BYTES_MAX];
+} taken_error __attribute__((tls_model("initial-exec")));
+
 /* Objects up to here came with the program, so they are global and stay. */
-static unsigned int startup_objects = UINT32_MAX;
-static _Atomic(const char *) kept_paths[KEPT_OBJECTS_MAX];
-static atomic_bool pinned[KEPT_OBJECTS_MAX];
+static unsigned int startup_objects = UINT_MAX;
 
-/* Sanitizers and unwinders wrap dl_iterate_phdr(), with the help of dlsym(). */
+/* Preloads wrap these, and apitrace's dlopen() gives itself for libEGL. */
 static void
-visit_objects(int (*visit)(struct dl_phdr_info *info, size_t size, void *data),
-	      void *data)
+find_libc(void)
 {
-	static _Atomic(__typeof__(&dl_iterate_phdr)) iterate;
+	static const char unwrapped[] = "dladdr";
 
-#ifdef __GLIBC__
-	for (const struct link_map *map = _r_debug.r_map; !iterate && map;
-	     map = map->l_next) {
-		struct elf_object object =
-			elf_from_dynamic(map->l_addr, map->l_name, map->l_ld);
+	if (libc.dlerror)
+		return;
+	libc.iterate = elf_next_symbol("dl_iterate_phdr", "__libc_start_main");
+	libc.dlsym = elf_next_symbol(DLSYM_SYMBOL, unwrapped);
+	libc.dlopen = elf_next_symbol("dlopen", unwrapped);
+	libc.dlclose = elf_next_symbol("dlclose", unwrapped);
+	libc.dlerror = elf_next_symbol("dlerror", unwrapped);
+}
 
-		if (same_text(object.name, "libc.so.6"))
-			iterate = elf_find_symbol(&object, "dl_iterate_phdr");
+/* A look-up clears an error that the application may be about to read. */
+static int
+begin_look_up(void)
+{
+	const int saved_errno = errno;
+	const char *error;
+
+	find_libc();
+	error = libc.dlerror();
+	if (error) {
+		snprintf(taken_error.text, sizeof(taken_error.text), "%s",
+			 error);
+		taken_error.is_unread = true;
 	}
-#endif
-	if (!iterate)
-		iterate = dl_iterate_phdr;
-	iterate(visit, data);
+	return saved_errno;
+}
+
+static void
+end_look_up(int saved_errno)
+{
+	libc.dlerror();
+	errno = saved_errno;
+}
+
+char *
+objects_take_error(void)
+{
+	const bool is_unread = taken_error.is_unread;
+
+	taken_error.is_unread = false;
+	return is_unread ? taken_error.text : NULL;
 }
 
 static bool
@@ -67,147 +101,107 @@ holds(const struct dl_phdr_info *info, uintptr_t address)
 	return false;
 }
 
-/*
- * Of the libraries loaded later, a plugin is linked with the system's, and
- * not with a bundled ANGLE that exports the same names.
- */
-static bool
-is_system_library(const char *soname)
-{
-	return same_text(soname, "libEGL.so.1") ||
-	       same_text(soname, "libGLESv2.so.2");
-}
-
 static int
-visit_for_next(struct dl_phdr_info *info, size_t size, void *data)
-{
-	struct search *search = data;
-	struct elf_object object;
-	void *symbol;
-	bool is_final;
-
-	(void)size;
-	search->position++;
-	if (!search->past_hook) {
-		search->past_hook = holds(info, (uintptr_t)&startup_objects);
-		return 0;
-	}
-	object = elf_from_headers(info);
-	symbol = elf_find_symbol(&object, search->name);
-	if (!symbol)
-		return 0;
-	is_final = search->position <= startup_objects ||
-		   is_system_library(object.name);
-	if (is_final || !search->found)
-		search->found = symbol;
-	return is_final;
-}
-
-void *
-objects_next_symbol(const char *name)
-{
-	struct search search = { .name = name };
-
-	visit_objects(visit_for_next, &search);
-	return search.found;
-}
-
-static int
-visit_for_library(struct dl_phdr_info *info, size_t size, void *data)
-{
-	struct search *search = data;
-	struct elf_object object = elf_from_headers(info);
-
-	(void)size;
-	if (same_text(object.name, search->soname))
-		search->found = elf_find_symbol(&object, search->name);
-	return search->found != NULL;
-}
-
-void *
-objects_symbol_in(const char *soname, const char *name)
-{
-	struct search search = { .name = name, .soname = soname };
-
-	visit_objects(visit_for_library, &search);
-	return search.found;
-}
-
-static int
-visit_for_address(struct dl_phdr_info *info, size_t size, void *data)
+visit_for_place(struct dl_phdr_info *info, size_t size, void *data)
 {
 	struct place *place = data;
+	const char *path = info->dlpi_name ? info->dlpi_name : "";
+	const char *slash;
 
 	(void)size;
-	place->position++;
-	if (!holds(info, place->address))
+	if (++place->visited != place->position &&
+	    !(place->address && holds(info, place->address)))
 		return 0;
-	place->name = elf_from_headers(info).name;
-	place->path = info->dlpi_name;
+	if (place->path) {
+		snprintf(place->path, PATH_MAX, "%s", path);
+		path = place->path;
+	}
+	slash = strrchr(path, '/');
+	place->name = slash ? slash + 1 : path;
 	return 1;
 }
 
+/* dladdr() would search the whole symbol table as well. */
 static struct place
-place_of(const void *address)
+find_place(struct place place)
 {
-	struct place place = { .address = (uintptr_t)address };
-
-	visit_objects(visit_for_address, &place);
+	find_libc();
+	libc.iterate(visit_for_place, &place);
 	return place;
 }
 
 const char *
 objects_name_at(const void *address)
 {
-	return place_of(address).name;
+	return find_place((struct place){ .address = (uintptr_t)address }).name;
 }
 
 bool
 objects_came_with_program(const void *address)
 {
-	return place_of(address).position <= startup_objects;
+	return find_place((struct place){ .address = (uintptr_t)address })
+		       .visited <= startup_objects;
 }
 
 void
 objects_keep(const void *address)
 {
-	const char *path = address ? place_of(address).path : NULL;
+	char path[PATH_MAX];
+	const struct place place = find_place(
+		(struct place){ .address = (uintptr_t)address, .path = path });
+	const int saved_errno = begin_look_up();
 
-	if (!path || !*path)
-		return;
-	for (size_t i = 0; i < ARRAY_LENGTH(kept_paths); i++) {
-		const char *kept = NULL;
+	if (place.name && place.visited > 1)
+		libc.dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+	end_look_up(saved_errno);
+}
 
-		if (atomic_compare_exchange_strong(&kept_paths[i], &kept,
-						   path) ||
-		    kept == path)
-			return;
+void *
+objects_global_symbol(const char *name)
+{
+	const int saved_errno = begin_look_up();
+	void *symbol = libc.dlsym(RTLD_NEXT, name);
+
+	end_look_up(saved_errno);
+	if (symbol && startup_objects != UINT_MAX &&
+	    !objects_came_with_program(symbol))
+		objects_keep(symbol);
+	return symbol;
+}
+
+void *
+hook_loaded_symbol(const char *soname, const char *name)
+{
+	const int saved_errno = begin_look_up();
+	void *library = libc.dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
+	void *symbol = library ? libc.dlsym(library, name) : NULL;
+
+	if (library && !symbol)
+		libc.dlclose(library);
+	end_look_up(saved_errno);
+	return symbol;
+}
+
+void *
+objects_symbol_among(const char *prefix, const char *name)
+{
+	void *symbol = objects_global_symbol(name);
+	char path[PATH_MAX];
+	struct place place =
+		find_place((struct place){ .address = (uintptr_t)&libc });
+
+	while (!symbol && place.name) {
+		place = find_place((struct place){
+			.position = place.visited + 1, .path = path });
+		if (place.name && place.name != path &&
+		    strncmp(place.name, prefix, strlen(prefix)) == 0)
+			symbol = hook_loaded_symbol(path, name);
 	}
-}
-
-void
-objects_pin_kept(void)
-{
-	for (size_t i = 0; i < ARRAY_LENGTH(kept_paths) && kept_paths[i]; i++)
-		if (!pinned[i])
-			pinned[i] = dlopen(kept_paths[i],
-					   RTLD_LAZY | RTLD_NOLOAD) != NULL;
-}
-
-static int
-visit_to_count(struct dl_phdr_info *info, size_t size, void *data)
-{
-	(void)info;
-	(void)size;
-	++*(unsigned int *)data;
-	return 0;
+	return symbol;
 }
 
 __attribute__((constructor)) static void
 count_startup_objects(void)
 {
-	unsigned int count = 0;
-
-	visit_objects(visit_to_count, &count);
-	startup_objects = count;
+	startup_objects = find_place((struct place){ 0 }).visited;
 }

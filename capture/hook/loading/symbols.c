@@ -20,36 +20,30 @@
 #define JUMP return
 #endif
 
-#if defined(_REDIR_TIME64) && _REDIR_TIME64
-#define DLSYM_SYMBOL "__dlsym_time64" /* 32-bit musl */
-#else
-#define DLSYM_SYMBOL "dlsym"
-#endif
-
-static void *
-kept(void *symbol)
+static const char *
+system_library_of(const char *name)
 {
-	objects_keep(symbol);
-	return symbol;
+	return name[0] == 'e' ? "libEGL.so.1" : "libGLESv2.so.2";
 }
 
+/*
+ * Of the libraries loaded RTLD_LOCAL, a plugin is linked with the system's,
+ * and not with a bundled ANGLE that exports the same names.
+ */
 void *
 hook_next_symbol(const char *name)
 {
-	return kept(objects_next_symbol(name));
-}
+	void *symbol = objects_global_symbol(name);
 
-void *
-hook_loaded_symbol(const char *soname, const char *name)
-{
-	return kept(objects_symbol_in(soname, name));
+	if (!symbol && entry_is_gl_name(name))
+		symbol = hook_loaded_symbol(system_library_of(name), name);
+	return symbol ? symbol : objects_symbol_among("", name);
 }
 
 static void *
 exported_gl_symbol(const char *name)
 {
-	void *symbol = hook_loaded_symbol(
-		name[0] == 'e' ? "libEGL.so.1" : "libGLESv2.so.2", name);
+	void *symbol = hook_loaded_symbol(system_library_of(name), name);
 
 	return symbol ? symbol : hook_next_symbol(name);
 }
@@ -70,7 +64,9 @@ hook_gl_symbol(const char *name)
 	id = entry_find(name);
 	if (id != ENTRY_COUNT && entry_is_exported(id, symbol))
 		return NULL;
-	return kept(symbol);
+	if (symbol)
+		objects_keep(symbol);
+	return symbol;
 }
 
 /* A driver looks up its own parts, and must get them. */
@@ -103,7 +99,7 @@ look_up(void *(*next)(void *, const char *), void *handle, const char *name,
 		/* Programs probe for GL this way: our name alone is no yes. */
 		bool sees_local = handle == RTLD_DEFAULT &&
 				  !objects_came_with_program(caller);
-		bool exists = (sees_local && objects_next_symbol(name)) ||
+		bool exists = (sees_local && hook_next_symbol(name)) ||
 			      next(RTLD_NEXT, name);
 
 		return exists ? found : NULL;
@@ -116,20 +112,21 @@ look_up(void *(*next)(void *, const char *), void *handle, const char *name,
 
 HOOK_EXPORT JUMPS void *hooked_dlsym(void *handle,
 				     const char *name) __asm__(DLSYM_SYMBOL);
-INTERPOSE(DLSYM_SYMBOL, void *, hooked_dlsym, (void *handle, const char *name))
+INTERPOSE_EARLY(DLSYM_SYMBOL, void *, hooked_dlsym,
+		(void *handle, const char *name))
 {
 	void *(*next)(void *, const char *) = next_hooked_dlsym();
 
+	objects_take_error();
 	if (handle != RTLD_NEXT && entry_find(name) != ENTRY_COUNT)
 		return look_up(next, handle, name, __builtin_return_address(0));
 	JUMP next(handle, name);
 }
 
-INTERPOSE("dlclose", int, hooked_dlclose, (void *handle))
+INTERPOSE_EARLY("dlerror", char *, hooked_dlerror, (void))
 {
-	int saved_errno = errno;
+	char *earlier = objects_take_error();
+	char *latest = next_hooked_dlerror()();
 
-	objects_pin_kept();
-	errno = saved_errno;
-	return next_hooked_dlclose()(handle);
+	return latest ? latest : earlier;
 }

@@ -21,6 +21,13 @@ class Aarch64(test_hook_routes.Routes):
 
 class Musl(test_hook_routes.Routes):
     build = PORTS / "musl"
+    before_hook = "\t"
+
+    def test_a_glibc_shell_runs_between_record_and_musl_programs(self):
+        scene = self.programs / "scene"
+        run = self.capture("sh", "-c", '"$SCENE" family', env={
+            "VIVSCOPE_HOOK": self.hook, "SCENE": scene, "LD_LIBRARY_PATH": self.programs / "fake"})
+        self.assertEqual(run.frame_counts, [30, 10, 10, 7])
 
 
 class Unoptimised(test_hook_routes.Routes):

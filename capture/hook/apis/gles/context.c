@@ -96,4 +96,6 @@ context_bind(void *egl_display, void *handle)
 	release_locked(hook_thread.context);
 	hook_thread.context = context;
 	hook_unlock();
+	if (context)
+		thread_end_on_exit();
 }

@@ -1,24 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture/hook/apis/gles/driver.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 
 #include "capture/hook/module.h"
 
 struct driver driver;
 
-static void
-load_functions(void)
-{
-#define LOAD(result, name, parameters) driver.name = hook_gl_symbol(#name);
-	DRIVER_FUNCTIONS(LOAD)
-#undef LOAD
-}
-
+/* Threads that race here find the same functions. */
 void
 driver_load(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	static atomic_bool is_loaded;
 
-	pthread_once(&once, load_functions);
+	if (is_loaded)
+		return;
+#define LOAD(result, name, parameters) driver.name = hook_gl_symbol(#name);
+	DRIVER_FUNCTIONS(LOAD)
+#undef LOAD
+	is_loaded = true;
 }

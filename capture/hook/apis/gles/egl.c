@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include <errno.h>
-
 #include "capture/hook/apis/gles/context.h"
+#include "capture/hook/apis/gles/displays.h"
 #include "capture/hook/apis/gles/driver.h"
 #include "capture/hook/apis/gles/gl.h"
 
@@ -11,11 +10,8 @@
 /* Runs the hook's own part of a call, if a recorder listens. */
 #define RECORD(statement)                                                      \
 	do {                                                                   \
-		int saved_errno = errno;                                       \
-                                                                               \
-		if (!hook_thread.in_swap && hook_is_recording())               \
-			statement;                                             \
-		errno = saved_errno;                                           \
+		if (!hook_thread.in_swap)                                      \
+			HOOK_VISIT(statement);                                 \
 	} while (0)
 
 /* Defines an extension's function as the one that it equals. */
@@ -35,18 +31,14 @@ hooked_eglGetProcAddress(const char *name)
 	return found;
 }
 
-/* False for a swap inside a swap, as when one variant calls another. */
 static bool
 begin_swap(struct swap *swap, void *display, void *handle)
 {
 	bool ends_frame = !(hook_modes() & HOOK_MODE_FINISH_FRAMES);
 
-	if (hook_thread.in_swap || !hook_is_recording())
-		return false;
-	frame_begin_swap(
-		swap, ends_frame ? surface_get(display, handle, SURFACE_UNSEEN)
-				 : NULL);
-	return true;
+	return frame_begin_swap(
+		swap, egl_surface(display, ends_frame ? handle : NULL),
+		SURFACE_UNSEEN);
 }
 
 EGLBoolean
@@ -137,8 +129,9 @@ hooked_eglTerminate(void *display)
 {
 	TARGET_OF(eglTerminate);
 
-	RECORD(surfaces_end(display, NULL));
+	RECORD(surfaces_end(egl_surface(display, NULL)));
 	RECORD(contexts_end(display, NULL));
+	RECORD(display_end(display));
 	return target(display);
 }
 
@@ -150,7 +143,8 @@ create_surface(enum surface_type type, void *display, void *config,
 	void *handle = target(display, config, native, attributes);
 
 	if (handle)
-		RECORD(surface_add(display, handle, type, config, native));
+		RECORD(surface_add(egl_surface(display, handle), type, config,
+				   native));
 	return handle;
 }
 
@@ -182,8 +176,8 @@ hooked_eglCreatePbufferSurface(void *display, void *config,
 	void *handle = target(display, config, attributes);
 
 	if (handle)
-		RECORD(surface_add(display, handle, SURFACE_PBUFFER, config,
-				   NULL));
+		RECORD(surface_add(egl_surface(display, handle),
+				   SURFACE_PBUFFER, config, NULL));
 	return handle;
 }
 
@@ -193,7 +187,7 @@ hooked_eglDestroySurface(void *display, void *handle)
 	TARGET_OF(eglDestroySurface);
 
 	if (handle)
-		RECORD(surfaces_end(display, handle));
+		RECORD(surfaces_end(egl_surface(display, handle)));
 	return target(display, handle);
 }
 
@@ -217,7 +211,7 @@ hooked_eglDestroyContext(void *display, void *handle)
 	TARGET_OF(eglDestroyContext);
 
 	if (handle) {
-		RECORD(surfaces_end(display, handle));
+		RECORD(surfaces_end(egl_surface(display, handle)));
 		RECORD(contexts_end(display, handle));
 	}
 	return target(display, handle);
@@ -234,9 +228,20 @@ hooked_eglMakeCurrent(void *display, void *draw, void *read, void *context)
 	succeeded = target(display, draw, read, context);
 	if (succeeded) {
 		RECORD(context_bind(display, context));
-		RECORD(frame_bind(surface_get(display, draw, SURFACE_UNSEEN)));
+		RECORD(frame_bind(surface_get(egl_surface(display, draw),
+					      SURFACE_UNSEEN)));
 	}
 	return succeeded;
+}
+
+EGLBoolean
+hooked_eglReleaseThread(void)
+{
+	TARGET_OF(eglReleaseThread);
+
+	RECORD(context_bind(NULL, NULL));
+	RECORD(frame_bind(NULL));
+	return target();
 }
 
 EGLint

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include <errno.h>
-
 #include "capture/clock.h"
-#include "capture/hook/apis/gles/driver.h"
 #include "capture/hook/apis/gles/gl.h"
 #include "capture/hook/apis/gles/profile.h"
 #include "capture/hook/apis/gles/programs.h"
@@ -38,7 +35,7 @@ gl_call_begin(struct gl_call *call)
 	if (hook_thread.work.first_call.wall_ns == 0 &&
 	    entries[call->id].opens_frame) {
 		hook_thread.in_timed_call = true;
-		frame_open();
+		HOOK_VISIT(frame_open());
 		hook_thread.in_timed_call = false;
 	}
 	if (hook_modes() & HOOK_MODE_CALLS)
@@ -96,15 +93,18 @@ account_program(const struct gl_call *call, int64_t length_ns)
 static void
 measure_draw(GLuint program, int64_t issued_ns)
 {
-	if (!(hook_modes() & HOOK_MODE_PER_DRAW) || !driver.glFinish)
-		return;
-	profile_add_draw(program, frame_wait_for_gpu(issued_ns) - issued_ns);
+	const int64_t done_ns =
+		hook_modes() & HOOK_MODE_PER_DRAW
+			? frame_wait_for_gpu(&egl_api, issued_ns)
+			: 0;
+
+	if (done_ns != 0)
+		profile_add_draw(program, done_ns - issued_ns);
 }
 
 static void
-end_timed(struct gl_call *call)
+account(const struct gl_call *call)
 {
-	int saved_errno = errno;
 	int64_t now_ns = clock_now_ns();
 	int64_t length_ns = now_ns - call->start_ns;
 
@@ -118,15 +118,15 @@ end_timed(struct gl_call *call)
 		compositor_charge_upload(&call->image, now_ns, length_ns);
 	if (hook_thread.context)
 		account_program(call, length_ns);
-	hook_thread.in_timed_call = false;
-	if (call->kind == GL_CALL_FRAME_END)
-		frame_end_swap(&call->swap, true);
-	errno = saved_errno;
 }
 
 void
 gl_call_end(struct gl_call *call)
 {
-	if (call->kind != GL_CALL_UNTIMED)
-		end_timed(call);
+	if (call->kind == GL_CALL_UNTIMED)
+		return;
+	HOOK_VISIT(account(call));
+	hook_thread.in_timed_call = false;
+	if (call->kind == GL_CALL_FRAME_END)
+		frame_end_swap(&call->swap, true);
 }

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include <errno.h>
-
 #include "capture/clock.h"
 #include "capture/hook/apis/gles/context.h"
-#include "capture/hook/apis/gles/driver.h"
 #include "capture/hook/apis/gles/gl.h"
 #include "capture/hook/apis/gles/primitives.h"
 
@@ -15,12 +12,9 @@ time_draw(struct gl_call *call, GLuint program, bool is_first)
 {
 	bool per_draw = hook_modes() & HOOK_MODE_PER_DRAW;
 
-	if (per_draw && driver.glFinish) {
-		int saved_errno = errno;
-
+	if (per_draw) {
 		hook_thread.in_timed_call = true;
-		frame_wait_for_gpu(clock_now_ns());
-		errno = saved_errno;
+		HOOK_VISIT(frame_wait_for_gpu(&egl_api, clock_now_ns()));
 	}
 	if (is_first || per_draw)
 		gl_call_time(call, is_first ? GL_CALL_FIRST_DRAW : GL_CALL_DRAW,
@@ -149,17 +143,16 @@ void
 gl_watch_finish(struct gl_call *call)
 {
 	const struct gl_context *context = hook_thread.context;
-	struct surface *surface = hook_thread.bound;
+	const struct surface *bound = hook_thread.bound;
 
-	if (!(hook_modes() & HOOK_MODE_FINISH_FRAMES) || !context) {
+	if (!(hook_modes() & HOOK_MODE_FINISH_FRAMES) || !context)
 		gl_watch_sync(call);
-		return;
-	}
-	if (!surface)
-		surface = surface_get(context->egl_display, context->handle,
-				      SURFACE_CONTEXT);
-	frame_begin_swap(&call->swap, surface);
-	gl_call_time(call, GL_CALL_FRAME_END, 0);
+	else if (frame_begin_swap(&call->swap,
+				  egl_surface(context->egl_display,
+					      bound ? bound->public.handle
+						    : context->handle),
+				  SURFACE_CONTEXT))
+		gl_call_time(call, GL_CALL_FRAME_END, 0);
 }
 
 void

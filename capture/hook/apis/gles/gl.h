@@ -4,6 +4,14 @@
 #include "capture/hook/core/frame.h"
 #include "capture/hook/loading/entry.h"
 
+extern const struct drawing_api egl_api;
+
+static inline struct surface_name
+egl_surface(void *display, void *handle)
+{
+	return (struct surface_name){ &egl_api, display, handle };
+}
+
 /*
  * A GL call of the application's. Its handler runs gl_call_begin(),
  * any gl_watch_ function that gl.def names, the call, and gl_call_end().

@@ -95,3 +95,10 @@ profile_emit(const struct hook_surface *surface, int64_t now_ns)
 	}
 	profile->program_count = 0;
 }
+
+void
+profile_discard(void)
+{
+	free(hook_thread.profile);
+	hook_thread.profile = NULL;
+}

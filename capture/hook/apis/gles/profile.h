@@ -11,3 +11,6 @@ void profile_add_draw(GLuint program, int64_t gpu_ns);
 
 /** Writes the rows of the surface's current frame, and starts afresh. */
 void profile_emit(const struct hook_surface *surface, int64_t now_ns);
+
+/** Frees what this thread has gathered. */
+void profile_discard(void);
