@@ -161,12 +161,18 @@ is_for_3d_core(const uint32_t *message)
 			device.core_3d.index);
 }
 
+static long
+sleeps_so_far(void)
+{
+	return hook_abilities() & HOOK_CAN_READ_USAGE ? thread_sleeps() : 0;
+}
+
 static bool
 before_commit(struct hook_ioctl *call, const uint32_t *payload)
 {
 	galcore_jobs_commit(&device);
 	detaches_before_commit = galcore_counters_detaches();
-	call->scratch[SCRATCH_SLEEPS] = thread_sleeps();
+	call->scratch[SCRATCH_SLEEPS] = sleeps_so_far();
 	return take(call, CALL_COMMIT,
 		    payload[device.interface->commit_context_at /
 			    sizeof(uint32_t)]);
@@ -264,7 +270,7 @@ static void
 after_commit(const struct hook_ioctl *call, int64_t length_ns, int64_t now_ns)
 {
 	if (length_ns >= SLEPT_NS &&
-	    thread_sleeps() != call->scratch[SCRATCH_SLEEPS])
+	    sleeps_so_far() != call->scratch[SCRATCH_SLEEPS])
 		hook_account_wait(HOOK_WAIT_GPU, length_ns);
 	if ((hook_modes() & HOOK_MODE_COUNTERS) && succeeded(call) &&
 	    galcore_counters_collect(&device,
