@@ -9,6 +9,7 @@
 #include "capture/recorder/child.h"
 #include "capture/recorder/describe.h"
 #include "capture/source-runner.h"
+#include "capture/stacks/perf.h"
 #include "capture/sysfs.h"
 #include "capture/system/platform.h"
 #include "cli/command.h"
@@ -118,6 +119,18 @@ examine_threads(struct vpd_recording *batch, const char *sysroot)
 			"boot with kernel.yama.ptrace_scope=1 in /etc/sysctl.conf");
 }
 
+static void
+examine_stacks(struct vpd_recording *batch)
+{
+	const unsigned int features = perf_probe(batch);
+
+	vpd_stream_set(vpd_recording_system(batch), "stacks", "%s",
+		       features & PERF_SLEEPS    ? "while computing and asleep"
+		       : features & PERF_STACKS  ? "while computing"
+		       : features & PERF_SAMPLES ? "the innermost function only"
+						 : "none");
+}
+
 static bool
 found_gpu(const struct vpd_recording *batch)
 {
@@ -174,6 +187,7 @@ examine(void)
 		       geteuid() == 0 ? "root" : "not root");
 	examine_hook(context.batch);
 	examine_threads(context.batch, source_sysroot());
+	examine_stacks(context.batch);
 	runner = source_runner_create(&context);
 	source_runner_run(runner, clock_now_ns() + TRIAL_NS, -1);
 	examine_gpu_driver(context.batch, source_sysroot());

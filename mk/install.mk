@@ -30,6 +30,7 @@ install: all man
 	$(call install_programs,$(VIVSCOPE),$(HOOK))
 	$(INSTALL) -D -m 644 -t "$(INSTALL_ROOT)/share/man/man1" $(MAN)/*.1
 	$(INSTALL) -D -m 644 -t "$(INSTALL_ROOT)/share/man/man5" $(MAN)/*.5
+	$(INSTALL) -D -m 644 -t "$(INSTALL_ROOT)/include" include/vivscope-mark.h
 	$(INSTALL) -D -m 644 packaging/vivscope.bash "$(COMPLETION)"
 
 # It does not build, since a packager's install step may lack the cross flags.
@@ -39,7 +40,7 @@ install-board:
 uninstall:
 	rm -f "$(INSTALL_ROOT)/bin/vivscope" "$(HOOK_FOLDER)/libvivscope-hook.so" "$(COMPLETION)" \
 		"$(INSTALL_ROOT)"/share/man/man1/vivscope.1 "$(INSTALL_ROOT)"/share/man/man1/vivscope-*.1 \
-		"$(INSTALL_ROOT)/share/man/man5/vpdx.5"
+		"$(INSTALL_ROOT)/share/man/man5/vpdx.5" "$(INSTALL_ROOT)/include/vivscope-mark.h"
 	if [ -d "$(HOOK_FOLDER)" ]; then rmdir "$(HOOK_FOLDER)"; fi
 
 # Holds the last commit, not uncommitted changes.

@@ -10,12 +10,14 @@
 #include "capture/clock.h"
 #include "capture/recorder/describe.h"
 #include "capture/recorder/flight.h"
+#include "capture/recorder/mark-socket.h"
 #include "capture/recorder/messages.h"
 #include "capture/recorder/move-rows.h"
 #include "capture/recorder/notify.h"
 #include "capture/recorder/sampler.h"
 #include "capture/recorder/source-thread.h"
 #include "capture/recorder/supervisor.h"
+#include "capture/stacks/stacks.h"
 #include "vpd/alloc.h"
 
 #define BLOCK_INTERVAL_NS NS_PER_S
@@ -41,6 +43,8 @@ struct recorder {
 	struct store store;
 	struct flight flight;
 	struct sampler *sampler;
+	struct stacks *stacks;
+	struct mark_socket marks;
 	struct source_thread *sources;
 
 	int64_t start_ns;
@@ -98,6 +102,25 @@ drain(struct recorder *recorder, int64_t now_ns)
 				     recorder->collector.last_frame_ns);
 }
 
+/* The sampler knows whose stacks are wanted, and when. */
+static void
+take_stacks(struct recorder *recorder, int64_t now_ns)
+{
+	struct frame_thread threads[STACKS_MAX_THREADS];
+	const size_t count = sampler_frame_threads(recorder->sampler, threads,
+						   ARRAY_LENGTH(threads));
+	struct late_stretch late;
+
+	for (size_t i = 0; i < count; i++)
+		stacks_follow(recorder->stacks, threads[i].pid, threads[i].tid,
+			      now_ns);
+	while (sampler_take_late(recorder->sampler, &late))
+		stacks_keep(recorder->stacks, late.start_ns, late.end_ns,
+			    now_ns);
+	stacks_run(recorder->stacks, recorder->collector.frames_kept,
+		   recorder->collector.last_frame_ns, now_ns);
+}
+
 /* Looks at the recorded processes, and sets when to do so again. */
 static void
 watch(struct recorder *recorder, int64_t now_ns)
@@ -106,6 +129,7 @@ watch(struct recorder *recorder, int64_t now_ns)
 
 	drain(recorder, now_ns);
 	due_ns = sampler_run(recorder->sampler, &recorder->collector, now_ns);
+	take_stacks(recorder, now_ns);
 	if (now_ns - recorder->checked_ns >= CHECK_INTERVAL_NS) {
 		collector_check(&recorder->collector, now_ns);
 		recorder->checked_ns = now_ns;
@@ -123,6 +147,7 @@ wait_for_work(struct recorder *recorder)
 	struct pollfd polled[] = {
 		{ recorder->listener.poll_fd, POLLIN, 0 },
 		{ recorder->supervisor.signal_fd, POLLIN, 0 },
+		{ recorder->marks.fd, POLLIN, 0 },
 	};
 	const int64_t due_ns = recorder->due_ns;
 	const int64_t sleep_ns = due_ns - clock_now_ns();
@@ -146,6 +171,8 @@ wait_for_work(struct recorder *recorder)
 		admit_arrivals(recorder, now_ns);
 	if (polled[1].revents)
 		supervisor_take_signals(&recorder->supervisor);
+	if (polled[2].revents)
+		mark_socket_take(&recorder->marks, recorder->batch);
 	return now_ns;
 }
 
@@ -188,6 +215,9 @@ complete_batch(struct recorder *recorder)
 		       recorder->collector.modes);
 	move_rows(recorder->sealed, recorder->batch);
 	recorder->collector.batch_bytes = 0;
+	stacks_start_block(recorder->stacks);
+	if (recorder->options->store.last_ns > 0)
+		mark_socket_repeat(&recorder->marks, recorder->batch);
 }
 
 static void
@@ -249,6 +279,7 @@ run_flight_recorder(struct recorder *recorder, int64_t now_ns)
 	reason = flight_poll(&recorder->flight, &recorder->collector, now_ns);
 	if (!reason)
 		return;
+	stacks_hurry(recorder->stacks, now_ns);
 	complete_batch(recorder);
 	store_save(&recorder->store, recorder->sealed, reason, now_ns);
 	message("saving %s because %s", recorder->options->store.path, reason);
@@ -345,6 +376,10 @@ end_recording(struct recorder *recorder, struct recorder_result *result)
 	admit_arrivals(recorder, now_ns);
 	collector_drain(&recorder->collector, now_ns);
 	sampler_look_last(recorder->sampler, &recorder->collector);
+	take_stacks(recorder, now_ns);
+	stacks_hurry(recorder->stacks, now_ns);
+	stacks_destroy(recorder->stacks);
+	mark_socket_take(&recorder->marks, recorder->batch);
 	collector_finish(&recorder->collector, now_ns);
 	reason = report_command_end(recorder, now_ns);
 	report_totals(recorder, now_ns);
@@ -383,6 +418,9 @@ record(struct recorder *recorder, struct recorder_result *result)
 	recorder->flight = (struct flight){ .last_ns = options->store.last_ns,
 					    .stall_ns = options->stall_ns };
 	recorder->sampler = sampler_create();
+	if (!options->no_stacks)
+		recorder->stacks = stacks_create(recorder->batch,
+						 options->store.last_ns > 0);
 	recorder->drain_interval_ns = SHORTEST_DRAIN_NS;
 	recorder->flushed_ns = recorder->start_ns;
 	describe_system(system, options->command);
@@ -452,6 +490,7 @@ recorder_run(const struct recorder_options *options,
 	}
 	recorder.batch = vpd_recording_create();
 	recorder.sealed = vpd_recording_create();
+	mark_socket_init(&recorder.marks, &recorder.listener, recorder.batch);
 	if (store_init(&recorder.store, &options->store, error)) {
 		supervisor_init(&recorder.supervisor,
 				options->store.last_ns > 0);
@@ -460,6 +499,7 @@ recorder_run(const struct recorder_options *options,
 			record(&recorder, result);
 		supervisor_finish(&recorder.supervisor);
 	}
+	mark_socket_finish(&recorder.marks);
 	listener_finish(&recorder.listener);
 	vpd_recording_destroy(recorder.batch);
 	vpd_recording_destroy(recorder.sealed);

@@ -14,6 +14,7 @@ struct recorder_options {
 	int64_t first_frame;
 	int64_t last_frame; /* INT64_MAX for no limit */
 	int64_t stall_ns;   /* the flight recorder saves on a longer frame */
+	bool no_stacks;
 	struct store_options store;
 	struct source_options sources;
 };

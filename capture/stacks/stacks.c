@@ -9,7 +9,6 @@
 #include "capture/stacks/stretches.h"
 #include "vpd/alloc.h"
 
-#define MAX_THREADS 16U
 #define UNNAMED_NS (3 * NS_PER_S)
 #define DRAIN_NS (20 * NS_PER_MS)
 #define WAIT_NS (500 * NS_PER_MS)
@@ -74,7 +73,7 @@ struct stacks {
 	bool forgetful;
 	bool failure_noted;
 	unsigned int blocks;
-	struct thread threads[MAX_THREADS];
+	struct thread threads[STACKS_MAX_THREADS];
 	size_t thread_count;
 	size_t waiting_bytes;
 	struct stretches stretches;
@@ -85,7 +84,8 @@ struct stacks {
 struct stacks *
 stacks_create(struct vpd_recording *batch, bool forgetful)
 {
-	const unsigned int features = perf_probe(batch);
+	const unsigned int features =
+		getenv("VIVSCOPE_STACKS") ? perf_probe(batch) : 0;
 	struct stacks *stacks;
 
 	if (features == 0)
@@ -178,7 +178,7 @@ stacks_follow(struct stacks *stacks, pid_t pid, pid_t tid, int64_t now_ns)
 			return;
 		}
 	}
-	if (stacks->thread_count == MAX_THREADS)
+	if (stacks->thread_count == STACKS_MAX_THREADS)
 		return;
 	space = space_of(stacks, pid);
 	thread = &stacks->threads[stacks->thread_count++];

@@ -11,6 +11,8 @@
  * stretch are then kept, with a few ordinary frames to compare them with.
  */
 
+#define STACKS_MAX_THREADS 16U
+
 struct stacks;
 
 /**
