@@ -21,7 +21,7 @@
 #define MAX_EVENTS 128
 #define EVENTS_AHEAD 30
 /* Asking for a master waits for any pan. It may take this part of the time. */
-#define ASKING_TIME_SHARE 200
+#define ASKING_TIME_SHARE 40
 #define WHAT "vblank times"
 
 struct crtc {

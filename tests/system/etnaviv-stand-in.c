@@ -145,11 +145,13 @@ submit(int fd, struct gem_submit *job)
 }
 
 static int
-wait_until(int64_t time_ns)
+wait_until(int64_t time_ns, bool may_block)
 {
 	const struct timespec time = timespec_from_ns(time_ns);
 
 	fputs("etnaviv: wait\n", stderr);
+	if (!may_block)
+		return time_ns > clock_now_ns() ? fail(EBUSY) : 0;
 	pthread_mutex_unlock(&lock);
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
 	pthread_mutex_lock(&lock);
@@ -161,6 +163,8 @@ answer(int fd, unsigned long request, void *argument)
 {
 	struct drm_version *version = argument;
 	struct gem_info *info = argument;
+	const struct wait_fence *wait = argument;
+	const struct cpu_prep *prepare = argument;
 
 	switch (request) {
 	case DRM_IOCTL_VERSION:
@@ -178,11 +182,11 @@ answer(int fd, unsigned long request, void *argument)
 	case GEM_SUBMIT:
 		return submit(fd, argument);
 	case WAIT_FENCE:
-		return wait_until(
-			pipe_free_ns[((struct wait_fence *)argument)->pipe]);
+		return wait_until(pipe_free_ns[wait->pipe],
+				  !(wait->flags & WAIT_NONBLOCK));
 	case CPU_PREP:
-		return wait_until(buffers[((struct cpu_prep *)argument)->handle]
-					  .busy_until_ns);
+		return wait_until(buffers[prepare->handle].busy_until_ns,
+				  !(prepare->op & PREP_NOSYNC));
 	case PM_QUERY_DOM:
 		*(struct pm_domain *)argument = (struct pm_domain){
 			.iter = 0xff, .nr_signals = 1, .name = "SH"

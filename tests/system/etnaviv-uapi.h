@@ -82,4 +82,6 @@ struct pm_signal {
 #define PARAM_PRODUCT_ID 0x1c
 #define SUBMIT_FENCE_FD_OUT 0x4U
 #define SUBMIT_SOFTPIN 0x8U
+#define WAIT_NONBLOCK 0x1U
+#define PREP_NOSYNC 0x4U
 #define PMR_POST 0x2U

@@ -97,7 +97,7 @@ ensure_submitter(void)
 static bool
 is_etnaviv(int fd, int minor)
 {
-	struct drm_driver driver;
+	struct drm_driver driver = { 0 };
 
 	return drm_read_driver(hook_real_ioctl, fd, &driver) &&
 	       strcmp(driver.name, ETNAVIV_DRIVER) == 0 &&
