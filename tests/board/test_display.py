@@ -66,8 +66,9 @@ class Display(BoardTest):
                           " ".join(self.text(f"panning-{command}.log").split()))
 
     def test_the_card_is_opened_once_it_has_a_master(self):
-        run = self.recording("panning")
+        run = self.recording("late-master")
         vblanks = {row["time"] for row in run.tables["vblanks"]}
+        last_pan = logged_times(self.folder / "panning.frames", "shown")[-1]
         self.assertIn("vblank times", run.not_measured)
-        self.assertGreater(min(vblanks), logged_times(run.file("frames"), "shown")[-1])
+        self.assertGreater(min(vblanks), last_pan)
         self.assertIn(logged_times(self.folder / "after-panning.frames", "shown")[-2], vblanks)

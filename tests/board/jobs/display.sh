@@ -33,7 +33,7 @@ sleep 1
 niced vivscope doctor >panning-doctor.log 2>&1
 niced vivscope top -n 1 -d 0.25 >panning-top.log 2>&1
 niced vivscope record -o panning-command.vpdx -- true 2>/dev/null
-niced vivscope record -o panning.vpdx --system --duration 5 2>/dev/null &
+record late-master --system --duration 5 &
 wait $panning
 client kms --frames 120 --log after-panning.frames
 wait
