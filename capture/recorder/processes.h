@@ -13,7 +13,6 @@ struct process {
 	/* Its CPU time between the last two scans, and the two before. */
 	int64_t grown_ns;
 	int64_t grown_before_ns;
-	int64_t examined_ns; /* when its descriptors were last looked at */
 };
 
 /** Every process on the system, in order of pid. */

@@ -18,6 +18,7 @@
 #include "capture/clock.h"
 #include "capture/recorder/application.h"
 #include "capture/recorder/cpu-users.h"
+#include "capture/recorder/quota.h"
 #include "capture/recorder/rhythm.h"
 #include "vpd/alloc.h"
 
@@ -64,6 +65,7 @@ struct watch {
 	/* For a CPU, since the rivals were last told. */
 	int64_t waited_ns;
 	int64_t waited_since_ns;
+	struct quota quota;
 	struct late_stretch late;
 };
 
@@ -93,6 +95,7 @@ remove_watch(struct sampler *sampler, size_t index)
 	application_tell_roles(application, sampler->batch,
 			       application->round_ns);
 	application_finish(application);
+	quota_finish(&sampler->watches[index].quota);
 	sampler->watches[index] = sampler->watches[--sampler->count];
 }
 
@@ -364,6 +367,10 @@ take_round(struct sampler *sampler, struct watch *watch,
 	note_what_is_missing(sampler, &summary);
 	keep_rounds(sampler, watch, &round, rhythm, &summary);
 	tell_rivals(sampler, watch, &round, &summary);
+	if (summary.runqueue_ns >= PREEMPTED_NS || watch->swap_ns == 0 ||
+	    (summary.totals_missing && round.is_overdue))
+		quota_check(&watch->quota, process->pid, sampler->batch,
+			    since_ns - summary.runqueue_ns, now_ns);
 	count_rest(watch, process, &summary, since_ns);
 	if (round.frames.count > 0) {
 		watch->work_ns = 0;

@@ -152,3 +152,11 @@ enum activity_answer activity_compositor_alive(const struct activity *activity,
 					       const struct vpd_stream *surface,
 					       int64_t start_ns,
 					       int64_t end_ns);
+
+/**
+ * The names of other processes that had the GPU's device open about then, the
+ * surface's compositor aside. Returns how many, up to `max`.
+ */
+size_t activity_gpu_users(const struct activity *activity,
+			  const struct vpd_stream *surface, int64_t time_ns,
+			  const char **names, size_t max);

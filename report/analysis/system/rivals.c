@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What kept a runnable thread from the CPU. */
+/* Who else wanted the CPU or the GPU. */
 #include <string.h>
 
 #include "report/analysis/system/history.h"
@@ -152,4 +152,47 @@ activity_rival(const struct activity *activity,
 	const struct scene scene = scene_at(activity, surface, end_ns);
 
 	return scene_rival(&scene, &scene.render, start_ns, end_ns, waited_ns);
+}
+
+static bool
+is_listed(const char *name, const char *const *names, size_t count)
+{
+	while (count-- > 0) {
+		if (strcmp(name, names[count]) == 0)
+			return true;
+	}
+	return false;
+}
+
+size_t
+activity_gpu_users(const struct activity *activity,
+		   const struct vpd_stream *surface, int64_t time_ns,
+		   const char **names, size_t max)
+{
+	const struct vpd_recording *recording = activity->recording;
+	const struct vpd_table *events = vpd_stream_table(
+		vpd_recording_system(recording), VPD_TABLE_EVENTS);
+	const struct vpd_column *times = vpd_table_column(events, VPD_TIME);
+	const double own_pid = vpd_stream_number(surface, VPD_KEY_PID, -1);
+	const double compositor_pid =
+		vpd_stream_number(surface, VPD_KEY_COMPOSITOR_PID, -1);
+	const size_t end =
+		times ? vpd_column_search(times, time_ns + GPU_USERS_PASS_NS)
+		      : 0;
+	size_t count = 0;
+
+	for (size_t row = times ? vpd_column_search(times,
+						    time_ns - GPU_USERS_PASS_NS)
+				: 0;
+	     row < end && count < max; row++) {
+		const double pid = (double)cell_ns(events, VPD_PID, row);
+		const char *name = vpd_recording_cell_text(recording, events,
+							   VPD_NAME, row);
+
+		if (cell_ns(events, VPD_KIND, row) == VPD_EVENT_GPU_USER &&
+		    name && pid != own_pid && pid != compositor_pid &&
+		    !is_listed(name, names, count))
+			names[count++] = name;
+	}
+	return count;
 }

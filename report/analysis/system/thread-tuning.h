@@ -27,3 +27,5 @@
 /* Of steadily slow frames, the recorder follows a few in about this time. */
 #define THREAD_SURVEY_NS (5 * NS_PER_S)
 #define THREAD_TWIN_ROWS 6U
+/* The recorder lists who has the GPU open at least this often. */
+#define GPU_USERS_PASS_NS (7 * NS_PER_S)

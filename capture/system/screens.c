@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether the kernel has the screens on. No frame is due on one that is off. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "capture/sysfs.h"
+#include "capture/system/platform.h"
+#include "vpd/alloc.h"
+
+#define PERIOD_NS (250 * NS_PER_MS)
+/* A flight recorder forgets, so a blank screen is told again. */
+#define REPEAT_NS NS_PER_S
+#define MAX_SCREENS 8U
+
+struct screens {
+	int fds[MAX_SCREENS];
+	size_t count;
+	int64_t lit; /* as last told, or -1 */
+	int64_t told_ns;
+};
+
+/* A framebuffer's file is empty on most kernels. */
+static void
+add_screens(struct screens *screens, const char *sysroot, const char *pattern)
+{
+	glob_t paths;
+
+	platform_glob(sysroot, pattern, &paths);
+	for (size_t i = 0; i < paths.gl_pathc && screens->count < MAX_SCREENS;
+	     i++) {
+		const int fd = sysfs_open("%s", paths.gl_pathv[i]);
+		char text[16];
+
+		if (fd < 0)
+			continue;
+		if (sysfs_reread(fd, text, sizeof(text)) && text[0])
+			screens->fds[screens->count++] = fd;
+		else
+			close(fd);
+	}
+	globfree(&paths);
+}
+
+static void *
+open_screens(struct source_context *context)
+{
+	struct screens *screens = xcalloc(1, sizeof(*screens));
+
+	screens->lit = -1;
+	add_screens(screens, context->sysroot, "/sys/class/drm/card*-*/dpms");
+	if (screens->count == 0)
+		add_screens(screens, context->sysroot,
+			    "/sys/class/graphics/fb*/blank");
+	if (screens->count > 0)
+		return screens;
+	vpd_recording_not_measured(context->batch,
+				   "Whether the screen is blank",
+				   "no display tells its power state",
+				   "that needs a KMS driver such as imx-drm");
+	free(screens);
+	return NULL;
+}
+
+static int64_t
+sample_screens(void *state, struct source_context *context, int64_t now_ns)
+{
+	struct screens *screens = state;
+	int64_t lit = 0;
+
+	for (size_t i = 0; i < screens->count; i++) {
+		char text[16];
+
+		lit += !sysfs_reread(screens->fds[i], text, sizeof(text)) ||
+		       strcmp(text, "On") == 0 || strcmp(text, "0") == 0;
+	}
+	if (lit != screens->lit ||
+	    (lit == 0 && now_ns - screens->told_ns >= REPEAT_NS)) {
+		struct vpd_table *table = vpd_recording_add_row(
+			context->batch, VPD_TABLE_EVENTS, now_ns);
+
+		vpd_table_set(table, VPD_KIND, VPD_EVENT_SCREENS);
+		vpd_table_set(table, VPD_COUNT, lit);
+		screens->lit = lit;
+		screens->told_ns = now_ns;
+	}
+	return platform_next_tick(context, now_ns, PERIOD_NS);
+}
+
+static void
+close_screens(void *state, struct source_context *context)
+{
+	struct screens *screens = state;
+
+	(void)context;
+	for (size_t i = 0; i < screens->count; i++)
+		close(screens->fds[i]);
+	free(screens);
+}
+
+static const struct source screens_source = {
+	.name = "screens",
+	.purpose = "a blanked screen",
+	.open = open_screens,
+	.sample = sample_screens,
+	.close = close_screens,
+};
+CAPTURE_SOURCE(screens_source);
