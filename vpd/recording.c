@@ -180,6 +180,8 @@ vpd_recording_span(const struct vpd_recording *recording, int64_t *start_ns,
 	return false;
 }
 
+#define THREAD_MARGIN_NS (5 * NS_PER_S)
+
 static void
 crop_table(struct vpd_table *table, int64_t start_ns, int64_t end_ns)
 {
@@ -190,6 +192,12 @@ crop_table(struct vpd_table *table, int64_t start_ns, int64_t end_ns)
 	    table->kind == VPD_TABLE_EVENTS ||
 	    table->kind == VPD_TABLE_NOT_MEASURED)
 		return;
+	/* A thread's state and role at a cut are in the rows around it. */
+	if (table->kind == VPD_TABLE_THREADS ||
+	    table->kind == VPD_TABLE_THREAD_ROLES) {
+		start_ns = MAX(start_ns, 0) - THREAD_MARGIN_NS;
+		end_ns = MIN(end_ns, VPD_MAX_TIME_NS) + THREAD_MARGIN_NS;
+	}
 	vpd_table_keep(table, vpd_column_search(time, start_ns),
 		       vpd_column_search(time, MIN(end_ns, INT64_MAX - 1) + 1));
 }

@@ -66,7 +66,10 @@ void vpd_recording_sort(struct vpd_recording *recording);
 bool vpd_recording_span(const struct vpd_recording *recording,
 			int64_t *start_ns, int64_t *end_ns);
 
-/** Keeps the rows of a sorted recording from `start_ns` to `end_ns`. */
+/**
+ * Keeps the rows of a sorted recording from `start_ns` to `end_ns`, and those
+ * of threads for a little longer on either side.
+ */
 void vpd_recording_crop(struct vpd_recording *recording, int64_t start_ns,
 			int64_t end_ns);
 

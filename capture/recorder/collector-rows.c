@@ -11,8 +11,6 @@
 /* A display time may lie a little ahead, and a drain takes time. */
 #define FUTURE_NS (60 * NS_PER_S)
 #define MAX_FRAME (INT64_C(1) << 48)
-/* As in the analysis: a shorter sleep before the first GL call is no idling. */
-#define IDLE_NS (250 * NS_PER_MS)
 
 /* The cells that the recorder itself acts on. */
 struct row_facts {
@@ -168,23 +166,24 @@ follow_frame(struct collector *collector, struct recorded_process *process,
 	     struct recorded_stream *surface, const struct row_facts *facts)
 {
 	const int64_t elapsed_ns = MAX(facts->elapsed_ns, 0);
-	const int64_t idle_ns =
-		facts->before_gl_ns >= IDLE_NS
-			? MAX(facts->before_gl_ns - surface->busy_ns, 0)
-			: 0;
 
 	note_first_frame(process, surface, facts);
 	collector->frames_seen++;
-	collector->longest_frame_ns =
-		MAX(collector->longest_frame_ns, elapsed_ns - idle_ns);
+	/* The sampler judges the frames of every process that it can see. */
+	if (process->pid <= 0)
+		collector->longest_stall_ns =
+			MAX(collector->longest_stall_ns,
+			    elapsed_ns - MAX(facts->before_gl_ns, 0));
 	collector->last_frame_ns =
 		MAX(collector->last_frame_ns, facts->time_ns);
 	surface->next_frame = MAX(facts->frame, surface->next_frame - 1) + 1;
 	surface->recent_ns[surface->next_frame % RECENT_FRAMES] = elapsed_ns;
 	surface->last_swap_ns = MAX(surface->last_swap_ns, facts->time_ns);
-	surface->busy_ns = 0;
-	process->sampled_frame_ended |= surface->sampled;
-	surface->sampled = false;
+	surface->new_frames.count++;
+	surface->new_frames.length_ns = MIN(
+		surface->new_frames.length_ns + elapsed_ns, VPD_MAX_TIME_NS);
+	surface->new_frames.longest_ns =
+		MAX(surface->new_frames.longest_ns, elapsed_ns);
 }
 
 static void

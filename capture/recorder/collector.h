@@ -20,9 +20,12 @@ struct recorded_stream {
 	int64_t last_swap_ns; /* 0 before the first */
 	pid_t tid;
 	int64_t recent_ns[RECENT_FRAMES]; /* frame times, in no order */
-	/* How long the sampler has seen the process at work in this frame. */
-	int64_t busy_ns;
-	bool sampled; /* in this frame */
+	/* The frames since the sampler last cleared this. */
+	struct new_frames {
+		int64_t count;
+		int64_t length_ns; /* together */
+		int64_t longest_ns;
+	} new_frames;
 };
 
 struct recorded_ring {
@@ -42,7 +45,6 @@ struct recorded_process {
 	struct recorded_stream *streams;
 	size_t stream_count;
 	bool damage_noted;
-	bool sampled_frame_ended; /* the sampler clears this */
 };
 
 struct collector {
@@ -69,9 +71,11 @@ struct collector {
 	unsigned int modes; /* that any hook runs in */
 	int64_t last_frame_ns;
 
+	int64_t frozen_ns; /* the longest hold that goes on, by the sampler */
+
 	/* Since the caller last cleared them. */
 	size_t batch_bytes;
-	int64_t longest_frame_ns; /* without idle time */
+	int64_t longest_stall_ns; /* that has ended; no rest is part of it */
 	bool swap_hung;
 	bool drawer_ended; /* a process that had drawn */
 };

@@ -7,6 +7,9 @@
 
 /* Display times and the frames after a stall are part of its evidence. */
 #define AFTERMATH_NS NS_PER_S
+/* A freeze this long is saved at once, since a watchdog may be about to bite.
+ */
+#define FROZEN_NS (2 * NS_PER_S)
 
 /* Takes over `reason`. The earliest save stands for all that wait. */
 static void
@@ -41,22 +44,30 @@ flight_request(struct flight *flight, int64_t now_ns)
 char *
 flight_poll(struct flight *flight, struct collector *collector, int64_t now_ns)
 {
+	const int64_t frozen_from_ns = MAX(flight->stall_ns, FROZEN_NS);
 	char *reason;
 
 	if (collector->swap_hung)
 		schedule(flight, xstrdup("a swap did not return"), now_ns);
+	if (flight->stall_ns > 0 && collector->frozen_ns >= frozen_from_ns &&
+	    !flight->is_frozen)
+		schedule(flight,
+			 xasprintf("the application had been frozen for %.1f s",
+				   s_from_ns(collector->frozen_ns)),
+			 now_ns);
+	flight->is_frozen = collector->frozen_ns >= frozen_from_ns;
 	if (flight->stall_ns > 0 &&
-	    collector->longest_frame_ns > flight->stall_ns)
+	    collector->longest_stall_ns > flight->stall_ns)
 		schedule(flight,
 			 xasprintf("a frame took %.1f ms",
-				   ms_from_ns(collector->longest_frame_ns)),
+				   ms_from_ns(collector->longest_stall_ns)),
 			 unhurried_ns(flight, now_ns));
 	if (collector->drawer_ended)
 		schedule(flight, xstrdup("a recorded program ended"),
 			 unhurried_ns(flight, now_ns));
 	collector->swap_hung = false;
 	collector->drawer_ended = false;
-	collector->longest_frame_ns = 0;
+	collector->longest_stall_ns = 0;
 
 	if (!flight->reason || now_ns < flight->due_ns)
 		return NULL;

@@ -10,6 +10,7 @@ struct flight {
 	char *reason;     /* of the save that is to come, or NULL */
 	int64_t due_ns;
 	int64_t saved_ns;
+	bool is_frozen; /* and that has been saved */
 };
 
 /** The user asks for a save at once. */

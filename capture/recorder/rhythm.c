@@ -54,33 +54,23 @@ is_awaited(const struct recorded_process *process,
 }
 
 static void
-add_frames(struct ended_frames *frames, const struct recorded_stream *surface,
-	   int64_t usual_ns, int64_t since_ns)
+add_frames(struct ended_frames *frames, const struct new_frames *own,
+	   int64_t usual_ns)
 {
-	const int64_t limit_ns = period_of(usual_ns) * OVERDUE_PERCENT / 100;
-	struct ended_frames own = { .kind = frames->kind };
-	int64_t end_ns = surface->last_swap_ns;
-
-	while (end_ns > since_ns && own.count < RECENT_FRAMES &&
-	       own.count < surface->next_frame) {
-		const int64_t length_ns =
-			surface->recent_ns[(surface->next_frame - own.count++) %
-					   RECENT_FRAMES];
-
-		if (!is_rhythm(usual_ns))
-			own.kind = FRAME_SPARSE;
-		else if (length_ns > limit_ns)
-			own.kind = FRAME_LATE;
-		own.length_ns += length_ns;
-		end_ns -= length_ns;
+	if (own->count > frames->count) {
+		frames->count = own->count;
+		frames->length_ns = own->length_ns;
 	}
-	if (own.count > frames->count)
-		*frames = own;
-	frames->kind = own.kind;
+	frames->longest_ns = MAX(frames->longest_ns, own->longest_ns);
+	if (own->count > 0 && !is_rhythm(usual_ns) &&
+	    frames->kind != FRAME_LATE)
+		frames->kind = FRAME_SPARSE;
+	else if (own->longest_ns > period_of(usual_ns) * OVERDUE_PERCENT / 100)
+		frames->kind = FRAME_LATE;
 }
 
 struct rhythm
-rhythm_of(const struct recorded_process *process, int64_t since_ns)
+rhythm_of(const struct recorded_process *process)
 {
 	struct rhythm rhythm = { .overdue_ns = INT64_MAX };
 
@@ -91,7 +81,7 @@ rhythm_of(const struct recorded_process *process, int64_t since_ns)
 		if (surface->last_swap_ns == 0)
 			continue;
 		usual_ns = usual_frame_ns(surface);
-		add_frames(&rhythm.frames, surface, usual_ns, since_ns);
+		add_frames(&rhythm.frames, &surface->new_frames, usual_ns);
 		if (surface->last_swap_ns > rhythm.last_swap_ns) {
 			rhythm.last_swap_ns = surface->last_swap_ns;
 			rhythm.period_ns = period_of(usual_ns);

@@ -14,8 +14,7 @@ struct rhythm {
 	bool is_sparse; /* it draws on demand, or has only just begun */
 	/* From when some thread's next frame is overdue. */
 	int64_t overdue_ns;
-	struct ended_frames frames; /* that ended after `since_ns` */
+	struct ended_frames frames;
 };
 
-struct rhythm rhythm_of(const struct recorded_process *process,
-			int64_t since_ns);
+struct rhythm rhythm_of(const struct recorded_process *process);

@@ -55,11 +55,11 @@ struct watch {
 	struct round_summary last;
 	bool was_overdue;
 	bool is_surveyed;
-	int64_t swap_ns;   /* the last that a round has counted */
 	int64_t work_ns;   /* since the application last lay still */
 	int64_t keep_ns;   /* rounds are kept until then */
 	int64_t survey_ns; /* the first frame from then on is surveyed */
 	enum vpd_thread_rest kept_rest;
+	int64_t stalled_since_ns; /* 0 at rest */
 	int64_t roles_ns;
 	int64_t members_ns;
 	/* For a CPU, since the rivals were last told. */
@@ -324,18 +324,50 @@ keep_house(struct sampler *sampler, struct watch *watch,
 	}
 }
 
+/*
+ * For the flight recorder. A stall lasts from the last swap, or from the end of
+ * a rest, to the next swap or rest.
+ */
 static void
-count_rest(const struct watch *watch, struct recorded_process *process,
+time_stall(struct watch *watch, struct collector *collector,
+	   const struct round *round, const struct rhythm *rhythm,
 	   const struct round_summary *summary, int64_t since_ns)
 {
-	for (size_t i = 0; i < process->stream_count; i++) {
-		struct recorded_stream *surface = &process->streams[i];
+	const bool rests =
+		summary->rest == VPD_REST_IN_LOOP ||
+		(summary->rest == VPD_REST_NOT_KNOWN && round->is_sparse);
+	int64_t stall_ns = 0;
 
-		if (summary->rest != VPD_REST_IN_LOOP)
-			surface->busy_ns +=
-				watch->application.round_ns -
-				MAX(since_ns, surface->last_swap_ns);
+	if (round->frames.count > 0) {
+		stall_ns = watch->stalled_since_ns == 0
+				   ? summary->busy_ns
+				   : rhythm->last_swap_ns -
+					     watch->stalled_since_ns;
+		stall_ns = MIN(stall_ns, round->frames.longest_ns);
+		watch->stalled_since_ns = rhythm->last_swap_ns;
+	} else if (rests && watch->last.held_since_ns != 0) {
+		stall_ns = since_ns - watch->last.held_since_ns;
 	}
+	if (rests)
+		watch->stalled_since_ns = 0;
+	else if (watch->stalled_since_ns == 0)
+		watch->stalled_since_ns = summary->held_since_ns
+						  ? summary->held_since_ns
+						  : round->now_ns;
+	collector->longest_stall_ns =
+		MAX(collector->longest_stall_ns, stall_ns);
+}
+
+static int64_t
+frozen_ns(const struct watch *watch)
+{
+	const struct round_summary *last = &watch->last;
+
+	if (watch->stalled_since_ns == 0 || last->rest == VPD_REST_IN_SWAP)
+		return 0;
+	return watch->application.round_ns -
+	       (last->held_since_ns ? last->held_since_ns
+				    : watch->stalled_since_ns);
 }
 
 static void
@@ -367,11 +399,12 @@ take_round(struct sampler *sampler, struct watch *watch,
 	note_what_is_missing(sampler, &summary);
 	keep_rounds(sampler, watch, &round, rhythm, &summary);
 	tell_rivals(sampler, watch, &round, &summary);
-	if (summary.runqueue_ns >= PREEMPTED_NS || watch->swap_ns == 0 ||
+	if (summary.runqueue_ns >= PREEMPTED_NS ||
+	    watch->quota.sought_ns == 0 ||
 	    (summary.totals_missing && round.is_overdue))
 		quota_check(&watch->quota, process->pid, sampler->batch,
 			    since_ns - summary.runqueue_ns, now_ns);
-	count_rest(watch, process, &summary, since_ns);
+	time_stall(watch, collector, &round, rhythm, &summary, since_ns);
 	if (round.frames.count > 0) {
 		watch->work_ns = 0;
 		if (watch->is_surveyed)
@@ -381,7 +414,8 @@ take_round(struct sampler *sampler, struct watch *watch,
 	}
 	keep_house(sampler, watch, process, collector,
 		   round.frames.count > 0 || watch->keep_ns > now_ns, now_ns);
-	watch->swap_ns = rhythm->last_swap_ns;
+	for (size_t i = 0; i < process->stream_count; i++)
+		process->streams[i].new_frames = (struct new_frames){ 0 };
 	watch->last = summary;
 	watch->was_overdue = round.is_overdue;
 	if (round.is_overdue)
@@ -395,7 +429,7 @@ watch_process(struct sampler *sampler, struct recorded_process *process,
 	      struct collector *collector, int64_t now_ns)
 {
 	struct watch *watch = find_watch(sampler, process);
-	struct rhythm rhythm = rhythm_of(process, watch ? watch->swap_ns : 0);
+	struct rhythm rhythm = rhythm_of(process);
 	int64_t due_ns;
 
 	if (process->pid <= 0 || rhythm.last_swap_ns == 0)
@@ -432,7 +466,10 @@ sampler_run(struct sampler *sampler, struct collector *collector,
 
 		due_ns = MIN(due_ns, next_ns);
 	}
+	collector->frozen_ns = 0;
 	for (size_t i = sampler->count; i-- > 0;) {
+		collector->frozen_ns = MAX(collector->frozen_ns,
+					   frozen_ns(&sampler->watches[i]));
 		if (sampler->watches[i].alive)
 			sampler->watches[i].alive = false;
 		else
@@ -451,7 +488,7 @@ sampler_look_last(struct sampler *sampler, struct collector *collector)
 
 		if (!watch)
 			continue;
-		rhythm = rhythm_of(process, watch->swap_ns);
+		rhythm = rhythm_of(process);
 		take_round(sampler, watch, process, collector, &rhythm);
 	}
 }

@@ -8,6 +8,7 @@
 struct ended_frames {
 	int64_t count;
 	int64_t length_ns; /* together */
+	int64_t longest_ns;
 	enum frame_kind kind;
 	/* The render thread mostly waits for a thread, below the full rate. */
 	bool are_starved;

@@ -54,10 +54,6 @@ open_screens(struct source_context *context)
 			    "/sys/class/graphics/fb*/blank");
 	if (screens->count > 0)
 		return screens;
-	vpd_recording_not_measured(context->batch,
-				   "Whether the screen is blank",
-				   "no display tells its power state",
-				   "that needs a KMS driver such as imx-drm");
 	free(screens);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 """When recording goes wrong, the application runs on and the file says so."""
 
 import os
+import re
 import signal
 import time
 
@@ -260,6 +261,23 @@ class FlightRecorder(recording.TestCase):
                         "--stall", "2400")
         self.assertIn("exited with status 0", self.rows().notes())
         self.assertFalse((self.dir / "run.1.vpdx").exists())
+
+    def test_a_freeze_is_saved_once_while_it_lasts(self):
+        os.mkfifo(self.dir / "silent")
+        live = self.start("frames 25 read silent frames 5 await end", "--last", "1")
+        frozen_from_ns = live.step("frames").end_ns
+        rows = self.saved("had been frozen")
+        self.assertEqual(rows.numbers()[-1], 24)
+        self.assertLess(max(row["time"] for row in rows.tables["threads"]), frozen_from_ns + 4e9)
+        time.sleep(1.5)
+        self.assertEqual(live.errors.read_text().count("had been frozen"), 1)
+
+    def test_a_tap_is_timed_from_when_the_thread_woke(self):
+        live = self.start("frames 10 events 1500 sleep 600 frames 10 events 9000",
+                          "--last", "60", "--stall", "500")
+        handler = live.step("sleep")
+        took_ms = re.search(r"a frame took ([0-9.]+) ms", self.saved("a frame took").notes())[1]
+        self.assertLess(float(took_ms), (handler.end_ns - handler.start_ns) / 1e6 + 750)
 
     def test_death_is_saved(self):
         self.run_script("frames 40 signal 9", "--last", "60", "--stall", "0", status=137)

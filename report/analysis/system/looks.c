@@ -260,6 +260,10 @@ add_window(struct history *thread, const struct look *look,
 		busy.start_ns += busy.slack_ns;
 		busy.end_ns = busy.start_ns + busy_ns;
 	}
+	/* The recorder was away, and the change may have come at any time. */
+	if (busy.slack_ns > THREAD_SLOWEST_ROUND_NS &&
+	    (before->state != after->state || before->rest != after->rest))
+		before = after = &unseen;
 	take_back(thread, since_ns);
 	add_state(thread, before, since_ns, busy.start_ns, 0);
 	add_span(thread, busy);
