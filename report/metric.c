@@ -14,13 +14,15 @@ static const struct metric own_metrics[] = {
 	{ "time", "s", "When the frame ended, from the start of the report",
 	  METRIC_TIME, VPD_TIME, 1e-9 },
 	{ "frame_ms", "ms",
-	  "Frame time: from the return of one swap to the return of the next",
-	  METRIC_COUNTER, VPD_ELAPSED, 1e-6 },
+	  "Frame time: from the return of one swap to the return of the next, less idle time",
+	  METRIC_FRAME_TIME, VPD_ELAPSED, 1e-6 },
 	{ "missed", "", "Vblanks that were missed because of this frame",
 	  METRIC_MISSED, 0, 1 },
 	{ "cause", "", "Why the frame was late", METRIC_CAUSE, 0, 1 },
 	{ "latency", "ms", "From the swap call to the display", METRIC_LATENCY,
 	  VPD_IN_SWAP, 1e-6 },
+	{ "stall", "", "1 for the frame at fault in a stall", METRIC_FLAG,
+	  FRAME_STALL, 1 },
 	{ "near_miss", "", "1 for a long frame that the queue absorbed",
 	  METRIC_FLAG, FRAME_NEAR_MISS, 1 },
 	{ "idle", "", "1 for a frame that holds idle time or a pause",
@@ -220,6 +222,16 @@ read_counter(struct metric_reader *reader, size_t row)
 }
 
 static double
+read_frame_time(struct metric_reader *reader, size_t row)
+{
+	int64_t parts_ns[PART_COUNT] = { 0 };
+
+	if (reader->surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE))
+		surface_frame_parts(reader->surface, row, parts_ns);
+	return read_counter(reader, row) - (double)parts_ns[PART_IDLE];
+}
+
+static double
 read_latency(const struct metric_reader *reader, size_t row)
 {
 	const int64_t shown_ns = vpd_column_get(&reader->surface->shown, row);
@@ -269,6 +281,8 @@ read_unscaled(struct metric_reader *reader, size_t row)
 	case METRIC_TIME:
 		return (double)(vpd_column_get(reader->ends, row) -
 				reader->analysis->start_ns);
+	case METRIC_FRAME_TIME:
+		return read_frame_time(reader, row);
 	case METRIC_LATENCY:
 		return read_latency(reader, row);
 	case METRIC_MISSED:

@@ -11,6 +11,7 @@
 enum metric_kind {
 	METRIC_FRAME,
 	METRIC_TIME,
+	METRIC_FRAME_TIME,
 	METRIC_LATENCY,
 	METRIC_MISSED,
 	METRIC_CAUSE, /* the value is an enum cause */

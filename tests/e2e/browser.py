@@ -102,13 +102,13 @@ class Browser:
     def seen(self, method, since=0):
         return [event["params"] for event in self.events[since:] if event["method"] == method]
 
-    def open(self, path, scripts=True, width=1280, height=800, scale=1):
+    def open(self, path, scripts=True, width=1280, height=800, scale=1, fragment=""):
         self.call("Emulation.setScriptExecutionDisabled", value=not scripts)
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=scale, mobile=False)
         self.events = []
         self.url = Path(path).resolve().as_uri()
-        self.call("Page.navigate", url=self.url)
+        self.call("Page.navigate", url=self.url + fragment)
         while not self.seen("Page.loadEventFired"):
             self.receive()
 
@@ -154,13 +154,31 @@ class Browser:
                                    " node.getBoundingClientRect().toJSON())")
         return {"x": box["x"] + share * box["width"], "y": box["y"] + box["height"] / 2}
 
-    def mouse(self, kind, point):
-        self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
+    def mouse(self, kind, point, count=1):
+        self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=count, **point)
 
-    def click(self, selector, share=0.5):
+    def click(self, selector, share=0.5, times=1):
         point = self.point(selector, share)
-        self.mouse("mousePressed", point)
-        self.mouse("mouseReleased", point)
+        for count in range(1, times + 1):
+            self.mouse("mousePressed", point, count)
+            self.mouse("mouseReleased", point, count)
+
+    def type(self, selector, text):
+        """Replaces a field's text as a keyboard would, and stays in the field."""
+        self.click(selector, 0.3)
+        self.first(selector, "node.select()")
+        self.call("Input.insertText", text=str(text))
+
+    def shows(self, selector):
+        """Whether all of an element is on the screen."""
+        return self.first(selector, "(({top, bottom}) => top >= 0 && bottom <= innerHeight + 1)"
+                                    "(node.getBoundingClientRect())")
+
+    def back(self):
+        self.call("Runtime.evaluate", awaitPromise=True, expression="""new Promise((done) => {
+            addEventListener("popstate", () => requestAnimationFrame(() => setTimeout(done)));
+            history.back();
+        })""")
 
     def drag(self, selector, from_share, to_share):
         self.mouse("mousePressed", self.point(selector, from_share))

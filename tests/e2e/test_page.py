@@ -73,6 +73,15 @@ class Page(pages.TestCase):
         for scene in (scenes.dashboard(), scenes.desktop()):
             page = self.show(scene, width=380)
             self.assertEqual(page.evaluate("document.documentElement.scrollWidth"), 380)
+            self.assertGreaterEqual(min(page.each("img", "node.clientWidth")), 1000)
+            self.assertGreater(pixels_of(page, ".overview-plot", "#52667a"), 0)
+
+    def test_a_single_interval_shows_on_its_chart(self):
+        scene = scenes.Scene()
+        scene.surface().draw(1)
+        self.write_page("report", scene.save(self.dir / "run.xml"))
+        points = self.charts["Frame time of dashboard"].series["frame time"].points
+        self.assertEqual((len(points), {round(y) for _, y in points}), (2, {17}))
 
     def test_a_spike_that_is_shrunk_to_fit_keeps_all_its_parts(self):
         scene = scenes.Scene()
@@ -278,6 +287,7 @@ class PageOfLongRuns(pages.TestCase):
         page.press("ArrowLeft")
         self.assertEqual(page.first(".frame-number", "node.value"), str(HOUR_FRAMES // 3 - 1))
         self.assertIn("of the 216,000 frames", page.text(".range-summary"))
+        self.assertEqual(page.text(".chart-csv"), "The frames held here as CSV")
 
     def test_an_hour_is_thinned_and_keeps_its_worst_spike(self):
         page = self.show(self.synthesize(1000))

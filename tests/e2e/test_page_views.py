@@ -55,6 +55,79 @@ class Views(pages.TestCase):
         page.click(".stalls tr:nth-child(2) .link")
         self.assertEqual(picked(page), 200)
 
+    def test_a_click_on_a_stall_shows_its_figures_and_back_returns(self):
+        for width in (1280, 380):
+            page = self.show(scenes.dashboard(), width=width)
+            page.point(".stalls tr:nth-child(2) .link")
+            top = page.evaluate("scrollY")
+            page.click(".stalls tr:nth-child(2) .link")
+            self.assertTrue(page.shows(".evidence") and page.shows(".frame-figures tbody tr"), width)
+            page.back()
+            self.assertEqual(page.evaluate("scrollY"), top)
+
+    def test_an_address_names_a_frame(self):
+        self.write_page("report", scenes.desktop().save(self.dir / "run.xml"))
+        page = self.open_page(fragment="#frame-1-77")
+        self.assertEqual((picked(page), page.shows(".evidence")), (77, True))
+        self.assertIn("661 frames", page.text(".range-summary"))
+
+    def test_keys_work_after_a_button_and_leave_a_field_alone(self):
+        page = self.show(scenes.dashboard())
+        page.click(".zoom-in")
+        page.press("n")
+        self.assertEqual(picked(page), 400)
+        page.click(".condition-value", 0.3)
+        page.press("p")
+        self.assertEqual(picked(page), 400)
+
+    def test_a_double_click_shows_all_and_keeps_the_frame(self):
+        page = self.show(scenes.dashboard())
+        whole = shown_range(page)
+        page.click(".zoom-in")
+        page.click(".frame-plot", 0.2, times=2)
+        self.assertEqual((shown_range(page), picked(page)), (whole, 300))
+
+    def test_a_typed_range_stands(self):
+        page = self.show(scenes.dashboard())
+        for typed in ((1, 3), (7, 9), (0.5, 2)):
+            page.type(".from", typed[0])
+            page.type(".to", typed[1])
+            page.click(".range-summary", 0.01)
+            self.assertEqual(shown_range(page), typed)
+
+    def test_the_first_click_after_typing_counts(self):
+        page = self.show(scenes.dashboard())
+        page.type(".condition-value", 30)
+        page.click(".critical .link")
+        self.assertEqual(picked(page), 100)
+
+    def test_what_is_left_out_or_replaced_is_said(self):
+        page = self.show(scenes.dashboard())
+        page.fill(".condition-value", 1)
+        self.assertIn("600 of 601 frames; the first 200 are listed", page.text(".match-count"))
+        page.fill(".frame-number", 9999)
+        self.assertEqual(page.text(".frame-notice"), "There is no frame 9999.")
+        page.fill(".from", 5.09)
+        page.fill(".to", 5.11)
+        self.assertIn("1 frame, 1 stall;", page.text(".range-summary"))
+
+    def test_the_median_frame_lacks_what_few_frames_have(self):
+        page = self.show(scenes.dashboard())
+        page.fill(".frame-number", 100)
+        self.assertEqual(by_first_cell(page, ".frame-figures")["slowest_call_time"], ["18 ms", "–", "–"])
+
+    def test_a_frame_after_idle_time_has_one_frame_time(self):
+        scene = scenes.Scene()
+        surface = scene.surface()
+        for _ in range(3):
+            surface.draw(30)
+            surface.draw(idle_ms=2000)
+        page = self.show(scene)
+        page.fill(".frame-number", 31)
+        self.assertRegex(page.text(".evidence"), r"after [12],\d+ ms of idle time")
+        self.assertLess(float(by_first_cell(page, ".frame-figures")["frame_ms"][0].split()[0]), 35)
+        self.assertEqual(self.report("run.xml", "--where", "frame_ms > 35")["surfaces"][0]["matches"], [])
+
     def test_keys_step_through_frames_and_stalls(self):
         page = self.show(scenes.dashboard())
         page.click(".slowest-in-view .link")
@@ -84,7 +157,7 @@ class Views(pages.TestCase):
         options = page.text(".range-summary code").split()[1:]
         surface = self.report("run.xml", *options)["surfaces"][0]
         self.assertEqual([stall["frame"] for stall in surface["stalls"]], [200, 300])
-        self.assertIn(f"{surface['frames']} frames, 2 of them stalls", page.text(".range-summary"))
+        self.assertIn(f"{surface['frames']} frames, 2 stalls", page.text(".range-summary"))
 
         page = self.show("run.xml", *options)
         self.assertEqual(tiles(page, "#verdict")["Missed vblanks"], "5")
@@ -104,6 +177,9 @@ class Views(pages.TestCase):
             self.assertEqual(frames_in(page, ".critical"), frames)
             options = shlex.split(page.text(".match-count code"))[1:]
             self.assertEqual(self.report("run.xml", *options)["surfaces"][0]["matches"], frames)
+        page.fill(".from", 3)
+        options = shlex.split(page.text(".match-count code"))[1:]
+        self.assertEqual(self.report("run.xml", *options)["surfaces"][0]["matches"], [200, 300, 400])
 
     def test_any_counter_is_charted(self):
         page = self.show(scenes.dashboard())
@@ -149,6 +225,7 @@ class Views(pages.TestCase):
             ["Program 6", "dashboard", "4.00 ms", "2.00 ms", "20", "40.0 ms", "2.000 ms", "80.0%"],
             ["Program 3", "dashboard", "7.00 ms", "2.00 ms", "20", "10.0 ms", "0.500 ms", "20.0%"]])
         page.click(".programs summary")
+        self.assertGreater(page.first(".programs pre", "node.clientWidth"), 1000)
         self.assertCountEqual(page.each(".programs pre", "node.textContent"),
                               ["void main() {}", "// costs 4 ms", "mat4 view"])
 
@@ -171,6 +248,16 @@ class Views(pages.TestCase):
         page.click("#verdict .tabs button:nth-child(2)")
         self.assertEqual(tiles(page, "#verdict")["Missed vblanks"], "0")
         self.assertIn("661 frames", page.text(".range-summary"))
+
+    def test_the_timeline_follows_the_frame_and_gives_lengths(self):
+        page = self.show(scenes.desktop())
+        page.fill(".frame-number", 400)
+        page.click(".to-timeline")
+        self.assertTrue(page.shows(".timeline"))
+        point = page.point(".timeline")
+        point["y"] -= 40
+        page.mouse("mouseMoved", point)
+        self.assertRegex(page.first(".timeline", "node.title"), r"Frame 400: 33.33 ms.*\nCPU: 2\d\.\d ms")
 
     def test_the_timeline_moves(self):
         page = self.show(scenes.desktop())

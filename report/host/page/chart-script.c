@@ -12,6 +12,7 @@
 #define KEY_ROW_HEIGHT 28
 #define KEY_ROW_CHARACTERS 120
 #define KEY_SAMPLE_CHARACTERS 5
+#define DASHES_ACROSS 150
 #define CROWDED_MARKERS 80U
 #define MAX_KEY_BYTES 34
 #define MAX_TITLE_BYTES 110
@@ -246,12 +247,25 @@ write_style(const struct series *series, FILE *script)
 	write_string(script, series->title ? series->title : "", MAX_KEY_BYTES);
 }
 
+static bool
+stands_alone(const struct series *series, size_t at)
+{
+	return isfinite(series->points[at].y) &&
+	       (at == 0 || !isfinite(series->points[at - 1].y)) &&
+	       (at + 1 == series->point_count ||
+		!isfinite(series->points[at + 1].y));
+}
+
+/* A line of one point would not show, so it becomes a dash of this length. */
 static void
-write_points(const struct series *series, FILE *script)
+write_points(const struct series *series, double dash, FILE *script)
 {
 	for (size_t i = 0; i < series->point_count; i++) {
 		const struct point *point = &series->points[i];
 
+		if (series->style == SERIES_LINE && stands_alone(series, i))
+			fprintf(script, "%.9g %.5g 0\n", point->x - dash,
+				point->y);
 		if (isfinite(point->y))
 			fprintf(script, "%.9g %.5g %.9g\n", point->x, point->y,
 				point->base);
@@ -285,6 +299,9 @@ chart_write_script(const struct chart *chart, FILE *script)
 	fputc('\n', script);
 	for (size_t i = 0; i < chart->series_count; i++) {
 		if (is_drawn(chart->series[i]))
-			write_points(chart->series[i], script);
+			write_points(chart->series[i],
+				     (chart->x.high - chart->x.low) /
+					     DASHES_ACROSS,
+				     script);
 	}
 }

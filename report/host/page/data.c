@@ -118,8 +118,10 @@ pack_metric(FILE *bytes, const struct view *view, size_t index)
 	return json_pack("{ss ss ss sf so sb sb so?}", "name", metric->name,
 			 "unit", metric->unit, "meaning", metric->meaning,
 			 "divisor", packer.divisor, "typical",
-			 json_figure(summary->typical), "hasEnvelope",
-			 summary->lows != NULL, "isIdentifier",
+			 json_figure(summary->is_in_most_frames
+					     ? summary->typical
+					     : NAN),
+			 "hasEnvelope", summary->lows != NULL, "isIdentifier",
 			 metric_is_identifier(metric), "texts", texts);
 }
 
@@ -170,7 +172,8 @@ add_evidence(json_t *evidence, const struct view *view,
 
 		stall_evidence(view->surface, stall, text);
 		json_object_set_new(evidence, row_key(stall->row).text,
-				    json_string(vpd_printable(text, false)));
+				    json_pack("{ss}", "evidence",
+					      vpd_printable(text, false)));
 	}
 }
 
@@ -275,15 +278,23 @@ pack_surface(FILE *bytes, const struct view *view, size_t view_count)
 	add_evidence(evidence, view, surface->stalls, &view->worst_stalls,
 		     most_evidence);
 
-	return json_pack("{ss sI sI sI so so so so so so}", "label",
-			 vpd_printable(view->label, false), "frameCount",
-			 (json_int_t)surface->frames->row_count, "keptCount",
-			 (json_int_t)view->kept_count, "bucketCount",
-			 (json_int_t)view->bucket_count, "refreshHz",
-			 json_figure(surface->refresh_hz), "metrics", metrics,
-			 "usualParts", usual_parts, "evidence", evidence,
-			 "spikes", describe_spikes(view), "calls",
-			 describe_calls(view, CALL_ROWS_PER_PAGE / view_count));
+	return json_pack(
+		"{so ss sI sI sI so so so so so so}", "worstRow",
+		json_figure(
+			view->worst_stalls.count
+				? (double)surface
+					  ->stalls[view->worst_stalls.entries[0]
+							   .index]
+					  .row
+				: NAN),
+		"label", vpd_printable(view->label, false), "frameCount",
+		(json_int_t)surface->frames->row_count, "keptCount",
+		(json_int_t)view->kept_count, "bucketCount",
+		(json_int_t)view->bucket_count, "refreshHz",
+		json_figure(surface->refresh_hz), "metrics", metrics,
+		"usualParts", usual_parts, "findings", evidence, "spikes",
+		describe_spikes(view), "calls",
+		describe_calls(view, CALL_ROWS_PER_PAGE / view_count));
 }
 
 static json_t *

@@ -124,8 +124,9 @@ choose_rows(struct view *view)
  * The median of all frames, or of an even spread of them. The spread is
  * jittered, since frames come in patterns.
  */
-static double
-typical_value(const struct view *view, const struct metric *metric)
+static void
+find_median(const struct view *view, const struct metric *metric,
+	    struct metric_summary *summary)
 {
 	const size_t most = metric->kind == METRIC_GPU_FIGURE
 				    ? MAX_MEDIAN_SAMPLES / 16
@@ -136,7 +137,6 @@ typical_value(const struct view *view, const struct metric *metric)
 	double *values = xcalloc(most, sizeof(*values));
 	uint32_t scatter = 1;
 	size_t count = 0;
-	double median;
 
 	for (size_t row = 0; row + stride <= row_count(view); row += stride) {
 		scatter = scatter * 1664525U + 1013904223U;
@@ -144,9 +144,9 @@ typical_value(const struct view *view, const struct metric *metric)
 			metric_read(&reader, row + (scatter >> 8) % stride);
 		count += !isnan(values[count]) && count + 1 < most;
 	}
-	median = stats_quantile(values, count, 0.5);
+	summary->typical = stats_quantile(values, count, 0.5);
+	summary->is_in_most_frames = 2 * count * stride >= row_count(view);
 	free(values);
-	return median;
 }
 
 static void
@@ -220,10 +220,12 @@ summarise(const struct view *view, const struct metric *metric)
 					  .typical = NAN,
 					  .highest = NAN };
 
-	if (metric->kind != METRIC_COUNTER && metric->kind != METRIC_LATENCY &&
-	    metric->kind != METRIC_MISSED && metric->kind != METRIC_GPU_FIGURE)
+	if (metric->kind != METRIC_COUNTER &&
+	    metric->kind != METRIC_FRAME_TIME &&
+	    metric->kind != METRIC_LATENCY && metric->kind != METRIC_MISSED &&
+	    metric->kind != METRIC_GPU_FIGURE)
 		return summary;
-	summary.typical = typical_value(view, metric);
+	find_median(view, metric, &summary);
 	summary.lows = unmeasured_buckets(view->bucket_count);
 	summary.highs = unmeasured_buckets(view->bucket_count);
 	if (metric->kind == METRIC_GPU_FIGURE)

@@ -121,7 +121,7 @@ write_phase(struct html *html, const struct view *view,
 	html_number_cell(html, phase->fps, 1, "fps");
 	html_cause_cell(html, phase->cause);
 	html_open(html, "td", "prose");
-	html_prose(html, "div", "sentence",
+	html_prose(html, "div", NULL,
 		   phase->evidence ? phase->evidence
 				   : pacing_meanings[phase->pacing]);
 	if (phase->change)

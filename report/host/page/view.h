@@ -28,6 +28,7 @@ struct metric_summary {
 	size_t count;
 	double mean;
 	double typical; /* the median */
+	bool is_in_most_frames;
 	double highest;
 	size_t highest_row;
 	/* Of each bucket of time, for a thinned surface; otherwise NULL. */

@@ -28,7 +28,13 @@ function toolbar(...children) {
 function formatNumber(value, decimals) {
   if (value === null || Number.isNaN(value)) return "–";
   const digits = decimals ?? (Number.isInteger(value) || Math.abs(value) >= 1000 ? 0 : 2);
-  return value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+  return value.toLocaleString("en-US",
+    { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" });
+}
+
+/** "1 frame", "1,200 frames". */
+function counted(count, noun) {
+  return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 function numberCell(value, unit = "", decimals = undefined) {
@@ -96,6 +102,11 @@ function runKey(event, actions) {
   if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   action();
+}
+
+function isOnScreen(node) {
+  const { top, bottom, height } = node.getBoundingClientRect();
+  return height > 0 && bottom > 0 && top < innerHeight;
 }
 
 /** Clears a canvas, and fits it to its size on the screen. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 
 const NARROWEST_RANGE_S = 0.001;
+const NAVIGATION_PX = 56; // as in page.css
 const FIRST_CHOICES = ["gpu_busy", "busy", "cpu", "latency"];
 
 /** Hyndman-Fan type 7, as in the rest of the report. */
@@ -16,14 +17,13 @@ class Explorer {
     const chartable = surface.metrics
       .filter((metric) => !metric.texts && !IDENTITY_METRICS.includes(metric.name))
       .map((metric) => metric.name);
-    const setFromInputs = () => this.setRange(this.from.valueAsNumber, this.to.valueAsNumber);
 
     this.surface = surface;
     this.whole = { fromS: surface.firstS, toS: Math.max(surface.lastS, surface.firstS + NARROWEST_RANGE_S) };
     this.range = this.whole;
-    this.picked = surface.slowestIn(this.whole, 1)[0] ?? 0;
-    this.from = numberInput("from", "From, in seconds", { onchange: setFromInputs });
-    this.to = numberInput("to", "To, in seconds", { onchange: setFromInputs });
+    this.picked = surface.indexOfRow(surface.worstRow) ?? surface.slowestIn(this.whole, 1)[0] ?? 0;
+    this.from = numberInput("from", "From, in seconds", { onchange: () => this.takeTypedRange(this.to) });
+    this.to = numberInput("to", "To, in seconds", { onchange: () => this.takeTypedRange(this.from) });
     this.summary = element("p", { className: "aside range-summary" });
     this.counter = choice("Counter to chart", chartable, {
       className: "counter-choice",
@@ -33,6 +33,9 @@ class Explorer {
     this.framePlot = new Plot(this, "frame-plot");
     this.framePlot.series = { values: surface.activeMs, unit: "ms", isFrameTime: true };
     this.counterPlot = new Plot(this, "counter-plot");
+    this.csvButton = button(surface.isThinned ? "The frames held here as CSV" : "Charts as CSV",
+      () => this.saveCsv(), "push chart-csv");
+    this.onpick = () => {};
     this.panel = new FramePanel(this);
     this.finder = new Finder(this);
     this.root = this.layOut();
@@ -47,16 +50,16 @@ class Explorer {
   layOut() {
     return element("div", { className: "explorer" },
       element("p", { className: "lead" },
-        "Click a frame to pick it, and drag to zoom. Keys on a chart: ← → frame, N P stall, + − zoom, 0 all."),
+        "Click a frame to pick it, and drag to zoom. Keys: ← → frame, N P stall, + − zoom, 0 all."),
       toolbar(element("h3", {}, "Frame time"), "from", this.from, "to", this.to, "s",
         button("Zoom in", () => this.zoom(0.5), "zoom-in"),
         button("Zoom out", () => this.zoom(2), "zoom-out"),
         button("Show all", () => this.showAll(), "show-all"),
-        button("Charts as CSV", () => this.saveCsv(), "push chart-csv"),
+        this.csvButton,
         button("Charts as PNG", () => this.savePng(), "chart-png")),
       this.framePlot.canvas, this.summary,
       toolbar(this.counter, this.meaning), this.counterPlot.canvas,
-      element("div", { className: "columns" }, this.panel.root, this.finder.root));
+      this.panel.root, this.finder.root);
   }
 
   draw() {
@@ -72,9 +75,17 @@ class Explorer {
     this.counterPlot.draw();
   }
 
+  get rangeOptions() {
+    return `--from ${this.from.value} --to ${this.to.value}`;
+  }
+
+  get isZoomed() {
+    return this.range.fromS > this.whole.fromS || this.range.toS < this.whole.toS;
+  }
+
   describeRange() {
     const { surface, range } = this;
-    const options = element("code", {}, `report --from ${this.from.value} --to ${this.to.value}`);
+    const options = element("code", {}, `report ${this.rangeOptions}`);
     if (surface.isThinned) {
       return [`This page holds ${formatNumber(surface.keptCount)} of the ${formatNumber(surface.frameCount)} frames: `
         + "the quickest and slowest of each stretch, and those around the worst stalls. "
@@ -82,9 +93,9 @@ class Explorer {
     }
     const indices = surface.indicesIn(range);
     const timesMs = surface.activeMs.slice(...surface.span(range)).filter((ms) => !Number.isNaN(ms)).sort();
-    const stalls = indices.filter((index) => surface.cause(index)).length;
+    const stalls = indices.filter((index) => surface.isStall(index)).length;
     const figures = { median: 0.5, "99th percentile": 0.99, longest: 1 };
-    return [`In view: ${formatNumber(indices.length)} frames, ${formatNumber(stalls)} of them stalls; `,
+    return [`In view: ${counted(indices.length, "frame")}, ${counted(stalls, "stall")}; `,
       Object.entries(figures).map(([name, share]) => `${name} ${formatNumber(quantile(timesMs, share), 1)} ms`).join(", "),
       ". For a verdict on this range: ", options];
   }
@@ -101,6 +112,12 @@ class Explorer {
     this.summary.replaceChildren(...this.describeRange());
     this.finder.update();
     this.draw();
+  }
+
+  /** A typed end stands. If it passes the other one, that goes to the recording's. */
+  takeTypedRange(other) {
+    if (this.from.valueAsNumber >= this.to.valueAsNumber) other.value = "";
+    this.setRange(this.from.valueAsNumber, this.to.valueAsNumber);
   }
 
   showAll() {
@@ -128,13 +145,27 @@ class Explorer {
   pick(index) {
     this.picked = Math.min(Math.max(index, 0), this.surface.keptCount - 1);
     this.panel.show(this.picked);
+    this.onpick(this.picked);
     if (this.isInView(this.picked)) this.draw();
     else this.place(this.surface.times[this.picked], 0.5, this.range.toS - this.range.fromS);
   }
 
+  /** Picks a frame and brings its view onto the screen. The browser's Back returns. */
+  visit(index) {
+    history.pushState(null, "", `#frame-${this.surface.index}-${this.surface.numbers[index]}`);
+    this.pick(index);
+    this.reveal();
+  }
+
+  reveal() {
+    const fits = this.panel.root.offsetHeight < innerHeight - NAVIGATION_PX;
+    this.panel.root.scrollIntoView({ block: fits ? "end" : "start" });
+    this.framePlot.canvas.focus({ preventScroll: true });
+  }
+
   pickStall(direction) {
     for (let index = this.picked + direction; index >= 0 && index < this.surface.keptCount; index += direction) {
-      if (this.surface.cause(index)) return this.pick(index);
+      if (this.surface.isStall(index)) return this.pick(index);
     }
   }
 
@@ -159,7 +190,7 @@ class Explorer {
     const names = new Set(["frame", "time", "frame_ms", "cause", this.counter.value]);
     const metrics = [...names].map((name) => surface.metric(name));
     const heading = ({ name, unit }) => (unit && name !== "frame_ms" ? `${name} (${unit})` : name);
-    downloadCsv("chart.csv", [
+    downloadCsv(surface.isThinned ? "chart-some-frames.csv" : "chart.csv", [
       metrics.map(heading),
       ...surface.indicesIn(this.range).map((index) => metrics.map((metric) => surface.value(metric, index))),
     ]);

@@ -71,11 +71,12 @@ class Finder {
     this.form = element("div");
     this.matches = element("div", { ariaLive: "polite" });
     this.slowest = element("div");
-    this.root = element("div", { className: "finder" },
-      toolbar(element("h3", {}, "Slowest frames in view")), this.slowest,
-      toolbar(element("h3", {}, "Critical frames"),
-        button("Add a condition", () => this.addCondition(), "push add-condition"), this.joiner),
-      this.form, this.matches);
+    this.root = element("div", { className: "finder columns" },
+      element("div", {}, toolbar(element("h3", {}, "Slowest frames in view")), this.slowest),
+      element("div", {},
+        toolbar(element("h3", {}, "Critical frames"),
+          button("Add a condition", () => this.addCondition(), "push add-condition"), this.joiner),
+        this.form, this.matches));
     this.addCondition();
   }
 
@@ -93,29 +94,36 @@ class Finder {
   frameTable(className, indices) {
     const { surface } = this;
     return table(className, ["#Frame", "#At", "#Frame time", "Cause"], indices.map((index) => element("tr", {},
-      element("td", { className: "number" }, button(surface.numbers[index], () => this.explorer.pick(index), "link")),
+      element("td", { className: "number" }, button(surface.numbers[index], () => this.explorer.visit(index), "link")),
       numberCell(surface.times[index], "s", 3),
       numberCell(surface.activeMs[index], "ms", 1),
       element("td", {}, surface.cause(index) ? causeLabel(surface.cause(index)) : ""))));
   }
 
   search() {
+    const { explorer, surface } = this;
     const conditions = this.conditions.filter((condition) => condition.isSet);
+    const where = conditions.map((condition) => condition.text).join(` ${this.joiner.value} `);
+    const command = `report --where ${shellQuote(where)}${explorer.isZoomed ? ` ${explorer.rangeOptions}` : ""}`;
     this.joiner.hidden = this.conditions.length < 2;
+    // Leaving a field counts as a change, and a new list would lose the click that left it.
+    if (command === this.listedCommand) return;
+    this.listedCommand = command;
     if (conditions.length === 0) {
       this.matches.replaceChildren(element("p", { className: "aside" }, "Give a value to list the frames in view that meet it."));
       return;
     }
     const tests = conditions.map((condition) => condition.test());
     const combine = this.joiner.value === "and" ? "every" : "some";
-    const searched = this.surface.indicesIn(this.explorer.range);
+    const searched = surface.indicesIn(explorer.range);
     const found = searched.filter((index) => tests[combine]((test) => test(index)));
-    const where = conditions.map((condition) => condition.text).join(` ${this.joiner.value} `);
     this.matches.replaceChildren(
       element("p", { className: "aside match-count" },
-        `${formatNumber(found.length)} of ${formatNumber(searched.length)} frames`,
-        this.surface.isThinned ? " that this page holds. To search every frame: " : ". From a shell: ",
-        element("code", {}, `report --where ${shellQuote(where)}`)),
+        `${formatNumber(found.length)} of ${counted(searched.length, "frame")}`,
+        surface.isThinned ? " that this page holds" : "",
+        found.length > MATCHES_LISTED ? `; the first ${MATCHES_LISTED} are listed` : "",
+        surface.isThinned ? ". To search every frame: " : ". From a shell: ",
+        element("code", {}, command)),
       found.length ? this.frameTable("critical", found.slice(0, MATCHES_LISTED)) : "");
   }
 

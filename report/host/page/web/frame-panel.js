@@ -1,8 +1,28 @@
 // SPDX-License-Identifier: MIT
 
-const IDENTITY_METRICS = ["frame", "time", "cause", "near_miss", "idle", "discarded"];
+const IDENTITY_METRICS = ["frame", "time", "cause", "stall", "near_miss", "idle", "discarded"];
 
-/** The picked frame's figures, beside those of a typical frame. */
+function sum(values) {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+function swatch(colour) {
+  return element("span", { className: "swatch", style: `background:${colour}` });
+}
+
+/** Three cells of a .split: a name, a bar of { name, colour, ms }, and their sum. */
+function barRow(name, pieces, widestMs, ...marks) {
+  return [
+    element("span", {}, name),
+    element("span", { className: "bar" }, ...pieces.map((piece) => element("span", {
+      title: `${piece.name}: ${formatNumber(piece.ms)} ms`,
+      style: `background:${piece.colour};width:${(100 * piece.ms) / widestMs}%`,
+    })), ...marks),
+    element("span", { className: "number" }, `${formatNumber(sum(pieces.map((piece) => piece.ms)), 1)} ms`),
+  ];
+}
+
+/** The picked frame: its path against the deadline, its stack, and its figures beside a typical frame's. */
 class FramePanel {
   constructor(explorer) {
     this.explorer = explorer;
@@ -10,11 +30,13 @@ class FramePanel {
     this.number = numberInput("frame-number", "Frame number", {
       onchange: () => this.goToNumber(),
     });
-    this.body = element("div", { ariaLive: "polite" });
+    this.notice = element("span", { className: "aside frame-notice" });
+    this.body = element("div", { className: "columns", ariaLive: "polite" });
     this.root = element("div", { className: "frame-panel" },
       toolbar(element("h3", {}, "Frame"), this.number,
         button("Previous stall", () => explorer.pickStall(-1), "previous-stall"),
         button("Next stall", () => explorer.pickStall(1), "next-stall"),
+        this.notice,
         button("Frame as CSV", () => this.saveCsv(), "push frame-csv")),
       this.body);
   }
@@ -22,7 +44,12 @@ class FramePanel {
   goToNumber() {
     const { surface } = this;
     if (this.number.value === "") return;
-    this.explorer.pick(surface.indexAtOrAfter(surface.numbers, this.number.valueAsNumber));
+    const wanted = this.number.valueAsNumber;
+    const index = surface.indexAtOrAfter(surface.numbers, wanted);
+    this.explorer.pick(index);
+    if (surface.numbers[index] === wanted) return;
+    const isAmongThem = surface.isThinned && wanted > surface.numbers[0] && wanted < surface.numbers[index];
+    this.notice.textContent = `${isAmongThem ? "This page does not hold" : "There is no"} frame ${wanted}.`;
   }
 
   saveCsv() {
@@ -39,8 +66,9 @@ class FramePanel {
   describe(index) {
     const { surface } = this;
     const cause = surface.cause(index);
-    const evidence = surface.evidence[surface.rows[index]] ?? "";
-    const start = `At ${surface.times[index].toFixed(3)} s. `;
+    const evidence = surface.findings[surface.rows[index]]?.evidence ?? "";
+    const idleMs = surface.idleMs[index];
+    const start = `At ${surface.times[index].toFixed(3)} s${idleMs > 0 ? `, after ${formatNumber(idleMs, 0)} ms of idle time` : ""}. `;
     if (cause) return [start, causeLabel(cause), evidence && `: ${evidence}`];
     const stall = surface.heldUpBy(index);
     if (stall !== null) {
@@ -54,29 +82,44 @@ class FramePanel {
   splitBars(index) {
     const { parts, partValues, usualParts } = this.surface;
     const own = parts.map((part, i) => (part.idle ? 0 : partValues[i][index]));
-    const sum = (partsMs) => partsMs.reduce((total, ms) => total + ms, 0);
     const widestMs = Math.max(sum(own), sum(usualParts));
-    const coloured = (className, part, width, title = "") => element("span",
-      { className, title, style: `background:${part.colour};width:${width}` });
-    const bar = (name, partsMs) => [
-      element("span", {}, name),
-      element("span", { className: "bar" }, ...parts.map((part, i) =>
-        coloured("", part, `${(100 * partsMs[i]) / widestMs}%`, `${part.name}: ${formatNumber(partsMs[i])} ms`))),
-      element("span", { className: "number" }, `${formatNumber(sum(partsMs), 1)} ms`),
-    ];
+    if (!(sum(own) > 0)) return [];
+    const bar = (name, partsMs) => barRow(name, parts.map((part, i) => ({ ...part, ms: partsMs[i] })), widestMs);
     const legend = parts.flatMap((part, i) => (Math.max(own[i], usualParts[i]) >= 0.05
-      ? [element("span", {}, coloured("swatch", part, "11px"), `${part.name} ${formatNumber(own[i], 1)}`)] : []));
+      ? [element("span", {}, swatch(part.colour), `${part.name} ${formatNumber(own[i], 1)}`)] : []));
     return [
       element("div", { className: "split" }, ...bar("This frame", own), ...bar("Mean frame", usualParts)),
       element("div", { className: "legend" }, ...legend),
     ];
   }
 
+  /** What decided when the frame was shown, with the blamed steps first. */
+  pathView({ path, blamedCount, deadlineMs }) {
+    const usual = path.map((step) => ({ ...step, ms: step.usualMs ?? 0 }));
+    const hasUsual = path.some((step) => step.usualMs !== null);
+    const widestMs = 1.02 * Math.max(deadlineMs, ...[path, usual].map((steps) => sum(steps.map((step) => step.ms))));
+    const deadline = () => (deadlineMs === null ? ""
+      : element("i", { className: "deadline", style: `left:${(100 * deadlineMs) / widestMs}%` }));
+    return [
+      element("div", { className: "split" }, ...barRow("Its path", path, widestMs, deadline()),
+        ...(hasUsual ? barRow("Usual path", usual, widestMs, deadline()) : [])),
+      table("frame-path", [deadlineMs === null ? "Step" : `Step (the deadline is ${formatNumber(deadlineMs, 1)} ms)`,
+        "Whose", "#Time", "#Usually"], path.map((step, i) => element("tr", { className: i < blamedCount ? "stands-out" : "" },
+        element("td", {}, swatch(step.colour), step.name), element("td", { className: "text" }, step.owner),
+        numberCell(step.ms, "ms", 1), numberCell(step.usualMs, "ms", 1)))),
+    ];
+  }
+
+  stackView(stack) {
+    return table("frame-stack", ["Stack, innermost first", "Where"], stack.map(({ name, place }) => element("tr", {},
+      element("td", { className: "code text" }, name), element("td", { className: "code text" }, place))));
+  }
+
   figureRow(metric, index) {
     const value = this.surface.value(metric, index);
     const name = element("td", { className: "code", title: metric.meaning }, metric.name);
     if (metric.texts || metric.isIdentifier) {
-      return element("tr", {}, name, element("td", { className: "number" }, value ?? "–"), element("td", { colSpan: 2 }));
+      return element("tr", {}, name, element("td", { className: "text", colSpan: 3 }, value ?? "–"));
     }
     const difference = value === null || metric.typical === null ? null : value - metric.typical;
     const change = numberCell(difference);
@@ -98,13 +141,17 @@ class FramePanel {
     const figures = this.surface.metrics.filter((metric) => !IDENTITY_METRICS.includes(metric.name));
     const rows = figures.map((metric) => this.figureRow(metric, index))
       .sort((a, b) => b.classList.contains("stands-out") - a.classList.contains("stands-out"));
-    const scrollTop = this.body.querySelector(".scroll")?.scrollTop ?? 0;
+    const figureBox = () => this.body.querySelector(".frame-figures")?.parentNode;
+    const scrollTop = figureBox()?.scrollTop ?? 0;
+    const finding = this.surface.findings[this.surface.rows[index]];
     this.number.value = this.surface.numbers[index];
+    this.notice.textContent = "";
     this.body.replaceChildren(
-      element("p", { className: "evidence" }, ...this.describe(index)),
-      ...this.splitBars(index),
-      table("frame-figures", ["Figure", "#This frame", "#Median frame", "#Difference"], rows),
-      this.callTable(index));
-    this.body.querySelector(".scroll").scrollTop = scrollTop;
+      element("div", {}, element("p", { className: "evidence" }, ...this.describe(index)),
+        ...(finding?.path?.length ? this.pathView(finding) : this.splitBars(index)),
+        finding?.stack?.length ? this.stackView(finding.stack) : ""),
+      element("div", {}, table("frame-figures", ["Figure", "#This frame", "#Median frame", "#Difference"], rows),
+        this.callTable(index)));
+    figureBox().scrollTop = scrollTop;
   }
 }

@@ -10,7 +10,7 @@ function addNavigation() {
   return navigation;
 }
 
-/** Shows one surface at a time, in every section. */
+/** Shows one surface at a time, in every section. Returns the function that chooses it. */
 function addSurfaceChoice(navigation, surfaces) {
   const select = choice("Surface", surfaces.map((surface) => surface.label));
   const show = (index) => {
@@ -33,6 +33,7 @@ function addSurfaceChoice(navigation, surfaces) {
   }
   navigation.prepend(select);
   show(0);
+  return show;
 }
 
 function clickedTime(image, event) {
@@ -40,55 +41,104 @@ function clickedTime(image, event) {
   return { timeS: Number(image.dataset.left) + event.offsetX * perPixelS, perPixelS };
 }
 
-function addTimeline(description) {
-  const timeline = new Timeline(description, document.querySelector('[data-chart="timeline"]').closest("figure"));
+function addTimeline(description, explorers) {
+  const figure = document.querySelector('[data-chart="timeline"]').closest("figure");
+  const timeline = new Timeline(description, figure, explorers);
   const rates = document.querySelector('#processes [data-chart="frame-rates"]');
-  if (!rates) return;
-  rates.className = "leads-to-frame";
-  rates.title = "Click a moment to see it on the timeline";
-  rates.onclick = (event) => timeline.centreOn(clickedTime(rates, event).timeS);
+  if (rates) {
+    rates.className = "leads-to-frame";
+    rates.title = "Click a moment to see it on the timeline";
+    rates.onclick = (event) => timeline.centreOn(clickedTime(rates, event).timeS);
+  }
+  for (const { panel, surface } of explorers) {
+    panel.notice.before(button("On the timeline", () => {
+      history.pushState(null, "", "#processes");
+      timeline.follow(surface.index, explorers[surface.index].picked);
+      figure.scrollIntoView({ block: "center" });
+    }, "to-timeline"));
+  }
+  return timeline;
+}
+
+/** A picture's text would be too small on a phone, so the script draws the first chart. */
+function drawInPlace(image, explorer) {
+  const { surface, whole } = explorer;
+  const nothing = () => {};
+  const plot = new Plot(
+    { surface, range: whole, pick: (index) => explorer.visit(index), setRange: nothing, showAll: nothing, zoom: nothing },
+    "overview-plot");
+  plot.series = explorer.framePlot.series;
+  image.replaceWith(plot.canvas);
+  new ResizeObserver(() => plot.draw()).observe(plot.canvas);
 }
 
 /** Makes a surface's frame numbers, counter names and charts lead to its explorer. */
-function linkToExplorer(explorer, index) {
+function linkToExplorer(explorer) {
   const { surface } = explorer;
-  const each = (selector) => document.querySelectorAll(`[data-surface="${index}"] :is(${selector})`);
-  const thenShow = (action) => (event) => {
-    action(event);
-    document.getElementById("explore").scrollIntoView();
-    explorer.framePlot.canvas.focus({ preventScroll: true });
-  };
+  const each = (selector) => document.querySelectorAll(`[data-surface="${surface.index}"] :is(${selector})`);
 
   for (const cell of each("[data-row]")) {
     const kept = surface.indexOfRow(Number(cell.dataset.row));
-    if (kept !== null) makeClickable(cell, thenShow(() => explorer.pick(kept)));
+    if (kept !== null) makeClickable(cell, () => explorer.visit(kept));
   }
   for (const cell of each("[data-metric]")) {
-    makeClickable(cell, thenShow(() => explorer.chartMetric(cell.dataset.metric)));
+    makeClickable(cell, () => {
+      history.pushState(null, "", "#explore");
+      explorer.chartMetric(cell.dataset.metric);
+      document.getElementById("explore").scrollIntoView();
+    });
   }
+  for (const image of IS_NARROW ? each('[data-chart^="frame-time"]') : []) drawInPlace(image, explorer);
   for (const image of each('[data-chart^="frame-time"], [data-chart^="time-split"]')) {
     image.className = "leads-to-frame";
     image.title = "Click a frame to see its figures";
-    image.onclick = thenShow((event) => {
+    image.onclick = (event) => {
       const { timeS, perPixelS } = clickedTime(image, event);
-      explorer.pick(surface.frameNear(timeS, CLICK_REACH_PX * perPixelS, surface.activeMs));
-    });
+      explorer.visit(surface.frameNear(timeS, CLICK_REACH_PX * perPixelS, surface.activeMs));
+    };
   }
+}
+
+/** The keys go to the view that is on the screen, unless a field has them. */
+function routeKeys(explorers, timeline) {
+  document.onkeydown = (event) => {
+    const views = [...explorers.map((explorer) => [explorer, explorer.root]), [timeline, timeline?.canvas]]
+      .filter(([view, node]) => view && isOnScreen(node));
+    const [view] = views.find(([, node]) => node.contains(event.target)) ?? views[0] ?? [];
+    if (!event.target.matches("input, select")) view?.handleKey(event);
+  };
+}
+
+/** The explorer whose frame the address names, now with that frame picked. */
+function pickFromAddress(explorers) {
+  const [, index, number] = /^#frame-(\d+)-(\d+)$/.exec(location.hash) ?? [];
+  const explorer = explorers[index];
+  if (!explorer) return null;
+  explorer.pick(explorer.surface.indexAtOrAfter(explorer.surface.numbers, Number(number)));
+  return explorer;
 }
 
 function start() {
   const navigation = addNavigation();
-  const { surfaces, timeline } = readPage();
-  surfaces.forEach((surface, index) => {
-    const block = document.querySelector(`#explore [data-surface="${index}"]`);
-    linkToExplorer(new Explorer(surface, block), index);
-  });
-  if (timeline) addTimeline(timeline);
+  const { surfaces, timeline: lanes } = readPage();
+  const explorers = surfaces.map((surface) =>
+    new Explorer(surface, document.querySelector(`#explore [data-surface="${surface.index}"]`)));
+  const timeline = lanes && addTimeline(lanes, explorers);
+  explorers.forEach(linkToExplorer);
   for (const box of document.querySelectorAll(":is(section, .surface) > .scroll")) foldTable(box);
-  if (surfaces.length > 1) addSurfaceChoice(navigation, surfaces);
+  const showSurface = surfaces.length > 1 ? addSurfaceChoice(navigation, surfaces) : () => {};
+  for (const explorer of explorers) {
+    explorer.onpick = (index) => {
+      showSurface(explorer.surface.index);
+      timeline?.follow(explorer.surface.index, index);
+    };
+  }
   for (const heading of document.querySelectorAll(".sortable th")) {
     makeClickable(heading, () => sortTable(heading), "");
   }
+  routeKeys(explorers, timeline);
+  onpopstate = () => pickFromAddress(explorers);
+  pickFromAddress(explorers)?.reveal();
 }
 
 start();

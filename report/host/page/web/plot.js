@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 
-const MARGIN = { left: 66, right: 84, top: 14, bottom: 24 };
+const IS_NARROW = matchMedia("(max-width: 600px)").matches;
+const MARGIN = { left: IS_NARROW ? 40 : 66, right: IS_NARROW ? 64 : 84, top: 14, bottom: 24 };
 const COLOURS = { ink: "#1c2733", slate: "#52667a", grey: "#98a4b0", grid: "#e9edf1", band: "#cfe3f1", blue: "#0072b2" };
 const CLICK_REACH_PX = 4;
 const DOT_SPACING_PX = 5;
@@ -27,8 +28,12 @@ class Plot {
       tabIndex: 0,
       role: "application",
       ariaLabel: "Chart of the frames. The arrow keys pick a frame.",
-      onkeydown: (event) => explorer.handleKey(event),
-      ondblclick: () => explorer.showAll(),
+      // Each click of a double click has picked a frame.
+      onmousedown: (event) => { if (event.detail < 2) this.pickedBefore = explorer.picked; },
+      ondblclick: () => {
+        explorer.showAll();
+        explorer.pick(this.pickedBefore);
+      },
       onpointerdown: (event) => this.startDrag(event),
       onpointermove: (event) => this.moveDrag(event),
       onpointerup: (event) => this.endDrag(event),
@@ -57,7 +62,7 @@ class Plot {
   }
 
   moveDrag(event) {
-    this.canvas.title = this.describe(this.frameAt(event.offsetX));
+    this.canvas.title = this.surface.describe(this.frameAt(event.offsetX), this.series.values, this.series.unit);
     if (!this.drag) return;
     this.drag.to = event.offsetX;
     this.draw();
@@ -78,12 +83,6 @@ class Plot {
   frameAt(x) {
     const timeS = this.timeAt(x);
     return this.surface.frameNear(timeS, this.timeAt(x + CLICK_REACH_PX) - timeS, this.series.values);
-  }
-
-  describe(index) {
-    const { surface, series } = this;
-    const cause = surface.cause(index);
-    return `Frame ${surface.numbers[index]}: ${formatNumber(series.values[index])} ${series.unit}${cause ? `, ${cause.name}` : ""}`;
   }
 
   // The plain wheel is left to scroll the page.
@@ -121,7 +120,7 @@ class Plot {
 
   drawAxes(pen) {
     const { fromS, toS } = this.explorer.range;
-    for (const value of ticks(this.low, this.high, 7)) {
+    for (const value of ticks(this.low, this.high, Math.max(3, this.bottom / 30))) {
       const y = Math.round(this.y(value));
       const text = value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 4 });
       pen.fillStyle = value === 0 ? COLOURS.grey : COLOURS.grid;
@@ -190,7 +189,8 @@ class Plot {
     const markedLater = new Set(Object.values(this.surface.spikes));
     for (const index of indices) {
       const nearMiss = this.surface.nearMisses[index] ? { glyph: "○", colour: COLOURS.grey } : null;
-      const mark = this.surface.cause(this.surface.heldUpBy(index) ?? index) ?? nearMiss;
+      const culprit = this.surface.heldUpBy(index) ?? index;
+      const mark = this.surface.isStall(culprit) ? this.surface.cause(culprit) : nearMiss;
       if (!mark || markedLater.has(this.surface.rows[index])) continue;
       const x = this.x(this.surface.times[index]);
       const y = this.y(this.series.values[index]);

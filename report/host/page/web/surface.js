@@ -65,13 +65,14 @@ class Surface {
     }
     this.partValues = unpacker.columns(this.parts.length, this.keptCount, 1000);
 
-    const idleMs = this.partValues[this.parts.findIndex((part) => part.idle)];
+    this.idleMs = this.partValues[this.parts.findIndex((part) => part.idle)];
     this.isThinned = this.bucketCount > 0;
     this.times = this.metric("time").values;
     this.numbers = this.metric("frame").values;
     this.causeIndices = this.metric("cause").values;
+    this.stallFlags = this.metric("stall").values;
     this.nearMisses = this.metric("near_miss").values;
-    this.activeMs = this.metric("frame_ms").values.map((ms, index) => ms - idleMs[index]);
+    this.activeMs = this.metric("frame_ms").values;
     this.firstS = this.times[0];
     this.lastS = this.times[this.keptCount - 1];
   }
@@ -87,9 +88,24 @@ class Surface {
     return metric.texts ? metric.texts[value] ?? null : value;
   }
 
-  /** The cause of a stall, or null for a frame that was on time. */
+  /** A frame of a slow phase has a cause too, and is no stall. */
+  isStall(index) {
+    return this.stallFlags[index] === 1;
+  }
+
+  /** Why a frame was late, or null for one that was on time. */
   cause(index) {
     return this.causeIndices[index] ? this.causes[this.causeIndices[index]] : null;
+  }
+
+  startS(index) {
+    return this.times[index] - (this.activeMs[index] || 0) / 1000;
+  }
+
+  /** A line on one of its values, for when the pointer rests on it. */
+  describe(index, values, unit) {
+    const cause = this.cause(index);
+    return `Frame ${this.numbers[index]}: ${formatNumber(values[index])} ${unit}${cause ? `, ${cause.name}` : ""}`;
   }
 
   /** The index of the earlier stall that made this frame long, or null. */
@@ -154,6 +170,6 @@ function readPage() {
   const text = (id) => document.getElementById(id).content.textContent;
   const page = JSON.parse(text("description"));
   const unpacker = new Unpacker(text("columns"));
-  const surfaces = page.surfaces.map((description) => new Surface(description, page, unpacker));
+  const surfaces = page.surfaces.map((description, index) => new Surface({ ...description, index }, page, unpacker));
   return { surfaces, timeline: readTimeline(page.timeline, unpacker) };
 }

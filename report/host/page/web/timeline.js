@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: MIT
 
-const LANE_PX = 66;
+const LANE_PX = 84;
+const LABEL_PX = 18; // at its top, for its name
 const SPAN_PX = 12;
 const CLOSE_UP_S = 0.2;
 const TIMELINE_LENGTHS_S = { shortest: 0.01, longest: 2 };
 
 /** The lanes of timeline.c, in place of their picture: they move and zoom. */
 class Timeline {
-  constructor(description, figure) {
+  constructor(description, figure, explorers) {
     Object.assign(this, description);
+    this.explorers = explorers; // of the first lanes
+    this.notice = element("span", { className: "aside timeline-notice" });
     this.lengthS = CLOSE_UP_S;
     this.from = numberInput("timeline-from", "From, in seconds", {
       onchange: () => this.moveTo(this.from.valueAsNumber || 0),
@@ -19,7 +22,7 @@ class Timeline {
       role: "application",
       ariaLabel: "Timeline of the processes. The arrow keys move it.",
       style: `height:${this.lanes.length * LANE_PX + MARGIN.bottom}px`,
-      onkeydown: (event) => this.handleKey(event),
+      ondblclick: (event) => this.visitFrame(event),
       onpointerdown: (event) => this.startDrag(event),
       onpointermove: (event) => this.moveDrag(event),
       onlostpointercapture: () => { this.grabbedS = undefined; },
@@ -30,7 +33,7 @@ class Timeline {
         button("Later", () => this.step(1), "later"),
         button("Zoom in", () => this.zoom(0.5), "timeline-in"),
         button("Zoom out", () => this.zoom(2), "timeline-out"),
-        element("span", { className: "aside" }, `Drag it. It holds ${this.firstS.toFixed(1)} to ${this.lastS.toFixed(1)} s.`)),
+        this.notice),
       this.canvas, this.legend());
     this.moveTo(this.closeUpS);
     new ResizeObserver(() => this.draw()).observe(this.canvas);
@@ -47,11 +50,25 @@ class Timeline {
   moveTo(fromS) {
     this.fromS = Math.max(Math.min(fromS, this.lastS - this.lengthS), this.firstS);
     this.from.value = this.fromS.toFixed(3);
+    this.notice.textContent = `Drag it, or double-click a frame. It holds ${this.firstS.toFixed(1)} to ${this.lastS.toFixed(1)} s.`;
     this.draw();
   }
 
   centreOn(timeS) {
     this.moveTo(timeS - this.lengthS / 2);
+  }
+
+  /** Shows the whole of a picked frame, as far as the longest view allows. */
+  follow(lane, index) {
+    const { times, activeMs, numbers } = this.explorers[lane].surface;
+    const frameS = (activeMs[index] || 0) / 1000;
+    this.picked = { lane, index };
+    this.lengthS = Math.min(Math.max(this.lengthS, 1.5 * frameS), TIMELINE_LENGTHS_S.longest);
+    this.centreOn(times[index] - Math.min(frameS, this.lengthS / 1.5) / 2);
+    if (times[index] < this.firstS || times[index] > this.lastS) {
+      this.notice.textContent = `Frame ${numbers[index]} lies outside the ${this.firstS.toFixed(1)} to `
+        + `${this.lastS.toFixed(1)} s that it holds: run report with --from and --to.`;
+    }
   }
 
   step(direction) {
@@ -76,6 +93,37 @@ class Timeline {
 
   moveDrag(event) {
     if (this.grabbedS !== undefined) this.moveTo(this.grabbedS - this.secondsAcross(event));
+    else this.canvas.title = this.describe(event);
+  }
+
+  /** The lane under the pointer, and its frame there, or null. */
+  frameAt(event) {
+    const lane = Math.floor(event.offsetY / LANE_PX);
+    const surface = this.explorers[lane]?.surface;
+    const timeS = this.fromS + this.secondsAcross(event);
+    const index = surface?.indexAtOrAfter(surface.times, timeS);
+    const isInside = surface && timeS <= surface.times[index] && timeS >= surface.startS(index);
+    return { lane, timeS, surface, index: isInside ? index : null };
+  }
+
+  visitFrame(event) {
+    const { lane, index } = this.frameAt(event);
+    if (index !== null) this.explorers[lane].visit(index);
+  }
+
+  /** The frame and the events under the pointer, with their lengths. */
+  describe(event) {
+    const { lane, timeS, surface, index } = this.frameAt(event);
+    const reachS = (CLICK_REACH_PX / this.canvas.clientWidth) * this.lengthS;
+    const lines = this.inView()
+      .filter((i) => this.laneIndices[i] === lane && this.kinds[this.kindIndices[i]].shape !== "line"
+        && timeS <= this.ends[i] + reachS && timeS >= this.ends[i] - this.lengths[i] - reachS)
+      .map((i) => [this.kinds[this.kindIndices[i]], this.lengths[i] * 1000, i])
+      .filter(([kind, ms]) => kind.shape !== "span" || ms > 0)
+      .map(([kind, ms, i]) => (kind.shape === "span"
+        ? `${kind.name}: ${formatNumber(ms, 1)} ms${this.percents[i] < 100 ? `, ${this.percents[i]}% of it work` : ""}`
+        : `${kind.name} at ${this.ends[i].toFixed(4)} s`));
+    return [...(index === null ? [] : [surface.describe(index, surface.activeMs, "ms")]), ...lines].join("\n");
   }
 
   handleKey(event) {
@@ -100,7 +148,7 @@ class Timeline {
   drawEvent(pen, index, x) {
     const kind = this.kinds[this.kindIndices[index]];
     const right = x(this.ends[index]);
-    const y = (this.laneIndices[index] + 0.6 - kind.rise) * LANE_PX;
+    const y = (this.laneIndices[index] + 0.68 - 0.8 * kind.rise) * LANE_PX;
     pen.fillStyle = kind.colour;
     if (kind.shape === "line") {
       pen.fillRect(Math.round(right), 0, 1, this.lanes.length * LANE_PX);
@@ -113,12 +161,35 @@ class Timeline {
     }
   }
 
+  /** Each frame's number, and a tint on stalls and on the picked frame. */
+  drawFrames(pen, lane, x) {
+    const { surface } = this.explorers[lane];
+    const [first, end] = surface.span({ fromS: this.fromS, toS: this.fromS + this.lengthS });
+    const top = lane * LANE_PX + LABEL_PX;
+    let freeFromX = 0;
+    for (let index = first; index < Math.min(end + 1, surface.keptCount); index++) {
+      const [left, right] = [x(surface.startS(index)), x(surface.times[index])];
+      const cause = surface.isStall(index) ? surface.cause(index) : null;
+      const isPicked = this.picked?.lane === lane && this.picked.index === index;
+      const label = `${surface.numbers[index]}${cause ? ` ${cause.glyph} ${cause.name}` : ""}`;
+      const labelX = Math.max(left, 0) + 3;
+      pen.fillStyle = `${cause?.colour ?? COLOURS.blue}22`;
+      if (cause || isPicked) pen.fillRect(left, top, right - left, LANE_PX - LABEL_PX);
+      pen.strokeStyle = COLOURS.ink;
+      if (isPicked) pen.strokeRect(left, top, right - left, LANE_PX - LABEL_PX - 1);
+      if (labelX < freeFromX || labelX + pen.measureText(surface.numbers[index]).width > Math.max(right, left + 40)) continue;
+      Object.assign(pen, { fillStyle: cause ? COLOURS.ink : COLOURS.slate }).fillText(label, labelX, top + 8);
+      freeFromX = labelX + pen.measureText(label).width + 8;
+    }
+  }
+
   draw() {
     const width = this.canvas.clientWidth;
     const pen = freshPen(this.canvas);
     const x = (timeS) => ((timeS - this.fromS) / this.lengthS) * width;
     const bottom = this.lanes.length * LANE_PX;
 
+    this.explorers.forEach((_, lane) => this.drawFrames(pen, lane, x));
     pen.textAlign = "center";
     for (const index of this.inView()) this.drawEvent(pen, index, x);
     pen.fillStyle = COLOURS.slate;
