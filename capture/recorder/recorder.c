@@ -102,6 +102,23 @@ drain(struct recorder *recorder, int64_t now_ns)
 				     recorder->collector.last_frame_ns);
 }
 
+static int64_t
+last_swap_of(const struct collector *collector, pid_t pid)
+{
+	int64_t swap_ns = 1;
+
+	for (size_t i = 0; i < collector->process_count; i++) {
+		const struct recorded_process *process =
+			collector->processes[i];
+
+		for (size_t s = 0;
+		     process->pid == pid && s < process->stream_count; s++)
+			swap_ns =
+				MAX(swap_ns, process->streams[s].last_swap_ns);
+	}
+	return swap_ns;
+}
+
 /* The sampler knows whose stacks are wanted, and when. */
 static void
 take_stacks(struct recorder *recorder, int64_t now_ns)
@@ -115,8 +132,11 @@ take_stacks(struct recorder *recorder, int64_t now_ns)
 		stacks_follow(recorder->stacks, threads[i].pid, threads[i].tid,
 			      now_ns);
 	while (sampler_take_late(recorder->sampler, &late))
-		stacks_keep(recorder->stacks, late.start_ns, late.end_ns,
-			    now_ns);
+		stacks_keep(
+			recorder->stacks,
+			&(struct late_piece){
+				late.start_ns, late.end_ns,
+				last_swap_of(&recorder->collector, late.pid) });
 	stacks_run(recorder->stacks, recorder->collector.frames_kept,
 		   recorder->collector.last_frame_ns, now_ns);
 }

@@ -25,13 +25,12 @@
  *
  *   ||||||||||| | | |   |   |   |       |       |       |
  */
-#define DENSE_SAMPLES 8
-#define SAMPLES_PER_HALVING 3
-#define LONGEST_STEP_NS (500 * NS_PER_MS)
+#define DENSE_NS (60 * NS_PER_MS)
+#define STEP_DIVISOR 6
+#define LONGEST_STEP_NS (2 * NS_PER_S)
 
 struct thinning {
-	int64_t stretch; /* the number of the one that `kept` counts in */
-	int kept;
+	int64_t stretch; /* its number */
 	int64_t left_out_ns;
 };
 
@@ -320,24 +319,19 @@ add_row(const struct stacks *stacks, const struct thread *thread,
 /* Returns the time that the sample is to stand for, or 0 to leave it out. */
 static int64_t
 thin_out(struct thinning *thinning, const struct stretch *stretch,
-	 int64_t elapsed_ns)
+	 const struct waiting *sample)
 {
-	int64_t step_ns = PERF_PERIOD_NS;
+	const int64_t late_ns = sample->end_ns - stretch->start_ns - DENSE_NS;
+	const int64_t step_ns = MIN(late_ns / STEP_DIVISOR, LONGEST_STEP_NS);
+	int64_t elapsed_ns;
 
+	if (stretch->is_ordinary || sample->elapsed_ns >= step_ns / 2)
+		return sample->elapsed_ns;
 	if (thinning->stretch != stretch->number)
 		*thinning = (struct thinning){ .stretch = stretch->number };
-	for (int n = thinning->kept - DENSE_SAMPLES;
-	     n >= SAMPLES_PER_HALVING && step_ns < LONGEST_STEP_NS;
-	     n -= SAMPLES_PER_HALVING)
-		step_ns *= 2;
-	if (elapsed_ns < step_ns) {
-		thinning->left_out_ns += elapsed_ns;
-		if (thinning->left_out_ns < step_ns)
-			return 0;
-		thinning->left_out_ns -= step_ns;
-	}
-	thinning->kept++;
-	return MAX(elapsed_ns, step_ns);
+	elapsed_ns = thinning->left_out_ns + sample->elapsed_ns;
+	thinning->left_out_ns = elapsed_ns < step_ns ? elapsed_ns : 0;
+	return elapsed_ns - thinning->left_out_ns;
 }
 
 static void
@@ -351,7 +345,7 @@ judge_oldest(struct stacks *stacks, struct thread *thread, int64_t now_ns)
 		stretch ? thin_out(sample->kind == VPD_STACK_ASLEEP
 					   ? &thread->asleep
 					   : &thread->computing,
-				   stretch, sample->elapsed_ns)
+				   stretch, sample)
 			: 0;
 
 	if (elapsed_ns > 0) {
@@ -410,14 +404,13 @@ drain_all(struct stacks *stacks, int64_t now_ns)
 }
 
 void
-stacks_keep(struct stacks *stacks, int64_t start_ns, int64_t end_ns,
-	    int64_t now_ns)
+stacks_keep(struct stacks *stacks, const struct late_piece *piece)
 {
 	if (!stacks)
 		return;
-	stretches_add_late(&stacks->stretches, start_ns, end_ns);
+	stretches_add_late(&stacks->stretches, piece);
 	for (size_t i = 0; i < stacks->thread_count; i++)
-		space_refresh(stacks->threads[i].space, now_ns);
+		space_refresh(stacks->threads[i].space, piece->end_ns);
 }
 
 void

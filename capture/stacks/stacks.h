@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "capture/stacks/stretches.h"
 #include "vpd/recording.h"
 
 /*
@@ -25,9 +26,8 @@ void stacks_destroy(struct stacks *stacks);
 /** Samples this thread, until a few seconds pass without this call. */
 void stacks_follow(struct stacks *stacks, pid_t pid, pid_t tid, int64_t now_ns);
 
-/** Keeps the samples of this stretch, which must have begun lately. */
-void stacks_keep(struct stacks *stacks, int64_t start_ns, int64_t end_ns,
-		 int64_t now_ns);
+/** Keeps the samples of this piece, which must have begun lately. */
+void stacks_keep(struct stacks *stacks, const struct late_piece *piece);
 
 /** Call it every few tens of milliseconds. `frames` have been drawn in all. */
 void stacks_run(struct stacks *stacks, uint64_t frames, int64_t last_frame_ns,

@@ -5,9 +5,14 @@
 
 #include "vpd/util.h"
 
-/* After a burst of 40 stalls, four a second keep their stacks. */
+/* After a burst of 40 stalls, four a second keep their stacks, as do long ones.
+ */
+#define LONG_NS (150 * NS_PER_MS)
 #define LATE_COST_NS (250 * NS_PER_MS)
 #define LATE_CREDIT_NS (40 * LATE_COST_NS)
+
+/* A frame that has just turned out late, and the two before it. */
+#define FIRST_PIECE_NS (70 * NS_PER_MS)
 
 #define SHORTEST_ORDINARY_NS (30 * NS_PER_MS)
 #define LONGEST_ORDINARY_NS (300 * NS_PER_MS)
@@ -25,38 +30,45 @@
 #define STALLED_INTERVAL_NS (50 * NS_PER_MS)
 
 static void
-add(struct stretches *stretches, int64_t start_ns, int64_t end_ns,
-    bool is_ordinary)
+add(struct stretches *stretches, struct stretch stretch)
 {
 	if (stretches->count == MAX_STRETCHES)
 		memmove(stretches->list, stretches->list + 1,
 			--stretches->count * sizeof(*stretches->list));
-	stretches->list[stretches->count++] =
-		(struct stretch){ ++stretches->total, start_ns, end_ns,
-				  is_ordinary };
+	stretch.number = ++stretches->total;
+	stretches->list[stretches->count++] = stretch;
 }
 
 void
-stretches_add_late(struct stretches *stretches, int64_t start_ns,
-		   int64_t end_ns)
+stretches_add_late(struct stretches *stretches, const struct late_piece *piece)
 {
+	const bool is_over_ration =
+		stretches->paid_until_ns > piece->end_ns + LATE_CREDIT_NS;
+
 	stretches->stalled = true;
-	stretches->late_until_ns = MAX(stretches->late_until_ns, end_ns);
+	stretches->late_until_ns = MAX(stretches->late_until_ns, piece->end_ns);
 	for (size_t i = stretches->count; i-- > 0;) {
 		struct stretch *known = &stretches->list[i];
 
-		if (known->is_ordinary || start_ns > known->end_ns ||
-		    end_ns < known->start_ns)
+		if (known->swap_ns == 0 || known->end_ns != piece->start_ns)
 			continue;
-		known->start_ns = MIN(known->start_ns, start_ns);
-		known->end_ns = MAX(known->end_ns, end_ns);
+		known->end_ns = piece->end_ns;
+		known->is_over_ration &=
+			known->end_ns - known->start_ns < LONG_NS;
+		if (known->swap_ns != piece->last_swap_ns)
+			known->swap_ns = 0;
 		return;
 	}
-	if (stretches->paid_until_ns > end_ns + LATE_CREDIT_NS)
-		return;
-	stretches->paid_until_ns =
-		MAX(stretches->paid_until_ns, end_ns) + LATE_COST_NS;
-	add(stretches, start_ns, end_ns, false);
+	if (!is_over_ration)
+		stretches->paid_until_ns =
+			MAX(stretches->paid_until_ns, piece->end_ns) +
+			LATE_COST_NS;
+	add(stretches,
+	    (struct stretch){ .start_ns = MAX(piece->start_ns,
+					      piece->end_ns - FIRST_PIECE_NS),
+			      .end_ns = piece->end_ns,
+			      .is_over_ration = is_over_ration,
+			      .swap_ns = piece->last_swap_ns });
 }
 
 static int64_t
@@ -95,7 +107,9 @@ stretches_follow_frames(struct stretches *stretches, uint64_t frames,
 	    start_ns - stretches->ordinary_end_ns <
 		    ordinary_interval_ns(stretches))
 		return;
-	add(stretches, start_ns, last_frame_ns, true);
+	add(stretches, (struct stretch){ .start_ns = start_ns,
+					 .end_ns = last_frame_ns,
+					 .is_ordinary = true });
 	stretches->ordinary_count += !stretches->is_slow;
 	stretches->ordinary_end_ns = last_frame_ns;
 	stretches->stalled = false;
@@ -108,7 +122,8 @@ stretches_find(const struct stretches *stretches, int64_t start_ns,
 	for (size_t i = 0; i < stretches->count; i++) {
 		const struct stretch *stretch = &stretches->list[i];
 
-		if (start_ns < stretch->end_ns && end_ns > stretch->start_ns)
+		if (!stretch->is_over_ration && start_ns < stretch->end_ns &&
+		    end_ns > stretch->start_ns)
 			return stretch;
 	}
 	return NULL;

@@ -7,13 +7,22 @@
 
 /* The stretches of time whose samples are kept. Start it zeroed. */
 
-#define MAX_STRETCHES 32U
+#define MAX_STRETCHES 64U
 
 struct stretch {
 	int64_t number;
 	int64_t start_ns;
 	int64_t end_ns;
 	bool is_ordinary; /* whole frames, to compare late ones with */
+	bool is_over_ration;
+	int64_t swap_ns; /* before its frame, or 0 once that has been drawn */
+};
+
+/** A late frame is told in pieces, while it goes on. */
+struct late_piece {
+	int64_t start_ns;
+	int64_t end_ns;
+	int64_t last_swap_ns; /* of its process */
 };
 
 struct stretches {
@@ -32,8 +41,7 @@ struct stretches {
 	uint64_t from_frame;
 };
 
-void stretches_add_late(struct stretches *stretches, int64_t start_ns,
-			int64_t end_ns);
+void stretches_add_late(struct stretches *stretches, const struct late_piece *piece);
 
 /** Now and then, adds the frames that have just been drawn. */
 void stretches_follow_frames(struct stretches *stretches, uint64_t frames,

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+// An animation with five faults, which take turns. Each is marked by its name.
+import QtQuick
+import QtQuick.Window
+
+Window {
+    id: root
+    property int turn: 0
+    property int rounds: Number(Qt.application.arguments[1])
+    // How much there is to do: a PC needs more than a board to miss a frame.
+    property int weight: Number(Qt.application.arguments[2])
+    width: 96; height: 64; visible: true
+
+    Rectangle {
+        anchors.centerIn: parent
+        width: 30; height: 30; color: "teal"
+        RotationAnimation on rotation { from: 0; to: 360; duration: 2000; loops: Animation.Infinite }
+    }
+
+    function sum(count) {
+        let total = 0
+        for (let i = 0; i < count; i++)
+            total += Math.sqrt(i)
+        return total
+    }
+
+    ListView {
+        id: list
+        width: 10; height: 10
+        cacheBuffer: 0
+        model: 1000
+        delegate: Item {
+            required property int index
+            width: 10; height: 10
+            implicitWidth: root.sum(root.weight * 40000 + index)
+        }
+    }
+
+    Loader {
+        id: page
+        active: false
+        sourceComponent: Item { implicitWidth: root.sum(root.weight * 40000) }
+    }
+
+    Timer {
+        id: statistics
+        interval: 1
+        onTriggered: root.sum(root.weight * 40000)
+    }
+
+    Timer {
+        interval: 400; repeat: true; running: true
+        onTriggered: {
+            const faults = {
+                "delegate": () => list.contentY += 10,
+                "loader": () => { page.active = false; page.active = true },
+                "image": () => cover.load(),
+                "timer": () => statistics.start(),
+                "write": () => settings.save(),
+            }
+            const name = Object.keys(faults)[root.turn % 5]
+            if (root.turn++ === 5 * root.rounds)
+                return Qt.quit()
+            settings.mark(name)
+            faults[name]()
+        }
+    }
+}
