@@ -29,7 +29,7 @@ def score_run(case, run):
     misses = case.misses(run)
     report = run.report(*case.options)
     return (scoring.score(misses, case.surfaces(report))
-            + scoring.score_verdict(case.verdict or scoring.any_true_cause(misses), report["verdict"]))
+            + scoring.score_verdict(report, misses, case.verdict))
 
 
 def score_case(group, name):
@@ -40,7 +40,7 @@ def score_case(group, name):
         job = name.removeprefix(f"{BOARD}.")
         recording = ROOT / "fixtures" / BOARD / f"{job}.vpdx"
         report = json.loads(vivscope("report", recording, "--json"))
-        score = scoring.score_verdict(BOARD_VERDICTS[job], report["verdict"])
+        score = scoring.score_verdict(report, [], BOARD_VERDICTS[job])
     score.errors = [f"{os.path.relpath(recording)}: {error}" for error in score.errors]
     return score
 

@@ -31,7 +31,7 @@ def main():
     parser.add_argument("words", nargs="*", help="only cases whose names hold one of these")
     options = parser.parse_args()
     for case in GROUPS[options.group].values():
-        if not options.words or any(word in case.name for word in options.words):
+        if case.record and (not options.words or any(word in case.name for word in options.words)):
             freeze(options.group, case)
             print(f"{options.group}/{case.name}", flush=True)
 

@@ -2,6 +2,7 @@
 """Seeded plans for the planter. Each takes a setup, a count of frames and a generator."""
 
 import itertools
+import math
 from dataclasses import replace
 
 from planted import FULL_CLOCK_KHZ, MS, Frame
@@ -34,6 +35,13 @@ BURST_FAULTS = (3, 6)
 BURST_FAULT_MS = (10, 40)
 SLOW_FRAMES = (40, 60)
 SLOW_MS = (19, 26)
+LONG_FREEZE_MS = (50, 5000)
+FOR_EVER_NS = 60_000 * MS
+REST_MS = (30, 400)
+LONG_REST_MS = (1000, 3000)
+LONG_REST_SHARE = 0.02
+HANDLER_MS = (60, 400)
+OVERDRAWS = (40, 160)
 
 
 def some_ns(rng, range_ms):
@@ -101,7 +109,7 @@ def single(setup, frames, rng):
     return spread(rng, frames, (single_fault(rng, action) for action in in_turn(rng, actions)))
 
 
-def loaded(setup, frames, rng):
+def loaded(setup, frames, rng, actions=None):
     """Frames that leave little to spare, and faults smaller than their usual work."""
     gpu_ns = (5 if "gpu" in setup.extra_actions else 1) * MS
 
@@ -109,7 +117,7 @@ def loaded(setup, frames, rng):
         return Frame(cpu_ns=some_ns(rng, LOAD_MS) - gpu_ns, gpu_ns=gpu_ns, **planted)
 
     return spread(rng, frames, ([heavy_frame(rng, **fault(rng, action, LOADED_FAULT_MS))]
-                                for action in in_turn(rng, exact_actions(setup))),
+                                for action in in_turn(rng, actions or exact_actions(setup))),
                   heavy_frame, gap=(6, 14))
 
 
@@ -147,13 +155,90 @@ def slow(setup, frames, rng):
     return spread(rng, frames, map(spell, in_turn(rng, actions)), gap=SLOW_FRAMES)
 
 
-def chains(setup, frames, rng):
-    """The frame waits for another thread, for one behind that, or for another process."""
-    return spread(rng, frames, ([calm_frame(rng, **fault(rng, action, FAULT_MS))]
-                                for action in in_turn(rng, CHAINS)))
-
-
 def rival(setup, frames, rng):
     """Another process takes the GPU before every frame, from some point on."""
     crowded = Frame("gpu-contention", some_ns(rng, SLOW_MS))
     return [Frame()] * (frames // 2) + [crowded] * (frames // 2)
+
+
+def any_scale_ns(rng, range_ms):
+    return int(math.exp(rng.uniform(*map(math.log, range_ms))) * MS)
+
+
+def in_turn_of(*actions, range_ms=FAULT_MS):
+    """A plan with only these faults."""
+    return lambda setup, frames, rng: spread(rng, frames, (
+        [calm_frame(rng, **fault(rng, action, range_ms))] for action in in_turn(rng, actions)))
+
+
+def freezes(setup, frames, rng):
+    """Every way to stand still once, the shortest and the longest time among them."""
+    actions = sorted(NEED_NO_GL - {"hog"})
+    lengths_ns = [ms * MS for ms in LONG_FREEZE_MS] + [any_scale_ns(rng, LONG_FREEZE_MS)
+                                                       for _ in actions[2:]]
+    return spread(rng, math.inf, ([calm_frame(rng, action=action, amount=length_ns, early=True)]
+                                  for action, length_ns in zip(in_turn(rng, actions), lengths_ns)))
+
+
+def never_again(first, amount, action):
+    """A plan whose last frame freezes in `action` for good."""
+    return lambda setup, frames, rng: [calm_frame(rng) for _ in range(frames)] + [
+        Frame(first, amount, early=True, second=action, second_amount=FOR_EVER_NS)]
+
+
+def new_surfaces(setup, frames, rng):
+    """The program destroys its surface, is held up, and goes on with a new one."""
+    return spread(rng, frames, ([calm_frame(rng, action="drop-surface", early=True, second=action,
+                                            second_amount=some_ns(rng, (300, 1500)))]
+                                for action in in_turn(rng, ("compute", "read"))), gap=SLOW_FRAMES)
+
+
+def rest(rng, **handler):
+    range_ms = LONG_REST_MS if rng.random() < LONG_REST_SHARE else REST_MS
+    return [calm_frame(rng, action="idle", amount=any_scale_ns(rng, range_ms), early=True, **handler)]
+
+
+def rests(setup, spells, rng):
+    """A UI that draws a few frames for each input, and is never late."""
+    return spread(rng, math.inf, (rest(rng) for _ in range(spells)), gap=(0, 3))
+
+
+def taps(setup, frames, rng):
+    """Every second input has a slow handler."""
+    actions = in_turn(rng, ("compute", "read", "ui-computes", "socket", "child"))
+    return spread(rng, frames, (
+        rest(rng) + rest(rng, second=action, second_amount=some_ns(rng, HANDLER_MS))
+        for action in actions), gap=(0, 12))
+
+
+def ui_thread(setup, frames, rng):
+    """A thread that neither swaps nor is the main one builds every frame, and is at times slow."""
+    def built_frame(rng, **second):
+        return Frame("ui-computes", some_ns(rng, (1, 2)), early=True, **second)
+
+    return spread(rng, frames, (
+        [built_frame(rng, second=action, second_amount=any_scale_ns(rng, (11, 300)))]
+        for action in in_turn(rng, ("ui-computes", "ui-blocks", "relay"))), built_frame)
+
+
+def software(setup, frames, rng):
+    """Some frames have more pixels to shade. The first compiles their shader."""
+    heavy = ([Frame("overdraw", rng.randint(*OVERDRAWS))] for _ in itertools.count())
+    return [Frame("overdraw", 1)] + spread(rng, frames, heavy)
+
+
+def two_displays(setup, frames, rng):
+    return [Frame()] * CALM_START_FRAMES + [Frame("other-display", 1, early=True)] * frames
+
+
+def on_a_timer(tick_ns, faults=(), fault_ms=None, cpu_ns=2 * MS, start=()):
+    """A plan with a frame at each tick. A fault makes one late, and drops the ticks that pass."""
+    def picture(rng, **second):
+        return Frame("tick", tick_ns, early=True, cpu_ns=cpu_ns, **second)
+
+    def plan(setup, frames, rng):
+        late = ([picture(rng, second=action, second_amount=some_ns(rng, fault_ms))]
+                for action in in_turn(rng, faults))
+        return [*start, *spread(rng, frames, late if faults else itertools.repeat([]), picture)]
+
+    return plan

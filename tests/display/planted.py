@@ -86,6 +86,13 @@ class Run:
         return json.loads(vivscope("report", self.recording, "--json", *options))
 
 
+def write_log(folder, name, rows):
+    with open(folder / f"{name}.csv", "w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+
+
 def vivscope(*arguments, env=None, timeout=120, cwd=None):
     result = subprocess.run(
         [VIVSCOPE, *map(str, arguments)], capture_output=True, text=True, check=False,
@@ -139,8 +146,8 @@ def record_command(setup, command, folder, plan=()):
     return run
 
 
-def record(setup, plan, folder):
+def record(setup, plan, folder, parent=()):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "plan").write_text("".join(frame.line() for frame in plan))
-    command = [PROGRAMS / "planter", setup.loop, "plan", "frames.csv"]
+    command = [*parent, PROGRAMS / "planter", setup.loop, "plan", "frames.csv"]
     return record_command(setup, command, folder, plan)

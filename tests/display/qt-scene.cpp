@@ -1,33 +1,32 @@
 // SPDX-License-Identifier: MIT
-// qt-scene CASE
+// qt-scene LOG [ACTION MS]...
 //
-// A Qt Quick animation on the threaded render loop, to which one thing happens
-// half way.
+// A Qt Quick animation on the threaded render loop. Its GUI thread does each
+// action in turn, some frames apart, and logs when that began and ended.
 #include <QGuiApplication>
+#include <QProcess>
 #include <QQmlComponent>
 #include <QQmlEngine>
 #include <QQuickWindow>
 #include <QThread>
 #include <QTimer>
-#include <atomic>
 #include <cstdio>
 #include <err.h>
 #include <functional>
 #include <map>
+#include <memory>
 #include <pthread.h>
+#include <sys/socket.h>
 #include <thread>
 #include <unistd.h>
 
-using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
+using Length = std::chrono::milliseconds;
 
 namespace
 {
 
-constexpr int EVENT_FRAME = 60;
-constexpr int LAST_FRAME = 120;
-constexpr auto FREEZE = 200ms;
-constexpr auto REST = 600ms;
+constexpr int FRAMES_APART = 30;
 
 constexpr char SCENE[] = R"(
 import QtQuick
@@ -46,7 +45,7 @@ Window {
 })";
 
 void
-spin_for(Clock::duration length)
+compute(Length length)
 {
 	const auto end = Clock::now() + length;
 
@@ -55,37 +54,51 @@ spin_for(Clock::duration length)
 }
 
 void
-read_slowly()
+read_socket(Length length)
 {
 	int ends[2];
 	char byte;
 
-	if (pipe(ends) < 0)
-		err(EXIT_FAILURE, "pipe");
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
+		err(EXIT_FAILURE, "socket");
 	if (fork() == 0) {
-		std::this_thread::sleep_for(FREEZE);
+		std::this_thread::sleep_for(length);
 		_exit(write(ends[1], "", 1) != 1);
 	}
-	if (read(ends[0], &byte, 1) != 1)
-		err(EXIT_FAILURE, "read");
+	if (recv(ends[0], &byte, 1, 0) != 1)
+		err(EXIT_FAILURE, "recv");
 }
 
 void
-read_beside_busy_worker()
+read_beside_busy_worker(Length length)
 {
-	std::thread([] {
+	std::thread([=] {
 		pthread_setname_np(pthread_self(), "bystander");
-		spin_for(FREEZE);
+		compute(length);
 	}).detach();
-	read_slowly();
+	read_socket(length);
 }
 
 void
-rest(QQuickWindow *window)
+run_child(Length length)
+{
+	QProcess::execute("sleep",
+			  { QString::number(length.count() / 1000.0) });
+}
+
+void
+rest(QQuickWindow *window, Length length)
 {
 	window->setProperty("turning", false);
-	QTimer::singleShot(REST, window,
+	QTimer::singleShot(length, window,
 			   [=] { window->setProperty("turning", true); });
+}
+
+long long
+now_ns()
+{
+	return std::chrono::nanoseconds(Clock::now().time_since_epoch())
+		.count();
 }
 
 } // namespace
@@ -96,36 +109,56 @@ main(int argc, char **argv)
 	QGuiApplication application(argc, argv);
 	QQmlEngine engine;
 	QQmlComponent component(&engine);
+	FILE *log = argc % 2 == 0 ? std::fopen(argv[1], "we") : nullptr;
 
-	if (argc != 2)
-		errx(EXIT_FAILURE, "usage: qt-scene CASE");
+	if (!log)
+		errx(EXIT_FAILURE, "usage: qt-scene LOG [ACTION MS]...");
+	std::fputs("start_ns,end_ns\n", log);
 	component.setData(SCENE, QUrl());
-	auto *window = qobject_cast<QQuickWindow *>(component.create());
+	std::unique_ptr<QQuickWindow> window(
+		qobject_cast<QQuickWindow *>(component.create()));
 	if (!window)
 		errx(EXIT_FAILURE, "%s", qPrintable(component.errorString()));
 
-	const std::map<std::string, std::function<void()>> cases = {
-		{ "compute", [] { spin_for(FREEZE); } },
-		{ "io", read_slowly },
-		{ "idle", [=] { rest(window); } },
-		{ "io-busy-worker", read_beside_busy_worker },
+	const std::map<std::string, std::function<void(Length)>> actions = {
+		{ "compute", compute },
+		{ "socket", read_socket },
+		{ "socket-beside-worker", read_beside_busy_worker },
+		{ "child", run_child },
+		{ "idle", [&](Length length) { rest(window.get(), length); } },
 	};
-	const auto event = cases.at(argv[1]);
-	std::atomic<int> swaps = 0;
+	char **next = &argv[2];
+	const auto act = [&] {
+		if (!*next)
+			return QGuiApplication::quit();
 
+		const Length length(std::stoi(next[1]));
+		const long long start_ns = now_ns();
+		actions.at(next[0])(length);
+		std::fprintf(log, "%lld,%lld\n", start_ns,
+			     std::max<long long>(
+				     now_ns(),
+				     start_ns + std::chrono::nanoseconds(length)
+							.count()));
+		next += 2;
+	};
+	int swaps = 0;
 	const auto count_swap = [&] {
 		if (QThread::currentThread() == application.thread())
 			errx(EXIT_FAILURE, "the render loop is not threaded");
-		if (++swaps == EVENT_FRAME)
-			QMetaObject::invokeMethod(&application, event);
-		else if (swaps == LAST_FRAME)
-			QMetaObject::invokeMethod(&application, "quit");
+		if (++swaps % FRAMES_APART == 0)
+			QMetaObject::invokeMethod(&application, act);
 	};
-	QObject::connect(window, &QQuickWindow::frameSwapped, window,
-			 count_swap, Qt::DirectConnection);
+	QObject::connect(window.get(), &QQuickWindow::frameSwapped,
+			 window.get(), count_swap, Qt::DirectConnection);
 
 	const int status = QGuiApplication::exec();
-	/* Only the frames are under test, so Qt's teardown is left out. */
-	std::fflush(nullptr);
-	_exit(status);
+	/* Qt's eglfs frees a block twice at times in its teardown, hooked or
+	 * not. */
+	if (QGuiApplication::platformName() == "eglfs") {
+		std::fflush(nullptr);
+		_exit(status);
+	}
+	window.reset();
+	return status;
 }

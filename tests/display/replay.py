@@ -13,6 +13,7 @@ CALL_NS = 200_000
 class Cost(NamedTuple):
     thread_ns: int = 0  # from when the render thread could go on until it has drawn
     gpu_ns: int = 0
+    submit_ns: int = 0  # the submit waits while the GPU powers up
     handover_ns: int = 0  # in the swap, the pan or the commit, beyond their waits
     repaint_ns: int = 0  # how late the compositor woke
     compose_ns: int = 0
@@ -54,6 +55,7 @@ class Stack:
         elif self.setup.loop in ("poll-flip", "thread-flip") or (
                 self.display == "opaque" and self.buffers == 2):
             now_ns = max(now_ns, before.shown_ns)
+        now_ns += cost.submit_ns
 
         pans = self.display in ("fb", "fb-thread") and self.buffers > 1
         rendered_ns = max(now_ns, before.rendered_ns) + cost.gpu_ns
@@ -86,7 +88,7 @@ class Stack:
             # The wait begins a moment after the drawing ends, so it may be for the next vblank.
             vblank_ns = self.vblank_after(drawn_ns)
             if (vblank_ns - drawn_ns < CALL_NS
-                    and shown["ready_ns"] - cost.gpu_ns > vblank_ns + self.period_ns):
+                    and shown["ready_ns"] - cost.gpu_ns - cost.submit_ns > vblank_ns + self.period_ns):
                 drawn_ns = vblank_ns
         cost = cost._replace(thread_ns=drawn_ns - before.resumed_ns)
         cost = cost._replace(

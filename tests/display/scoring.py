@@ -27,6 +27,7 @@ class Miss:
     first_frame: int = None  # the earliest with a part in it
     leeway: int = 0  # vblanks more that may be counted, where none was due at an exact time
     why: str = ""
+    noticed_within: int = 1  # frames, until the program that draws feels it
     parts: tuple = ()  # lesser causes, each with the vblanks that may be laid to it
     share: float = 1  # of a stall
 
@@ -43,11 +44,14 @@ class Verdict:
     cause: str
     process: str = ".*"
     words: str = ""
+    never: str = "(?!)"  # anywhere in the report
 
-    def fits(self, verdict):
+    def fits(self, report):
+        verdict = report["verdict"]
         return bool(re.fullmatch(self.cause, verdict["cause"])
                     and re.fullmatch(self.process, verdict["process"] or "")
-                    and re.search(self.words, verdict["text"]))
+                    and re.search(self.words, verdict["text"])
+                    and not re.search(self.never, json.dumps(report)))
 
 
 @dataclass
@@ -111,7 +115,7 @@ class Claim:
         """A stall names the frame at fault, which may lie back in the queue."""
         first_frame = miss.frame if miss.first_frame is None else miss.first_frame
         return (min(first_frame, miss.frame - QUEUE_FRAMES) <= self.last_frame
-                and self.first_frame <= miss.frame + 1)
+                and self.first_frame <= miss.frame + miss.noticed_within)
 
     def __str__(self):
         where = (f"a phase of frames {self.first_frame} to {self.last_frame}" if self.is_phase
@@ -209,7 +213,8 @@ def score(misses, surfaces):
         score_miss(result, miss, paired)
     for claim in claims:
         is_uncounted = not claim.most_a_frame and any(map(claim.is_near, misses))
-        if claim not in paired_claims and not is_uncounted:
+        is_mostly_false = claim.is_phase and 2 * claim.left > claim.entry["missed_vblanks"]
+        if is_mostly_false or claim not in paired_claims and not is_uncounted:
             result.counts["invented"] += 1
             result.errors.append(f"frame {claim.first_frame}: INVENTED. Report: {claim}")
         elif claim.left:
@@ -220,17 +225,20 @@ def score(misses, surfaces):
 
 def any_true_cause(misses):
     """A run that missed a vblank is not healthy, and one that missed none is."""
+    names = {cause.name for miss in misses for cause in miss.causes}
     if any(not miss.causes for miss in misses):
-        names = {"(?!none).*"}
-    else:
-        names = {cause.name for miss in misses for cause in miss.causes}
+        names |= {"preempted", "unknown"}
     if not any(miss.vblanks for miss in misses):
         names.add("none")
     return Verdict("|".join(sorted(names)))
 
 
-def score_verdict(expected, verdict):
-    if expected.fits(verdict):
+def score_verdict(report, misses, expected=None):
+    """A run that was to be healthy may have been disturbed, and a verdict may say that."""
+    verdict = report["verdict"]
+    if not expected or ("none" in expected.cause and not re.fullmatch(expected.cause, verdict["cause"])):
+        expected = any_true_cause(misses)
+    if expected.fits(report):
         return Score(Counter(verdicts=1, right_verdicts=1))
     return Score(Counter(verdicts=1),
                  errors=[f"WRONG VERDICT. Truth: {expected}. Report: {verdict['cause']}, "

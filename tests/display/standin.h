@@ -10,12 +10,16 @@
  * the variables in settings.c. A program needs none of these calls to use it.
  */
 
+/** The native window of a second display, of 50 Hz, which logs nothing. */
+#define STANDIN_OTHER_DISPLAY 0x50
+
 /** Calls that can be made as slow as they are on a board. */
 enum standin_call {
 	STANDIN_LINK,
 	STANDIN_LINK_STATUS,
 	STANDIN_DRAW,
 	STANDIN_TEXTURE_UPLOAD,
+	STANDIN_BUFFER_UPLOAD,
 	STANDIN_CALL_COUNT,
 };
 

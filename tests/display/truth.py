@@ -17,26 +17,29 @@ from scoring import Cause, Miss
 
 CPU, BLOCKED, PREEMPTED = Cause("cpu"), Cause("blocked"), Cause("preempted")
 SHADER, UPLOAD, GPU_SYNC = Cause("shader-compile"), Cause("upload"), Cause("gpu-sync")
-COMPOSITOR = Cause("compositor")
+COMPOSITOR, SOFTWARE = Cause("compositor"), Cause("cpu", "llvmpipe")
 # Time that no counter shows, as when the host pauses a guest or a thread wakes late.
 MACHINE = (PREEMPTED, Cause("unknown"))
 
 COMPUTING = {
     "compute": CPU, "compile": SHADER, "slow-link": SHADER, "slow-link-status": SHADER,
-    "slow-first-draw": SHADER, "upload": UPLOAD, "slow-upload": UPLOAD, "read-back": GPU_SYNC,
-    "compute-at-low-clock": Cause("cpu-clock"), "serialised": Cause("serialised"),
+    "slow-first-draw": SHADER, "upload": UPLOAD, "slow-upload": UPLOAD, "small-uploads": UPLOAD,
+    "read-back": GPU_SYNC, "compute-at-low-clock": Cause("cpu-clock"), "serialised": Cause("serialised"),
 }
 WAITING = {
     "worker-computes": Cause("cpu", "decoder"), "relay": Cause("cpu", "decoder"),
     "process-computes": Cause("cpu", "indexer"), "finish": GPU_SYNC, "vsyncs": Cause("paced"),
-    **dict.fromkeys(("read", "write", "poll", "socket", "lock", "child", "sleep", "spin"), BLOCKED),
+    "ui-computes": Cause("cpu", "loader"), "other-display": Cause("paced"),
+    **dict.fromkeys(("read", "write", "poll", "socket", "lock", "child", "sleep", "spin", "ui-blocks"),
+                    BLOCKED),
 }
-ON_THE_GPU = {"behind_others_ns": Cause("gpu-contention", "rival"),
-              "wakeup_ns": Cause("gpu-wakeup"), "throttled_ns": Cause("thermal")}
+RIVAL = (Cause("gpu-contention", "rival"),)
+UNSEEN_RIVAL = (Cause("gpu-contention"), Cause("unknown"))
 LEAST_DELAY_NS = MS // 4
 NOTICEABLE_NS = 3 * MS
 # A loaded board takes this long to fill its queue again.
 MEMORY_FRAMES = 16
+ENDING_VBLANKS = 3  # how well the end of a run is known
 # No report could tell two delays apart that are this alike.
 TIE = 0.8
 
@@ -63,7 +66,7 @@ def action_delay(frame, action, amount, spent, part):
     if action in WAITING:
         length_ns = wall_ns - runqueue_ns
         # Beyond what was asked for, a wait is the machine's doing.
-        is_exact = action not in ("finish", "vsyncs", "child")
+        is_exact = action not in ("finish", "vsyncs", "child", "other-display")
         return Delay(frame, (WAITING[action],), Cost(min(length_ns, amount) if is_exact else length_ns))
     if action == "hog":
         return Delay(frame, (PREEMPTED,), Cost(wall_ns))
@@ -75,10 +78,12 @@ def action_delay(frame, action, amount, spent, part):
 
 
 def planted_delays(frame, planned, spent, shown):
+    rival = RIVAL if "gpu-contention" in (planned.action, planned.second) else UNSEEN_RIVAL
     return [action_delay(frame, planned.action, planned.amount, spent, "action"),
             action_delay(frame, planned.second, planned.second_amount, spent, "second"),
-            *(Delay(frame, (cause,), Cost(gpu_ns=shown.get(column, 0)))
-              for column, cause in ON_THE_GPU.items())]
+            Delay(frame, rival, Cost(gpu_ns=shown.get("behind_others_ns", 0))),
+            Delay(frame, (Cause("thermal"),), Cost(gpu_ns=shown.get("throttled_ns", 0))),
+            Delay(frame, (Cause("gpu-wakeup"),), Cost(submit_ns=shown.get("wakeup_ns", 0)))]
 
 
 class History:
@@ -105,6 +110,7 @@ class History:
             delays[:1] = [Delay(frame, (CPU,), Cost(both.thread_ns)),
                           Delay(frame, (Cause("gpu"),), Cost(gpu_ns=both.gpu_ns))]
         cost = Cost(gpu_ns=planned.gpu_ns + sum(delay.cost.gpu_ns for delay in delays),
+                    submit_ns=sum(delay.cost.submit_ns for delay in delays),
                     compose_ns=compose_ns + sum(delay.cost.compose_ns for delay in delays))
         cost = self.stack.fit(self.states[-1], cost, spent["end_ns"] - spent["swap_wall_ns"], shown)
         state = self.stack.play(self.states[-1], cost, shown["interval"])
@@ -128,6 +134,10 @@ class History:
             cost, spent = self.costs[frame], self.spent[frame]
             lost = Cost(max(self.unplanned_ns(frame) - usual_thread_ns, 0),
                         handover_ns=max(cost.handover_ns - usual_handover_ns, 0))
+            if self.plan[frame].action == "overdraw":
+                # The swap waits for Mesa's threads, which log nothing.
+                self.delays[frame].append(Delay(frame, (SOFTWARE,), lost._replace(thread_ns=0)))
+                lost = Cost(lost.thread_ns)
             queued_ns = spent["runqueue_ns"] + self.spent[frame - 1]["swap_runqueue_ns"]
             causes = (PREEMPTED,) if 2 * queued_ns > sum(lost) else MACHINE
             if causes == MACHINE and spent.get("work_sleeps", 1):
@@ -217,8 +227,9 @@ def parts_of(history, frame, vblanks):
 def share_spells(plan, misses):
     """The misses of a spell with the same fault in every frame count as one stall."""
     def spell(miss):
-        planned = plan[min(miss.frame, len(plan) - 1)]
-        return (planned.action, planned.amount) if planned.amount and not planned.second_amount else miss
+        planned = plan[miss.frame]
+        is_alone = planned.amount and planned.second == "none"
+        return (planned.action, planned.amount) if is_alone else miss
 
     counts = Counter(map(spell, misses))
     return [replace(miss, share=1 / counts[spell(miss)]) for miss in misses]
@@ -232,9 +243,43 @@ def misses_of(run):
             misses += filter(None, [miss_after_rest(history, frame)])
         elif vblanks := history.missed(frame):
             since = misses[-1].frame + 1 if misses else 0
-            misses.append(replace(miss_of(frame, vblanks, causes_of(history, frame, since)),
-                                  parts=parts_of(history, frame, vblanks)))
+            miss = replace(miss_of(frame, vblanks, causes_of(history, frame, since)),
+                           parts=parts_of(history, frame, vblanks))
+            if run.plan[frame].action == "drop-surface":
+                # The new surface's first frame had no vblank to aim at.
+                miss = replace(miss, vblanks=vblanks - 1, leeway=2)
+            misses.append(miss)
     return share_spells(run.plan, misses)
+
+
+def misses_to_the_end(run):
+    """The plan's last frame never comes. `ending` is when the program or the recording ended."""
+    last, (ending,) = run.log("display")[-1], run.log("ending")
+    vblanks = (ending["end_ns"] - last["shown_ns"]) // run.setup.period_ns
+    cause = {**COMPUTING, **WAITING}[run.plan[-1].second]
+    return misses_of(run) + [Miss(len(run.plan) - 1, vblanks - ENDING_VBLANKS, (cause,),
+                                  leeway=3 * ENDING_VBLANKS, why="to the end")]
+
+
+def misses_on_a_timer(run):
+    """A picture is late if the one before stayed longer than the cadence ever asks."""
+    period_ns, spent, shown = run.setup.period_ns, run.log("frames"), run.log("display")
+    tick_ns = run.plan[-1].amount
+    longest = -(-(tick_ns - MS // 10) // period_ns)
+    misses = []
+    for before, row in zip(shown, shown[1:]):
+        frame, stayed = row["frame"], row["vblank"] - before["vblank"]
+        planned, cost = run.plan[frame], spent[frame]
+        woken_ns = cost["end_ns"] - sum(cost[f"{part}_wall_ns"] for part in ("swap", "work", "second"))
+        fault = action_delay(frame, planned.second, planned.second_amount, cost, "second")
+        lost_ns = (woken_ns % tick_ns + cost["second_wall_ns"] - fault.length_ns
+                   + cost["work_wall_ns"] - planned.cpu_ns + cost["swap_runqueue_ns"])
+        noise = Delay(frame, MACHINE, Cost(lost_ns), is_planted=False)
+        if fault.causes and stayed > longest:
+            misses.append(miss_of(frame, 1, worth_naming([fault, noise]), leeway=stayed - 2))
+        elif fault.causes or stayed > longest or lost_ns > NOTICEABLE_NS:
+            misses.append(Miss(frame, 0, leeway=stayed + longest, why=str(noise)))
+    return misses
 
 
 def disturbed_frames(run, by_ns=MS):

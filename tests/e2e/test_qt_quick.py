@@ -1,72 +1,72 @@
 # SPDX-License-Identifier: MIT
 """Real Qt Quick on its threaded render loop: a freeze must never read as healthy."""
 
+import unittest
+
 import live
-import planted
+import frozen
+import programs
 import scoring
-from planted import Compositor, Setup
-from setups import framebuffer
-
-QT = {"QSG_RENDER_LOOP": "threaded", "QML_DISABLE_DISK_CACHE": 1,
-      "QT_DISABLE_SHADER_DISK_CACHE": 1, "QSG_RHI_DISABLE_DISK_CACHE": 1}
-# No device is opened, and the terminal is left as it is.
-EGLFS = {
-    "QT_QPA_PLATFORM": "eglfs", "QT_QPA_EGLFS_INTEGRATION": "none", "QT_QPA_EGLFS_FB": "/dev/null",
-    "QT_QPA_EGLFS_WIDTH": 96, "QT_QPA_EGLFS_HEIGHT": 64, "QT_QPA_EGLFS_DEPTH": 32,
-    "QT_QPA_EGLFS_PHYSICAL_WIDTH": 24, "QT_QPA_EGLFS_PHYSICAL_HEIGHT": 16,
-    "QT_QPA_EGLFS_DISABLE_INPUT": 1, "QT_QPA_EGLFS_HIDECURSOR": 1, "QT_QPA_NO_SIGNAL_HANDLER": 1,
-    "QT_QPA_PRESERVE_CONSOLE_STATE": 1, "QT_QPA_ENABLE_TERMINAL_KEYBOARD": 1,
-}
-WAYLAND = {"QT_QPA_PLATFORM": "wayland", "QT_WAYLAND_DISABLE_WINDOWDECORATION": 1}
-FREEZE_VBLANKS = 12
-START_FRAMES = 10
+from planted import MS, Frame
 
 
-def gaps_of(run):
-    """The vblanks missed before each frame, once the scene has started."""
-    rows = run.log("display")[START_FRAMES:]
-    gaps = {row["frame"]: row["vblank"] - previous["vblank"] - 1
-            for previous, row in zip(rows, rows[1:])}
-    return {frame: vblanks for frame, vblanks in gaps.items() if vblanks > 0}
-
-
-class QtCases:
+class FrozenCases:
     setup = None
 
-    def play(self, case):
-        """Returns the surface, the longest gap on the display, and the stalls there."""
-        folder = self.new_folder()
-        run = planted.record_command(self.setup, [planted.PROGRAMS / "qt-scene", case], folder)
-        gap = scoring.Miss(*max(gaps_of(run).items(), key=lambda item: item[1]))
-        self.assertGreater(gap.vblanks, FREEZE_VBLANKS / 2)
-        surface = run.report()["surfaces"][0]
-        return surface, gap, [claim.entry for claim in scoring.claims_of(surface) if claim.is_near(gap)]
+    def stalls_of(self, action):
+        """Each time that the GUI thread did this: what it missed, and the stalls there."""
+        run = frozen.load(self.setup, "tuning", f"programs.{self.setup.name}")
+        misses = [miss for miss in programs.misses_of(run) if miss.why.endswith(f" of {action}")]
+        self.assertEqual(len(misses), 2)
+        return zip(misses, scoring.pair(misses, scoring.claims_of(run.report()["surfaces"][0])))
 
-    def check_freeze(self, case, cause):
-        surface, gap, stalls = self.play(case)
-        self.assertEqual([(stall["cause"], stall["missed"]) for stall in stalls],
-                         [(cause, gap.vblanks)])
-        self.assertEqual(surface["verdict"]["cause"], cause)
-        self.assertRegex(stalls[0]["evidence"], "qt-scene|main thread|GUI thread")
-        return stalls[0]
+    def check_freeze(self, action, cause):
+        for miss, stalls in self.stalls_of(action):
+            self.assertEqual([(stall.cause, stall.entry["missed"]) for stall in stalls],
+                             [(cause, miss.vblanks)])
+            for stall in stalls:
+                self.assertRegex(stall.entry["evidence"], "qt-scene|main thread|GUI thread")
+                self.assertNotIn("bystander", stall.entry["evidence"])
 
     def test_the_gui_thread_computes(self):
         self.check_freeze("compute", "cpu")
 
-    def test_the_gui_thread_sits_in_io(self):
-        self.check_freeze("io", "blocked")
+    def test_the_gui_thread_reads_a_socket(self):
+        self.check_freeze("socket", "blocked")
 
-    def test_a_busy_worker_is_not_blamed_for_io(self):
-        stall = self.check_freeze("io-busy-worker", "blocked")
-        self.assertNotIn("bystander", stall["evidence"])
+    def test_the_gui_thread_waits_for_a_child(self):
+        self.check_freeze("child", "blocked")
+
+    def test_a_busy_worker_is_not_blamed(self):
+        self.check_freeze("socket-beside-worker", "blocked")
 
     def test_an_idle_scene_misses_nothing(self):
-        self.assertEqual(self.play("idle")[2], [])
+        run = frozen.load(self.setup, "tuning", f"programs.{self.setup.name}")
+        self.assertIn("idle", [step.action for step in run.plan])
+        score = scoring.score(programs.misses_of(run), run.report()["surfaces"][:1])
+        self.assertEqual(score.counts["invented"], 0, score.errors)
 
 
-class Framebuffer(QtCases, live.TestCase):
-    setup = Setup("", {**QT, **EGLFS, **framebuffer(2)})
+class Framebuffer(FrozenCases, unittest.TestCase):
+    setup = programs.QT_ON_EGLFS
 
 
-class Wayland(QtCases, live.TestCase):
-    setup = Setup("", {**QT, **WAYLAND}, compositor=Compositor())
+class Wayland(FrozenCases, unittest.TestCase):
+    setup = programs.QT_ON_WAYLAND
+
+
+class Live(live.TestCase):
+    def check(self, setup):
+        run = programs.record_qt_plan(setup, [Frame("socket", 400 * MS)], self.new_folder())
+        miss, = (miss for miss in programs.misses_of(run) if miss.causes)
+        report = run.report()
+        self.assertTrue(report["complete"])
+        stalls, = scoring.pair([miss], scoring.claims_of(report["surfaces"][0]))
+        self.assertAlmostEqual(sum(count for stall, count in stalls.items() if stall.is_right(miss)),
+                               miss.vblanks, delta=1, msg=report["surfaces"][0]["stalls"])
+
+    def test_eglfs(self):
+        self.check(programs.QT_ON_EGLFS)
+
+    def test_wayland_with_the_teardown(self):
+        self.check(programs.QT_ON_WAYLAND)

@@ -3,6 +3,7 @@
 #include <GLES2/gl2.h>
 #include <err.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 #include "tests/display/planter/planter.h"
 #include "tests/display/standin.h"
 #include "tests/display/timing.h"
+
+#define SMALL_UPLOAD_NS (100 * NS_PER_US)
 
 static void
 nothing(int64_t unused)
@@ -77,6 +80,62 @@ slow_upload(int64_t cpu_ns)
 {
 	standin_charge(STANDIN_TEXTURE_UPLOAD, cpu_ns);
 	scene_upload();
+}
+
+static void
+upload_a_little(void)
+{
+	standin_charge(STANDIN_BUFFER_UPLOAD, SMALL_UPLOAD_NS);
+	scene_upload_vertices();
+}
+
+static void
+small_uploads(int64_t cpu_ns)
+{
+	repeat_for(cpu_ns, upload_a_little);
+}
+
+/* As a player waits for a time stamp. One that has passed is dropped. */
+static void
+wait_for_tick(int64_t period_ns)
+{
+	const struct timespec tick =
+		timespec_from_ns((clock_now_ns() / period_ns + 1) * period_ns);
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &tick, NULL);
+}
+
+static void
+drop_surface(int64_t unused)
+{
+	window_drop_surface();
+}
+
+static void
+visit_other_display(int64_t unused)
+{
+	window_visit_other_display();
+}
+
+static void
+save_logs(int64_t unused)
+{
+	fflush(NULL);
+}
+
+static void
+arm_watchdog(int64_t patience_ns)
+{
+	struct sigevent kill = { .sigev_notify = SIGEV_SIGNAL,
+				 .sigev_signo = SIGKILL };
+	const struct itimerspec when = { .it_value = timespec_from_ns(
+						 patience_ns) };
+	timer_t timer;
+
+	save_logs(0);
+	if (timer_create(CLOCK_MONOTONIC, &kill, &timer) < 0)
+		err(EXIT_FAILURE, "watchdog");
+	timer_settime(timer, 0, &when, NULL);
 }
 
 static void
@@ -157,6 +216,8 @@ action_named(const char *name)
 		{ "cpu-clock", show_cpu_clock },
 		{ "compute-at-low-clock", burn_cpu },
 		{ "worker-computes", compute_on_worker },
+		{ "ui-computes", compute_on_ui_thread },
+		{ "ui-blocks", block_ui_thread },
 		{ "relay", compute_behind_relay },
 		{ "process-computes", compute_in_process },
 		{ "read", block_in_read },
@@ -175,6 +236,13 @@ action_named(const char *name)
 		{ "slow-link-status", slow_link_status },
 		{ "slow-first-draw", slow_first_draw },
 		{ "slow-upload", slow_upload },
+		{ "small-uploads", small_uploads },
+		{ "overdraw", scene_overdraw },
+		{ "tick", wait_for_tick },
+		{ "drop-surface", drop_surface },
+		{ "other-display", visit_other_display },
+		{ "save-logs", save_logs },
+		{ "watchdog", arm_watchdog },
 		{ "sleep", sleep_on_timer },
 		{ "vsyncs", wait_for_vsyncs },
 		{ "idle", event_loop_run },

@@ -3,6 +3,7 @@
  * The threads and processes that a frame can wait for.
  *
  *   render thread -> "decoder"
+ *   render thread -> "loader", which stands for a toolkit's UI thread
  *   render thread -> "loader" -> "decoder"
  *   render thread -> "indexer", a process behind a socket
  */
@@ -37,6 +38,7 @@ enum answer {
 struct request {
 	int64_t length_ns;
 	bool computes;
+	bool is_passed_on;
 	enum answer answer;
 };
 
@@ -87,9 +89,12 @@ static void *
 decode(void *unused)
 {
 	pthread_setname_np(pthread_self(), "decoder");
-	while (sem_wait(&decoder.asked) == 0) {
+	for (;;) {
+		const int64_t before_ns = thread_runqueue_ns();
+
+		sem_wait(&decoder.asked);
 		pass_time(&decoder.request);
-		decoder.runqueue_ns = thread_runqueue_ns();
+		decoder.runqueue_ns += thread_runqueue_ns() - before_ns;
 		if (decoder.request.answer == BY_SEMAPHORE)
 			sem_post(&decoder.answered);
 		else if (decoder.request.answer == BY_PIPE)
@@ -104,9 +109,15 @@ static void *
 load(void *unused)
 {
 	pthread_setname_np(pthread_self(), "loader");
-	while (sem_wait(&loader.asked) == 0) {
-		ask(&decoder, loader.request);
-		loader.runqueue_ns = thread_runqueue_ns();
+	for (;;) {
+		const int64_t before_ns = thread_runqueue_ns();
+
+		sem_wait(&loader.asked);
+		if (loader.request.is_passed_on)
+			ask(&decoder, loader.request);
+		else
+			pass_time(&loader.request);
+		loader.runqueue_ns += thread_runqueue_ns() - before_ns;
 		sem_post(&loader.answered);
 	}
 	return unused;
@@ -116,11 +127,13 @@ static void
 index_on_request(int socket)
 {
 	struct request request;
+	int64_t runqueue_ns = 0;
 
-	while (read(socket, &request, sizeof(request)) > 0) {
+	for (int64_t before_ns = thread_runqueue_ns();
+	     read(socket, &request, sizeof(request)) > 0;
+	     before_ns = thread_runqueue_ns()) {
 		pass_time(&request);
-
-		const int64_t runqueue_ns = thread_runqueue_ns();
+		runqueue_ns += thread_runqueue_ns() - before_ns;
 		must(write(socket, &runqueue_ns, sizeof(runqueue_ns)) > 0);
 	}
 }
@@ -219,9 +232,22 @@ compute_on_worker(int64_t length_ns)
 }
 
 void
-compute_behind_relay(int64_t length_ns)
+compute_on_ui_thread(int64_t length_ns)
 {
 	ask(&loader, (struct request){ length_ns, .computes = true });
+}
+
+void
+block_ui_thread(int64_t length_ns)
+{
+	ask(&loader, (struct request){ length_ns, .is_passed_on = true });
+}
+
+void
+compute_behind_relay(int64_t length_ns)
+{
+	ask(&loader, (struct request){ length_ns, .computes = true,
+				       .is_passed_on = true });
 }
 
 void

@@ -12,6 +12,7 @@
 #include <GLES2/gl2.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/resource.h>
 
 #include "tests/display/planter/planter.h"
 #include "tests/display/standin.h"
@@ -99,38 +100,20 @@ log_usage(FILE *log, struct usage usage)
 		usage.cpu_ns, usage.runqueue_ns);
 }
 
-static void
-open_window(const struct loop *loop)
+static int64_t
+thread_sleeps(void)
 {
-	static const EGLint wanted[] = { EGL_RENDERABLE_TYPE,
-					 EGL_OPENGL_ES2_BIT, EGL_RED_SIZE, 8,
-					 EGL_NONE };
-	static const EGLint version[] = { EGL_CONTEXT_CLIENT_VERSION, 2,
-					  EGL_NONE };
-	EGLNativeDisplayType native_display = EGL_DEFAULT_DISPLAY;
-	EGLNativeWindowType native_window = 0;
-	EGLConfig config;
-	EGLint count = 0;
+	struct rusage usage;
 
-	if (loop->open)
-		loop->open(&native_display, &native_window);
-
-	EGLDisplay display = eglGetDisplay(native_display);
-	if (!eglInitialize(display, NULL, NULL) ||
-	    !eglChooseConfig(display, wanted, &config, 1, &count) || !count)
-		errx(EXIT_FAILURE, "EGL does not start: %#x", eglGetError());
-
-	EGLSurface surface =
-		eglCreateWindowSurface(display, config, native_window, NULL);
-	EGLContext context = eglCreateContext(display, config, NULL, version);
-	if (!eglMakeCurrent(display, surface, surface, context))
-		errx(EXIT_FAILURE, "no GLES context: %#x", eglGetError());
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
 }
 
 struct cost {
 	struct usage action;
 	struct usage second;
-	struct usage work;  /* the rest of the drawing, which never sleeps */
+	struct usage work; /* the rest of the drawing, which never sleeps */
+	int64_t work_sleeps;
 	struct usage drawn; /* the totals at its end */
 };
 
@@ -145,7 +128,9 @@ draw(const struct step *step, int64_t frame)
 	step->action(step->amount);
 	const struct usage between = usage_now();
 	step->second(step->second_amount);
+	window_restore_surface();
 	const struct usage acted = usage_now();
+	const int64_t sleeps = thread_sleeps();
 
 	if (step->early)
 		scene_clear();
@@ -156,7 +141,8 @@ draw(const struct step *step, int64_t frame)
 	const struct usage drawn = usage_now();
 	return (struct cost){ usage_between(start, between),
 			      usage_between(between, acted),
-			      usage_between(acted, drawn), drawn };
+			      usage_between(acted, drawn),
+			      thread_sleeps() - sleeps, drawn };
 }
 
 static void
@@ -164,7 +150,6 @@ animate(const struct loop *loop, const struct step *steps, size_t count,
 	FILE *log)
 {
 	EGLDisplay display = eglGetCurrentDisplay();
-	EGLSurface surface = eglGetCurrentSurface(EGL_DRAW);
 	struct usage start = usage_now();
 
 	for (size_t frame = 0; frame < count; frame++) {
@@ -172,7 +157,7 @@ animate(const struct loop *loop, const struct step *steps, size_t count,
 
 		if (loop->before_swap)
 			loop->before_swap();
-		if (!eglSwapBuffers(display, surface))
+		if (!eglSwapBuffers(display, eglGetCurrentSurface(EGL_DRAW)))
 			errx(EXIT_FAILURE, "swap: %#x", eglGetError());
 
 		const struct usage end = usage_now();
@@ -182,19 +167,17 @@ animate(const struct loop *loop, const struct step *steps, size_t count,
 		log_usage(log, cost.second);
 		log_usage(log, cost.work);
 		log_usage(log, usage_between(cost.drawn, end));
-		fputc('\n', log);
+		fprintf(log, ",%" PRId64 "\n", cost.work_sleeps);
 		start = end;
 		if (loop->after_swap)
 			loop->after_swap();
 	}
 	if (glGetError() != GL_NO_ERROR)
 		errx(EXIT_FAILURE, "a GL error was raised");
-	if (loop->close) {
+	if (loop->close)
 		loop->close();
-		return;
-	}
-	eglMakeCurrent(display, NULL, NULL, NULL);
-	eglDestroySurface(display, surface);
+	else
+		window_drop_surface();
 }
 
 int
@@ -208,11 +191,16 @@ main(int argc, char **argv)
 	const struct loop *loop = loop_named(argv[1]);
 	const size_t count = read_plan(argv[2], steps);
 	helpers_start();
-	open_window(loop);
+
+	EGLNativeDisplayType display = EGL_DEFAULT_DISPLAY;
+	EGLNativeWindowType window = 0;
+	if (loop->open)
+		loop->open(&display, &window);
+	window_open(display, window);
 	scene_init();
 	animate(loop, steps, count,
 		open_truth_log(
 			argv[3],
-			"frame,end_ns,wall_ns,cpu_ns,runqueue_ns,action_wall_ns,action_cpu_ns,action_runqueue_ns,second_wall_ns,second_cpu_ns,second_runqueue_ns,work_wall_ns,work_cpu_ns,work_runqueue_ns,swap_wall_ns,swap_cpu_ns,swap_runqueue_ns"));
+			"frame,end_ns,wall_ns,cpu_ns,runqueue_ns,action_wall_ns,action_cpu_ns,action_runqueue_ns,second_wall_ns,second_cpu_ns,second_runqueue_ns,work_wall_ns,work_cpu_ns,work_runqueue_ns,swap_wall_ns,swap_cpu_ns,swap_runqueue_ns,work_sleeps"));
 	return EXIT_SUCCESS;
 }

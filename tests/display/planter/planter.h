@@ -13,7 +13,19 @@ void scene_draw(int64_t frame);
 void scene_build_new_program(void);
 void scene_use_new_program(void);
 void scene_upload(void);
+void scene_upload_vertices(void);
 void scene_read_back(void);
+/** Covers the window so many times, with a shader that costs a rasteriser much.
+ */
+void scene_overdraw(int64_t times);
+
+void window_open(EGLNativeDisplayType native_display,
+		 EGLNativeWindowType native_window);
+/** Destroys the EGL surface, and makes a new one if it was destroyed. */
+void window_drop_surface(void);
+void window_restore_surface(void);
+/** Draws and swaps once on the stand-in's second display. */
+void window_visit_other_display(void);
 
 /** Starts the threads and processes that faults need. Call before EGL. */
 void helpers_start(void);
@@ -26,9 +38,11 @@ typedef void action_function(int64_t amount);
 
 /* Waits for a helper that computes for so many nanoseconds. */
 action_function compute_on_worker;
+action_function compute_on_ui_thread;
 action_function compute_behind_relay;
 action_function compute_in_process;
 /* Waits of so many nanoseconds, in which nothing computes. */
+action_function block_ui_thread;
 action_function block_in_read;
 action_function block_in_write;
 action_function block_in_poll;

@@ -22,6 +22,8 @@ static const char vertex_source[] =
 	"	gl_Position = vec4(mat2(c, s, -s, c) * corner, 0.0, 1.0);\n"
 	"}\n";
 
+static const GLfloat blade[] = { 0, 0, 0.9F, -0.15F, 0.9F, 0.15F };
+
 static GLuint wheel_program;
 static GLint angle_location;
 static uint32_t *pixels;
@@ -38,17 +40,11 @@ attach_shader(GLuint program, GLenum type, const char *source)
 }
 
 static GLuint
-build_program(void)
+link_program(const char *fragment_source)
 {
-	static int built;
 	const GLuint program = glCreateProgram();
-	char fragment_source[200];
 	GLint linked;
 
-	snprintf(
-		fragment_source, sizeof(fragment_source),
-		"precision mediump float;\nvarying vec3 colour;\nvoid main() { gl_FragColor = vec4(colour, 1.0 - %d.0 / 1e6); }\n",
-		built++);
 	attach_shader(program, GL_VERTEX_SHADER, vertex_source);
 	attach_shader(program, GL_FRAGMENT_SHADER, fragment_source);
 	glBindAttribLocation(program, 0, "corner");
@@ -59,10 +55,22 @@ build_program(void)
 	return program;
 }
 
+static GLuint
+build_program(void)
+{
+	static int built;
+	char fragment_source[200];
+
+	snprintf(
+		fragment_source, sizeof(fragment_source),
+		"precision mediump float;\nvarying vec3 colour;\nvoid main() { gl_FragColor = vec4(colour, 1.0 - %d.0 / 1e6); }\n",
+		built++);
+	return link_program(fragment_source);
+}
+
 void
 scene_init(void)
 {
-	static const GLfloat blade[] = { 0, 0, 0.9F, -0.15F, 0.9F, 0.15F };
 	GLuint texture;
 
 	wheel_program = build_program();
@@ -89,10 +97,10 @@ scene_clear(void)
 void
 scene_draw(int64_t frame)
 {
-	for (int blade = 0; blade < BLADES; blade++) {
+	for (int i = 0; i < BLADES; i++) {
 		glUniform1f(angle_location,
 			    (float)frame * RADIANS_A_FRAME +
-				    (float)(2 * M_PI * blade / BLADES));
+				    (float)(2 * M_PI * i / BLADES));
 		glDrawArrays(GL_TRIANGLES, 0, 3);
 	}
 }
@@ -128,4 +136,47 @@ scene_read_back(void)
 	glGetIntegerv(GL_VIEWPORT, viewport);
 	glReadPixels(0, 0, viewport[2], viewport[3], GL_RGBA, GL_UNSIGNED_BYTE,
 		     pixels);
+}
+
+void
+scene_upload_vertices(void)
+{
+	static GLuint buffer;
+
+	if (!buffer) {
+		glGenBuffers(1, &buffer);
+		glBindBuffer(GL_ARRAY_BUFFER, buffer);
+		glBufferData(GL_ARRAY_BUFFER, sizeof(blade), NULL,
+			     GL_DYNAMIC_DRAW);
+	}
+	glBindBuffer(GL_ARRAY_BUFFER, buffer);
+	glBufferSubData(GL_ARRAY_BUFFER, 0, sizeof(blade), blade);
+	glBindBuffer(GL_ARRAY_BUFFER, 0);
+}
+
+void
+scene_overdraw(int64_t times)
+{
+	static const GLfloat cover[] = { -1, -1, 3, -1, -1, 3 };
+	static const char costly_source[] =
+		"precision highp float;\n"
+		"void main() {\n"
+		"	float x = gl_FragCoord.x;\n"
+		"	for (int i = 0; i < 100; i++) x = sin(x + gl_FragCoord.y);\n"
+		"	gl_FragColor = vec4(x, x, x, 0.1);\n"
+		"}\n";
+	static GLuint program;
+
+	if (!program)
+		program = link_program(costly_source);
+	glUseProgram(program);
+	glVertexAttribPointer(0, 2, GL_FLOAT, GL_FALSE, 0, cover);
+	/* A rasteriser would skip what is covered. */
+	glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
+	glEnable(GL_BLEND);
+	while (times-- > 0)
+		glDrawArrays(GL_TRIANGLES, 0, 3);
+	glDisable(GL_BLEND);
+	glVertexAttribPointer(0, 2, GL_FLOAT, GL_FALSE, 0, blade);
+	glUseProgram(wheel_program);
 }

@@ -9,8 +9,10 @@
 #include "tests/display/standin/internal.h"
 
 #define MAX_ATTRIBUTES 128
+#define OTHER_PERIOD_NS (NS_PER_S / 50)
 
 static EGLSurface window;
+static EGLSurface other_window;
 static int interval = 1;
 
 static bool
@@ -80,6 +82,10 @@ eglCreateWindowSurface(EGLDisplay dpy, EGLConfig config,
 	if (is_mesa())
 		return NEXT(eglCreateWindowSurface)(dpy, config, win,
 						    attrib_list);
+	if (win == STANDIN_OTHER_DISPLAY) {
+		other_window = NEXT(eglCreatePbufferSurface)(dpy, config, size);
+		return other_window;
+	}
 	if (is_framebuffer())
 		framebuffer_start();
 	window = NEXT(eglCreatePbufferSurface)(dpy, config, size);
@@ -124,6 +130,9 @@ eglSwapBuffers(EGLDisplay dpy, EGLSurface surface)
 	static struct swapped_frame frame = { .number = -1 };
 	const int64_t previous_done_ns = frame.job.done_ns;
 
+	if (surface && surface == other_window)
+		sleep_until((clock_now_ns() / OTHER_PERIOD_NS + 1) *
+			    OTHER_PERIOD_NS);
 	if (is_mesa() || surface != window)
 		return NEXT(eglSwapBuffers)(dpy, surface);
 	frame.number++;

@@ -85,3 +85,11 @@ glTexSubImage2D(GLenum target, GLint level, GLint xoffset, GLint yoffset,
 	NEXT(glTexSubImage2D)
 	(target, level, xoffset, yoffset, width, height, format, type, pixels);
 }
+
+void
+glBufferSubData(GLenum target, GLintptr offset, GLsizeiptr size,
+		const void *data)
+{
+	pay(STANDIN_BUFFER_UPLOAD);
+	NEXT(glBufferSubData)(target, offset, size, data);
+}
