@@ -11,20 +11,20 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-from planted import MS
+from planted import FULL_CLOCK_KHZ, MS
 from replay import Cost, Stack, State
 from scoring import Cause, Miss
 
 CPU, BLOCKED, PREEMPTED = Cause("cpu"), Cause("blocked"), Cause("preempted")
 SHADER, UPLOAD, GPU_SYNC = Cause("shader-compile"), Cause("upload"), Cause("gpu-sync")
-COMPOSITOR, SOFTWARE = Cause("compositor"), Cause("cpu", "llvmpipe")
+COMPOSITOR, SOFTWARE, CPU_CLOCK = Cause("compositor"), Cause("cpu", "llvmpipe"), Cause("cpu-clock")
 # Time that no counter shows, as when the host pauses a guest or a thread wakes late.
 MACHINE = (PREEMPTED, Cause("unknown"))
 
 COMPUTING = {
     "compute": CPU, "compile": SHADER, "slow-link": SHADER, "slow-link-status": SHADER,
     "slow-first-draw": SHADER, "upload": UPLOAD, "slow-upload": UPLOAD, "small-uploads": UPLOAD,
-    "read-back": GPU_SYNC, "compute-at-low-clock": Cause("cpu-clock"), "serialised": Cause("serialised"),
+    "read-back": GPU_SYNC, "compute-at-low-clock": CPU_CLOCK, "serialised": Cause("serialised"),
 }
 WAITING = {
     "worker-computes": Cause("cpu", "decoder"), "relay": Cause("cpu", "decoder"),
@@ -130,11 +130,13 @@ class History:
         frames = range(1, len(self.costs))
         usual_thread_ns = statistics.median_low(map(self.unplanned_ns, frames))
         usual_handover_ns = statistics.median_low(cost.handover_ns for cost in self.costs)
+        clock_khz = FULL_CLOCK_KHZ
         for frame in frames:
-            cost, spent = self.costs[frame], self.spent[frame]
+            cost, spent, planned = self.costs[frame], self.spent[frame], self.plan[frame]
+            clock_khz = planned.amount if planned.action == "cpu-clock" else clock_khz
             lost = Cost(max(self.unplanned_ns(frame) - usual_thread_ns, 0),
                         handover_ns=max(cost.handover_ns - usual_handover_ns, 0))
-            if self.plan[frame].action == "overdraw":
+            if planned.action == "overdraw":
                 # The swap waits for Mesa's threads, which log nothing.
                 self.delays[frame].append(Delay(frame, (SOFTWARE,), lost._replace(thread_ns=0)))
                 lost = Cost(lost.thread_ns)
@@ -143,9 +145,11 @@ class History:
             if causes == MACHINE and spent.get("work_sleeps", 1):
                 causes += (BLOCKED,)  # as on a page fault
             noise = [(causes, lost),
-                     ((CPU,), Cost(spent["work_cpu_ns"] - self.plan[frame].cpu_ns)),
+                     ((CPU,), Cost(spent["work_cpu_ns"] - planned.cpu_ns)),
                      ((COMPOSITOR,), Cost(repaint_ns=cost.repaint_ns))]
             delays = self.delays[frame] + [Delay(frame, *each, is_planted=False) for each in noise]
+            slowed_ns = planned.cpu_ns - planned.cpu_ns * clock_khz // FULL_CLOCK_KHZ
+            delays.append(Delay(frame, (CPU_CLOCK,), Cost(slowed_ns)))
             self.delays[frame] = [delay for delay in delays if delay.length_ns >= LEAST_DELAY_NS]
 
     def missed_between(self, before, after, frame):
