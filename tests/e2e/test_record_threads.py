@@ -12,6 +12,10 @@ from recording import Live, script
 
 # enum vpd_thread_state
 RUNNING, IO, LOCK, EVENT_LOOP, TIMER, STOPPED = 1, 2, 3, 4, 5, 9
+# enum vpd_thread_rest, enum vpd_thread_role and enum vpd_event
+IN_LOOP = 1
+FRAME_THREAD, BYSTANDER = 1, 2
+SCREENS, GPU_USER = 12, 14
 
 
 def samples_of(rows, tid, start_ns=0, end_ns=float("inf")):
@@ -53,12 +57,29 @@ class Sampler(recording.TestCase):
         self.until_rows(lambda rows: any(row["thread_state"] == STOPPED
                                          for row in samples_of(rows, pid)))
 
-    def test_idle_program_is_sampled_ever_more_rarely(self):
-        live = self.start("frames 10 events 2500")
-        idle = live.step("events")
+    def test_a_ui_at_rest_gets_next_to_no_rows(self):
+        live = self.start("frames 10 events 2000 exec napper frames 10 naps 400")
+        rests = [live.step("events"), live.step("naps")]
         live.wait()
-        late = samples_of(self.rows(), idle.pid, idle.start_ns + 1e9, idle.end_ns)
-        self.assertLessEqual(len(late), (idle.end_ns - idle.start_ns - 1e9) / 1e8 + 2)
+        for rest in rests:
+            rows = samples_of(self.rows(), rest.pid, rest.start_ns, rest.end_ns - 3e8)
+            asleep = [row for row in rows if row["thread_state"] != RUNNING]
+            self.assertEqual(asleep[-1]["thread_rest"], IN_LOOP, rest.name)
+            # Only a wait for a CPU is worth rows this late.
+            late = [row for row in rows if row["time"] > rest.start_ns + 5e8]
+            self.assertLessEqual(len(late), 2 + sum(row["runqueue"] for row in late) / 1e6)
+
+    def test_a_thread_that_never_sleeps_is_a_bystander(self):
+        self.run_script("worker cruncher pace 16000 frames 90")
+        roles = {row["name"]: row["kind"] for row in self.rows().tables["thread_roles"]
+                 if row["count"] > 10}
+        self.assertEqual((roles["scripted"], roles["cruncher"]), (FRAME_THREAD, BYSTANDER))
+
+    def test_a_spin_is_told_from_work(self):
+        self.run_script("frames 2 spin 100 frames 1 compute 100 frames 1")
+        spun, worked = self.rows().frames()[2:]
+        self.assertGreater(spun["spin"], spun["cpu"] / 2)
+        self.assertEqual((spun["display_spin"], worked["spin"]), (0, 0))
 
     def test_steady_slow_frames_are_left_alone(self):
         live = self.start("pace 33000 frames 75")
@@ -85,3 +106,32 @@ class Sampler(recording.TestCase):
         self.until_rows(lambda rows: any(
             row["pid"] == hog.pid and row["name"] == "yes" and 0 < row["cpu"]
             for row in rows.tables.get("processes", [])))
+
+
+class Surroundings(recording.TestCase):
+    def mock(self, path, text=""):
+        file = self.dir / "root" / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+        return file
+
+    def record(self):
+        return self.start("pace 16000 until end", env={"VIVSCOPE_SYSROOT": self.dir / "root"})
+
+    def test_the_screen_is_blank_once_every_connector_is_off(self):
+        panel = self.mock("sys/class/drm/card1-LVDS-1/dpms", "On\n")
+        self.mock("sys/class/drm/card1-HDMI-A-1/dpms", "Off\n")
+        self.record()
+        self.until_rows(lambda rows: [row["count"] for row in rows.events(SCREENS)] == [1])
+        panel.write_text("Off\n")
+        self.until_rows(lambda rows: rows.events(SCREENS)[-1]["count"] == 0)
+
+    def test_who_has_the_gpu_open_is_listed(self):
+        self.mock("dev/galcore")
+        for pid, name, file in ((7, "logger", "/var/log/all"), (8, "camera", "/dev/galcore")):
+            self.mock(f"proc/{pid}/comm", name + "\n")
+            self.mock(f"proc/{pid}/fd/0").with_name("5").symlink_to(file)
+        self.record()
+        self.until_rows(lambda rows: rows.events(GPU_USER))
+        self.assertEqual({(row["pid"], row["name"]) for row in self.rows().events(GPU_USER)},
+                         {(8, "camera")})

@@ -211,6 +211,23 @@ wait_for_events(const char *milliseconds)
 }
 
 static void
+spin(const char *milliseconds)
+{
+	const int64_t end_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) +
+			       number(milliseconds) * NS_PER_MS;
+
+	while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
+		poll(NULL, 0, 0);
+}
+
+static void
+nap(const char *count)
+{
+	for (int i = number(count); i > 0; i--)
+		usleep(5000);
+}
+
+static void
 wait_on_lock(const char *milliseconds)
 {
 	const struct timespec end =
@@ -254,16 +271,27 @@ static const struct {
 	const char *name;
 	void (*run)(const char *value);
 } steps[] = {
-	{ "pace", set_pace },          { "frames", draw_frames },
-	{ "until", draw_until },       { "await", await_file },
-	{ "finishes", finish_frames }, { "pop-ups", open_pop_ups },
-	{ "signal", send_signal },     { "exit", leave },
-	{ "user", become_user },       { "fork", fork_and_draw },
-	{ "exec", exec_the_rest },     { "garble", garble_ring },
-	{ "truncate", truncate_ring }, { "compute", compute },
-	{ "sleep", sleep_for },        { "events", wait_for_events },
-	{ "lock", wait_on_lock },      { "read", read_fifo },
+	{ "pace", set_pace },
+	{ "frames", draw_frames },
+	{ "until", draw_until },
+	{ "await", await_file },
+	{ "finishes", finish_frames },
+	{ "pop-ups", open_pop_ups },
+	{ "signal", send_signal },
+	{ "exit", leave },
+	{ "user", become_user },
+	{ "fork", fork_and_draw },
+	{ "exec", exec_the_rest },
+	{ "garble", garble_ring },
+	{ "truncate", truncate_ring },
+	{ "compute", compute },
+	{ "sleep", sleep_for },
+	{ "events", wait_for_events },
+	{ "lock", wait_on_lock },
+	{ "read", read_fifo },
 	{ "worker", start_worker },
+	{ "spin", spin },
+	{ "naps", nap },
 };
 
 int

@@ -26,6 +26,8 @@ static const uint32_t total_columns[TOTAL_COUNT] = {
 	[TOTAL_DISPLAY_WAITS] = VPD_DISPLAY_WAITS,
 	[TOTAL_GPU_WAIT] = VPD_GPU_WAIT,
 	[TOTAL_TIMER_SLEEP] = VPD_TIMER_SLEEP,
+	[TOTAL_SPIN] = VPD_SPIN,
+	[TOTAL_DISPLAY_SPIN] = VPD_DISPLAY_SPIN,
 };
 
 static const uint32_t primitive_columns[PRIMITIVE_KIND_COUNT] = {

@@ -6,11 +6,18 @@
 #include <sys/types.h>
 
 #include "capture/clock.h"
+#include "capture/hook/core/thread.h"
 #include "capture/hook/display/kms.h"
 #include "capture/hook/display/wayland.h"
 #include "capture/hook/loading/interpose.h"
 
+/* So many polls in a row that find nothing, so quickly, are a spin. */
+#define SPIN_POLLS 32U
+#define SPIN_POLL_NS (20 * NS_PER_US)
+
 static _Thread_local struct {
+	uint32_t empty_polls;
+	int64_t polled_ns;       /* at the last multiple of SPIN_POLLS */
 	int64_t asleep_since_ns; /* 0 once that sleep is in slept_ns */
 	int64_t slept_ns;
 	int64_t woke_ns;
@@ -80,9 +87,31 @@ is_readable(const struct watched *watched, int fd)
 	return false;
 }
 
+static void
+time_spin(const struct watched *watched)
+{
+	const int64_t before_ns = waiting.polled_ns;
+	int64_t length_ns;
+
+	waiting.polled_ns = clock_now_ns();
+	length_ns = waiting.polled_ns - before_ns;
+	if (waiting.empty_polls == SPIN_POLLS ||
+	    length_ns > SPIN_POLLS * SPIN_POLL_NS)
+		return;
+	hook_thread.totals[TOTAL_SPIN] += length_ns;
+	if (watches(watched, kms_awaited_fd()) ||
+	    watches(watched, wayland_awaited_fd()))
+		hook_thread.totals[TOTAL_DISPLAY_SPIN] += length_ns;
+}
+
 static int
 end_sleep(enum wait_kind kind, const struct watched *watched, int result)
 {
+	if (result != 0)
+		waiting.empty_polls = 0;
+	else if (++waiting.empty_polls % SPIN_POLLS == 0 &&
+		 kind == WAIT_OTHER && renders_outside_swap())
+		HOOK_VISIT(time_spin(watched));
 	/* A DRM event brings its own time, which saves a clock read. */
 	if (kind == WAIT_OTHER || (kind == WAIT_KMS && result > 0 &&
 				   is_readable(watched, kms_awaited_fd())))
@@ -99,6 +128,7 @@ forget_wait(struct hook_surface *surface, int64_t now_ns)
 {
 	(void)surface;
 	(void)now_ns;
+	waiting.empty_polls = 0;
 	waiting.asleep_since_ns = 0;
 	waiting.slept_ns = 0;
 	waiting.woke_ns = 0;

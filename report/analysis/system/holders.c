@@ -620,12 +620,17 @@ activity_of_compositor(const struct activity *activity,
 {
 	struct question question;
 	const struct history *compositor;
+	int64_t shift_ns;
 
 	question_init(&question, activity, surface, start_ns, end_ns, holders);
 	compositor = scene_compositor(&question.scene, end_ns);
 	if (!compositor)
 		return;
-	question.render = count_thread(compositor, start_ns, end_ns, true);
+	shift_ns = question.frames == 1
+			   ? scene_shift_to_twin_ns(&question.scene)
+			   : 0;
+	question.render = count_thread(compositor, start_ns + shift_ns,
+				       end_ns + shift_ns, true);
 	charge_doing(&question, &question.render, INT64_MAX);
 	charge_what_is_left(&question, ACTIVITY_NOT_SEEN);
 	sort_segments(holders);

@@ -273,19 +273,18 @@ activity_compositor_alive(const struct activity *activity,
 {
 	const struct scene scene = scene_at(activity, surface, end_ns);
 	const struct history *compositor = scene_compositor(&scene, end_ns);
+	const int64_t shift_ns = scene_shift_to_twin_ns(&scene);
 
 	if (!compositor)
 		return ACTIVITY_NOT_KNOWN;
+	start_ns += shift_ns;
+	end_ns += shift_ns;
 	if (history_held_ns(compositor, start_ns, end_ns) >
 	    (end_ns - start_ns) / 2)
 		return ACTIVITY_NO;
-	for (size_t i = history_span_from(compositor, start_ns);
-	     i < compositor->span_count &&
-	     compositor->spans[i].start_ns < end_ns;
-	     i++) {
-		if (compositor->spans[i].end_ns > start_ns &&
-		    compositor->spans[i].rest == VPD_REST_IN_LOOP)
-			return ACTIVITY_YES;
-	}
-	return ACTIVITY_NOT_KNOWN;
+	/* In a long gap, a compositor that is held gets the rounds kept. */
+	return end_ns - start_ns > THREAD_SLOWEST_ROUND_NS ||
+			       history_was_seen(compositor, start_ns, end_ns)
+		       ? ACTIVITY_YES
+		       : ACTIVITY_NOT_KNOWN;
 }
