@@ -11,7 +11,7 @@ import etnaviv
 import measure
 import reports
 
-GROUPS = (capture.render_thread, capture.gl_calls, capture.system_calls, capture.recorder,
+GROUPS = (capture.render_thread, capture.gl_calls, capture.board_files, capture.recorder,
           capture.simulated_day, etnaviv.etnaviv, reports.long_reports, reports.scaling)
 
 

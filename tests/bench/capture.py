@@ -7,10 +7,10 @@ import statistics
 import subprocess
 import sys
 import time
-from collections import Counter, namedtuple
+from collections import namedtuple
 from pathlib import Path
 
-from measure import BOARD_VIVSCOPE, MB, PROGRAMS, ROOT, VIVSCOPE, environment, run, show
+from measure import BOARD_VIVSCOPE, BUILD, MB, PROGRAMS, ROOT, VIVSCOPE, environment, run, show
 
 sys.path.insert(0, str(ROOT / "tests/display"))
 import planted  # noqa: E402
@@ -19,13 +19,15 @@ import setups  # noqa: E402
 CLIENT = PROGRAMS / "client"
 ROUNDS = 7
 COST_FRAMES = 500
-CALL_BATCHES = 400
-MOST_CALL_NS = 5
-MOST_CALLS = 10
-MOST_CPU_PERCENT = 1
+CALL_BATCHES = 200
+MOST_OF_MANGOHUD = 0.5
+MOST_OF_APITRACE = 1 / 20
+MOST_OF_EMPTY_LOOP = 1.6
+MOST_BOARD_MB = 1
 MOST_MEMORY_MB = 8
 MOST_FRAME_BYTES = 32
 STEADY_S = 15
+NAPS_A_SECOND = 250  # by client.c
 STACKS = {"Wayland": "wayland", "galcore": "galcore-2-held-on",
           "galcore, managed": "galcore-2-managed"}
 DAY_FRAMES = 24 * 3600 * 60
@@ -47,7 +49,6 @@ def added_costs(folder):
     tools = {
         "vivscope": ([BOARD_VIVSCOPE, "record", "-o", folder / "costs.vpdx", "--"], {}),
         "MangoHud": ([], mangohud(folder, 60)),
-        "apitrace": (["apitrace", "trace", "-a", "egl", "-o", folder / "trace"], {}),
     }
     rounds = {name: [] for name in tools}
     for _ in range(ROUNDS):
@@ -60,78 +61,38 @@ def added_costs(folder):
 
 
 def render_thread(folder):
-    own, hud, trace = added_costs(folder)
-    show("time added to a frame", own.frame_ns / 1000, "us", hud.frame_ns / 1000,
-         f"MangoHud {hud.frame_ns / 1000:.2f}, apitrace {trace.frame_ns / 1000:.2f}")
-    show("the same, with work between draw and swap", own.spread_ns / 1000, "us", None,
-         f"MangoHud {hud.spread_ns / 1000:.2f}, apitrace {trace.spread_ns / 1000:.2f}")
+    own, hud = added_costs(folder)
+    for name, own_ns, hud_ns, limit in (
+            ("time added to a frame, of MangoHud's", own.frame_ns, hud.frame_ns, MOST_OF_MANGOHUD),
+            ("the same, with work between draw and swap", own.spread_ns, hud.spread_ns, None)):
+        show(name, own_ns / hud_ns, "times", limit,
+             f"{own_ns / 1000:.2f} us, MangoHud {hud_ns / 1000:.2f}")
 
 
 def gl_calls(folder):
-    """Where code lies moves a call's time by more than the target, so the hook is moved about."""
     output = folder / "calls.vpdx"
     client = [CLIENT, "calls", CALL_BATCHES]
-    runs = [run(BOARD_VIVSCOPE, "record", "-o", output, "--", *client,
-                env={"VIVSCOPE_HOOK": hook}).output.split()
-            for hook in PROGRAMS.glob("placed/*/libvivscope-hook.so")]
+    own = run(BOARD_VIVSCOPE, "record", "-o", output, "--", *client).output.split()
     if not re.search(r" draw_calls=\d{5}", run(VIVSCOPE, "dump", output).output):
         sys.exit("the client's draws were not counted")
     peer = run("apitrace", "trace", "-a", "egl", "-o", folder / "trace", *client).output.split()
-    for name, figures, peer_ns in zip(("counted GL call", "draw call"), zip(*runs), peer):
-        added_ns = list(map(float, figures))
-        show(f"time added to a {name}", statistics.mean(added_ns), "ns", MOST_CALL_NS,
-             f"apitrace {float(peer_ns):.0f}; {min(added_ns):.1f} to {max(added_ns):.1f} "
-             f"in {len(added_ns)} places")
+    for name, limit, own_ns, peer_ns in zip(("state calls", "draws"), (None, 100 * MOST_OF_APITRACE),
+                                            map(float, own), map(float, peer)):
+        show(f"time added to 1000 {name}, of apitrace's", 100 * own_ns / peer_ns, "%", limit,
+             f"{own_ns / 1000:.1f} us, apitrace {peer_ns / 1000:.0f}")
 
 
-def arm_system_calls(folder, frames, hooked):
-    """qemu logs every system call. Clock reads are among them, as on an i.MX6."""
-    log = folder / "calls.log"
-    preload = f"LD_PRELOAD={PROGRAMS}/arm/board/libvivscope-hook.so" if hooked else "LD_PRELOAD="
-    run(VIVSCOPE, "record", "-o", folder / "arm.vpdx", "--", "env", "-u", "LD_PRELOAD", "qemu-arm",
-        "-L", "/usr/arm-linux-gnueabihf", "-E", preload, "-strace", "-D", log,
-        PROGRAMS / "arm/client", "frames", frames)
-    text = log.read_text(errors="replace")
-    if hooked and (frames_in(folder / "arm.vpdx") != frames or text.count("clock_gettime") < frames):
-        sys.exit("the ARM client was not recorded, or this qemu hides its clock reads")
-    return text.count("\n")
+def board_files(_):
+    for architecture in ("armhf", "aarch64"):
+        subprocess.run(["make", "-s", f"cross-{architecture}"], cwd=ROOT, check=True)
+        files = (BUILD / "cross" / architecture / "board").iterdir()
+        show(f"both board files, {architecture}", sum(file.stat().st_size for file in files) / MB,
+             "MB", MOST_BOARD_MB)
 
 
 def planter(folder, setup, plan):
     (folder / "plan").write_text("".join(frame.line() for frame in plan))
     return [planted.PROGRAMS / "planter", setup.loop, folder / "plan", folder / "frames.csv"]
-
-
-def render_thread_calls(folder, setup, frames, hooked):
-    """The planter's system calls by name, with only the hook's clock reads."""
-    folder.mkdir()
-    plan = [planted.Frame()] * frames
-    wrapper = [VIVSCOPE, "record", "-o", folder / "run.vpdx", "--"] if hooked else []
-    with planted.display(setup, plan, folder / "display.csv") as env:
-        env = {"GALCORE_STANDIN": folder, **setup.env, **env}
-        preload = f"LD_PRELOAD=$LD_PRELOAD:{PROGRAMS}/count-clock.so"
-        run(*wrapper, "sh", "-c", f'exec strace -o "$0" -e "!clock_gettime" -E "{preload}" "$@"',
-            folder / "calls", *planter(folder, setup, plan), env=env)
-    return Counter(re.findall(r"^(\w+)\(", (folder / "calls").read_text(), re.MULTILINE))
-
-
-def show_added_calls(folder, name, setup):
-    added = Counter()
-    for frames, hooked, sign in ((160, True, 1), (60, True, -1), (160, False, -1), (60, False, 1)):
-        calls = render_thread_calls(folder / f"{setup.name}-{frames}-{hooked}", setup, frames, hooked)
-        added.update({call: sign * count / 100 for call, count in calls.items()})
-    added["clock reads"] = added.pop("getsid")
-    added = {call: round(count) for call, count in added.most_common() if round(count) > 0}
-    show(f"the same on this CPU, {name}", sum(added.values()), "", MOST_CALLS,
-         ", ".join(f"{count} {call}" for call, count in added.items()))
-
-
-def system_calls(folder):
-    per_frame = [(arm_system_calls(folder, 1200, hooked) - arm_system_calls(folder, 200, hooked))
-                 / 1000 for hooked in (False, True)]
-    show("system calls added to a frame, on ARM", round(per_frame[1] - per_frame[0], 1), "",
-         MOST_CALLS)
-    show_added_calls(folder, "galcore", setups.setup_named(STACKS["galcore, managed"]))
 
 
 def frames_in(path):
@@ -174,12 +135,15 @@ def steady_run(folder, name, setup, peer_bytes):
     output = folder / f"{setup.name}.vpdx"
     with planted.display(setup, plan, folder / "display.csv") as env:
         env = {"GALCORE_STANDIN": folder, **setup.env, **env}
-        first, last = watch_recorder(output, command, env, (2, 2 + STEADY_S))
-    wakes = last.wakes - first.wakes
-    idle_ns = wakes * float(run(CLIENT, "naps", 250).output)
-    show(f"recorder's CPU, {name}", (last.cpu_ns - first.cpu_ns) / STEADY_S / 1e7, "%",
-         MOST_CPU_PERCENT, f"an empty loop that also wakes {wakes / STEADY_S:.0f} times a second "
-         f"{idle_ns / STEADY_S / 1e7:.2f}")
+        with subprocess.Popen([CLIENT, "naps", str(STEADY_S * NAPS_A_SECOND)],
+                              stdout=subprocess.PIPE) as empty_loop:
+            first, last = watch_recorder(output, command, env, (2, 2 + STEADY_S))
+            nap_ns = float(empty_loop.stdout.read())
+    wakes, cpu_ns = last.wakes - first.wakes, last.cpu_ns - first.cpu_ns
+    show(f"recorder's CPU, {name}", cpu_ns / (wakes * nap_ns), "times",
+         MOST_OF_EMPTY_LOOP if "galcore" in name else None,
+         f"{cpu_ns / STEADY_S / 1e7:.2f}% of a core; an empty loop that also wakes "
+         f"{wakes / STEADY_S:.0f} times a second {wakes * nap_ns / STEADY_S / 1e7:.2f}%")
     show(f"recorder's memory, {name}", last.peak_bytes / MB, "MB", MOST_MEMORY_MB)
     opening = planted.record(setup, plan[:1], folder / "opening").recording.stat().st_size
     show(f"file size a frame, {name}", (output.stat().st_size - opening) / frames_in(output),

@@ -4,8 +4,7 @@
  *
  * costs:  prints the ns that a preload adds to a frame, and to a frame with
  *         work before its swap
- * calls:  prints the ns that it adds to a state call and to a draw call
- * frames: draws on a thread, sleeping between calls
+ * calls:  prints the ns that it adds to 1000 state calls and to 1000 draws
  * paced:  draws at 60 fps by the monotonic clock
  * naps:   prints the CPU ns of waking from a sleep
  *
@@ -14,7 +13,6 @@
  */
 #include <dlfcn.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +21,7 @@
 #include "tests/recorder/pbuffer.h"
 
 #define WORK_NS (300 * NS_PER_US)
-#define BATCH_CALLS 200
+#define BATCH_CALLS 1000
 #define NAP_MS 4
 /* MangoHud starts to log after a second. */
 #define WARM_UP_FRAMES 70
@@ -145,20 +143,6 @@ draw_frame(void)
 	eglSwapBuffers(pbuffer.display, pbuffer.surface);
 }
 
-/* A thread of its own that sleeps each frame costs the hook the most calls. */
-static void *
-draw_with_sleeps(void *count)
-{
-	pbuffer = pbuffer_create();
-	for (size_t i = 0; i < *(size_t *)count; i++) {
-		poll(NULL, 0, 1);
-		glDrawArrays(GL_TRIANGLES, 0, 0);
-		poll(NULL, 0, 1);
-		eglSwapBuffers(pbuffer.display, pbuffer.surface);
-	}
-	return NULL;
-}
-
 static void
 draw_paced(size_t count)
 {
@@ -182,10 +166,8 @@ print_frame_costs(size_t count)
 static void
 print_call_costs(size_t batches)
 {
-	printf("%.2f ",
-	       median_added_ns(time_state_calls, batches) / BATCH_CALLS);
-	printf("%.2f\n",
-	       median_added_ns(time_draw_calls, batches) / BATCH_CALLS);
+	printf("%.0f ", median_added_ns(time_state_calls, batches));
+	printf("%.0f\n", median_added_ns(time_draw_calls, batches));
 }
 
 static double
@@ -203,14 +185,9 @@ int
 main(int argc, char **argv)
 {
 	size_t count = argc == 3 ? strtoul(argv[2], NULL, 10) : 0;
-	pthread_t thread;
 
 	if (count == 0)
 		errx(2, "usage: client MODE COUNT");
-	if (strcmp(argv[1], "frames") == 0)
-		return pthread_create(&thread, NULL, draw_with_sleeps,
-				      &count) ||
-		       pthread_join(thread, NULL);
 	if (strcmp(argv[1], "naps") == 0)
 		return printf("%.0f\n", nap_cost_ns(count)) < 0;
 

@@ -2,10 +2,6 @@
 # shellcheck shell=sh
 # A job for the virtual board: what recording costs real programs on etnaviv.
 start_tracefs
-calls=/sys/kernel/tracing/instances/calls
-mkdir $calls
-echo 0 >$calls/tracing_on
-echo 1 >$calls/events/raw_syscalls/sys_enter/enable
 
 cat >/tmp/fade.qml <<'END'
 import QtQuick
@@ -19,29 +15,19 @@ Window {
 }
 END
 
-trace_a_second() {
-	sleep 2
-	: >$calls/trace
-	echo 1 >$calls/tracing_on
-	sleep 1
-	echo 0 >$calls/tracing_on
-	cat $calls/trace >"$1"
-}
-
-# usage: count_calls NAME COMMAND...
-count_calls() {
+# usage: time_frames NAME COMMAND...
+time_frames() {
 	name=$1
 	shift
-	trace_a_second "$name.plain" &
-	"$@" >"$name.plain.log" 2>&1
-	wait $!
-	trace_a_second "$name.hooked" &
-	record "$name" -- "$@"
-	wait $!
+	timer=/job/bin/libframe-cpu.so
+	LD_PRELOAD=$timer FRAME_CPU_LOG=$name.plain "$@" >"$name.plain.log" 2>&1
+	# shellcheck disable=SC2016
+	record "$name" -- sh -c 'LD_PRELOAD=$LD_PRELOAD:$0 exec env "$@"' $timer \
+		FRAME_CPU_LOG="$name.hooked" "$@"
 }
 
-count_calls kmscube kmscube -D "$DISPLAY_CARD" -c 210
-count_calls qt-eglfs env QT_QPA_PLATFORM=eglfs /usr/lib/qt6/bin/qml /tmp/fade.qml
+time_frames kmscube kmscube -D "$DISPLAY_CARD" -c 210
+time_frames qt-eglfs env QT_QPA_PLATFORM=eglfs /usr/lib/qt6/bin/qml /tmp/fade.qml
 
 # Each line: the time in seconds, the recorder's CPU time in ns, and its peak in KiB.
 note_usage() {
@@ -64,6 +50,6 @@ export WAYLAND_DISPLAY=wayland-1
 weston $WESTON_OPTIONS --socket=$WAYLAND_DISPLAY >weston.log 2>&1 &
 server=$!
 sleep 3
-count_calls simple-egl timeout 4 weston-simple-egl
-count_calls qt-wayland env QT_QPA_PLATFORM=wayland /usr/lib/qt6/bin/qml /tmp/fade.qml
+time_frames simple-egl timeout 4 weston-simple-egl
+time_frames qt-wayland env QT_QPA_PLATFORM=wayland /usr/lib/qt6/bin/qml /tmp/fade.qml
 kill $server
