@@ -86,6 +86,7 @@ find_recorder(void)
 {
 	const int saved_errno = errno;
 	uint32_t expected = LINK_UNTRIED;
+	unsigned int wanted_modes = 0;
 	int cancel_state;
 	bool found;
 
@@ -94,11 +95,22 @@ find_recorder(void)
 					 __ATOMIC_ACQUIRE))
 		return;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	found = attach_process(&modes) &&
+	found = attach_process(&wanted_modes) &&
 		pthread_key_create(&exit_key, close_ring) == 0;
 	pthread_setcancelstate(cancel_state, NULL);
+	modes = found ? wanted_modes : 0;
 	RING_STORE(link_state, found ? LINK_RECORDING : LINK_ABSENT);
 	errno = saved_errno;
+}
+
+static uint32_t
+follow_link(uint32_t state)
+{
+	if (state == LINK_UNTRIED)
+		find_recorder();
+	if (state == LINK_STOPPED && writer.header)
+		RING_STORE(writer.header->closed, 1);
+	return RING_LOAD(link_state);
 }
 
 bool
@@ -106,12 +118,8 @@ hook_is_recording(void)
 {
 	uint32_t state = RING_LOAD(link_state);
 
-	if (state == LINK_UNTRIED) {
-		find_recorder();
-		state = RING_LOAD(link_state);
-	}
-	if (state == LINK_STOPPED && writer.header)
-		RING_STORE(writer.header->closed, 1);
+	if (state != LINK_RECORDING)
+		state = follow_link(state);
 	return state == LINK_RECORDING && (hook_abilities() & HOOK_CAN_RECORD);
 }
 
@@ -138,7 +146,7 @@ hook_stop(void)
 unsigned int
 hook_modes(void)
 {
-	return hook_is_recording() ? modes : 0;
+	return modes;
 }
 
 uint32_t

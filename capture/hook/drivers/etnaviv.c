@@ -6,14 +6,13 @@
  */
 #include <fcntl.h>
 #include <linux/ioctl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/hook/core/thread.h"
 #include "capture/hook/drivers/etnaviv-jobs.h"
-#include "capture/hook/module.h"
 
 #define SIZE_FIELD ((uint32_t)_IOC_SIZEMASK << _IOC_SIZESHIFT)
 #define SCRATCH_START_NS 0
@@ -35,30 +34,18 @@ struct submitter {
 	uint32_t sequence;
 };
 
-static pthread_once_t key_once = PTHREAD_ONCE_INIT;
-static pthread_key_t submitter_key;
-static _Atomic bool has_key;
+static _Thread_local struct submitter *own_submitter
+	__attribute__((tls_model("initial-exec")));
 
 static void
-destroy_submitter(void *data)
+destroy_submitter(void)
 {
-	struct submitter *submitter = data;
-
-	etnaviv_jobs_clear(&submitter->jobs);
-	etnaviv_counters_destroy(submitter->jobs.counters);
-	free(submitter);
-}
-
-static void
-create_key(void)
-{
-	has_key = pthread_key_create(&submitter_key, destroy_submitter) == 0;
-}
-
-static struct submitter *
-find_submitter(void)
-{
-	return has_key ? pthread_getspecific(submitter_key) : NULL;
+	if (!own_submitter)
+		return;
+	etnaviv_jobs_clear(&own_submitter->jobs);
+	etnaviv_counters_destroy(own_submitter->jobs.counters);
+	free(own_submitter);
+	own_submitter = NULL;
 }
 
 static void
@@ -76,17 +63,15 @@ read_process_name(char *name, size_t size)
 static struct submitter *
 ensure_submitter(void)
 {
-	struct submitter *submitter;
+	struct submitter *submitter = own_submitter;
 
-	pthread_once(&key_once, create_key);
-	submitter = find_submitter();
-	if (submitter || !has_key)
+	if (submitter)
 		return submitter;
 	submitter = calloc(1, sizeof(*submitter));
-	if (!submitter || pthread_setspecific(submitter_key, submitter) != 0) {
-		free(submitter);
+	if (!submitter)
 		return NULL;
-	}
+	own_submitter = submitter;
+	thread_end_on_exit();
 	read_process_name(submitter->jobs.process,
 			  sizeof(submitter->jobs.process));
 	submitter->other_core_fd = -1;
@@ -134,7 +119,7 @@ waits_for_3d_core(const struct hook_ioctl *call)
 {
 	const struct etnaviv_wait *wait = call->argument;
 	const struct etnaviv_prepare *prepare = call->argument;
-	const struct submitter *submitter = find_submitter();
+	const struct submitter *submitter = own_submitter;
 
 	switch (call->request) {
 	case ETNAVIV_WAIT_FENCE:
@@ -259,7 +244,7 @@ submit_unchanged(struct submitter *submitter, struct hook_ioctl *call)
 static void
 end_submit(struct hook_ioctl *call)
 {
-	struct submitter *submitter = find_submitter();
+	struct submitter *submitter = own_submitter;
 	struct etnaviv_submit *original = submitter->original;
 	int fence_fd = submitter->copy.fence_fd;
 
@@ -292,7 +277,7 @@ after_ioctl(struct hook_ioctl *call)
 static void
 after_swap(struct hook_surface *surface, int64_t now_ns)
 {
-	struct submitter *submitter = find_submitter();
+	struct submitter *submitter = own_submitter;
 
 	if (!submitter)
 		return;
@@ -304,7 +289,7 @@ after_swap(struct hook_surface *surface, int64_t now_ns)
 static void
 surface_ending(struct hook_surface *surface)
 {
-	struct submitter *submitter = find_submitter();
+	struct submitter *submitter = own_submitter;
 
 	(void)surface;
 	if (submitter)
@@ -314,19 +299,19 @@ surface_ending(struct hook_surface *surface)
 static void
 after_fork(void)
 {
-	struct submitter *submitter = find_submitter();
+	struct submitter *submitter = own_submitter;
 
 	if (!submitter)
 		return;
 	etnaviv_counters_abandon(submitter->jobs.counters);
 	submitter->jobs.counters = NULL;
-	pthread_setspecific(submitter_key, NULL);
-	destroy_submitter(submitter);
+	destroy_submitter();
 }
 
 static const struct hook_module etnaviv_module = {
 	.after_swap = after_swap,
 	.surface_ending = surface_ending,
+	.thread_ending = destroy_submitter,
 	.after_fork = after_fork,
 	.before_ioctl = before_ioctl,
 	.after_ioctl = after_ioctl,
