@@ -121,8 +121,10 @@ account(const struct gl_call *call)
 }
 
 void
-gl_call_end_timed(struct gl_call *call)
+gl_call_end(struct gl_call *call)
 {
+	if (call->kind == GL_CALL_UNTIMED)
+		return;
 	HOOK_VISIT(account(call));
 	hook_thread.in_timed_call = false;
 	if (call->kind == GL_CALL_FRAME_END)

@@ -51,14 +51,7 @@ struct gl_call {
 
 /** Counts the call, and returns the function that it goes on to. */
 void *gl_call_begin(struct gl_call *call);
-void gl_call_end_timed(struct gl_call *call);
-
-static inline void
-gl_call_end(struct gl_call *call)
-{
-	if (call->kind != GL_CALL_UNTIMED)
-		gl_call_end_timed(call);
-}
+void gl_call_end(struct gl_call *call);
 
 void gl_call_time(struct gl_call *call, enum gl_call_kind kind, GLuint object);
 
