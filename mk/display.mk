@@ -61,6 +61,6 @@ accuracy-busy: deps
 	@BUILD=$(BUILD) python3 tests/galcore/busy.py
 
 # FREEZE="SET [WORD...]" records a frozen set anew.
-freeze: deps
+freeze: deps deps-freeze virtual-board
 	@$(MAKE) -s $(JOBS) accuracy-programs $(QT_SCENE)
 	@BUILD=$(BUILD) python3 tests/display/freeze.py $(FREEZE)

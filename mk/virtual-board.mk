@@ -12,7 +12,7 @@ GUEST_CPPFLAGS := -idirafter $(GUEST_DEBIAN)/root/usr/include
 GUEST_LDFLAGS := -L$(GUEST_DEBIAN)/link -Wl,--allow-shlib-undefined
 GUEST_CC := $(GUEST_CROSS)gcc $(BASE_CFLAGS) -Wno-unused-parameter -O2 $(GUEST_CPPFLAGS) \
 	-isystem $(GUEST_DEBIAN)/root/usr/include/libdrm -isystem $(GUEST) $(GUEST_LDFLAGS)
-GUEST_XDG_SHELL := /usr/share/wayland-protocols/stable/xdg-shell/xdg-shell.xml
+GUEST_PROTOCOLS := $(GUEST)/xdg-shell $(GUEST)/presentation-time
 GUEST_HEADERS = $(GUEST_DEBIAN)/headers/usr/src/linux-headers-$(file <$(GUEST_DEBIAN)/release)
 
 .PHONY: test-board demo-board virtual-board guest-programs guest-vivscope
@@ -54,15 +54,15 @@ $(GUEST)/gc2000/gc2000.ko: $(wildcard tests/board/gc2000/*) $(GUEST_DEBIAN)/rele
 	MAKEFLAGS= make -s -C $(GUEST_HEADERS) M=$(abspath $(@D)) ARCH=arm \
 		CROSS_COMPILE=$(GUEST_CROSS) CONFIG_DEBUG_INFO_BTF_MODULES= modules
 
-$(GUEST)/xdg-shell.h:
+$(GUEST_PROTOCOLS:=.h): $(GUEST)/%.h:
 	@mkdir -p $(@D)
-	wayland-scanner client-header $(GUEST_XDG_SHELL) $@
+	wayland-scanner client-header $(call protocol_xml,$*) $@
 
-$(GUEST)/xdg-shell.c:
-	wayland-scanner private-code $(GUEST_XDG_SHELL) $@
+$(GUEST_PROTOCOLS:=.c): $(GUEST)/%.c:
+	wayland-scanner private-code $(call protocol_xml,$*) $@
 
 # The copies give each process of a recording a name of its own.
-$(GUEST)/bin/client: $(wildcard tests/board/client/*) $(GUEST)/xdg-shell.c $(GUEST)/xdg-shell.h
+$(GUEST)/bin/client: $(wildcard tests/board/client/*) $(GUEST_PROTOCOLS:=.c) $(GUEST_PROTOCOLS:=.h)
 	$(GUEST_CC) $(filter %.c,$^) -lEGL -lGLESv2 -lgbm -ldrm -lwayland-client -lwayland-egl -o $@
 	for name in egl-client shm-client light heavy; do cp $@ $(@D)/$$name; done
 
@@ -70,6 +70,6 @@ $(GUEST)/bin/libslow-compositor.so: tests/board/slow-compositor.c tests/board/cl
 	$(GUEST_CC) -shared -fPIC $< -Wl,--no-as-needed -lgbm -o $@
 
 LINT_CFLAGS += -isystem $(GUEST)
-lint-headers: $(GUEST)/xdg-shell.h
+lint-headers: $(GUEST_PROTOCOLS:=.h)
 # The stand-in compiles only against the guest's kernel, which checks it itself.
 TIDY_FILES = $(filter-out tests/board/gc2000/%,$(filter %.c,$(FILES)))

@@ -35,6 +35,8 @@ require(bool condition, const char *what)
 
 /** Logs that the display showed a frame at this time. */
 void log_shown(int64_t time_ns);
+/** The same, as a compositor told it. */
+void log_presented(int frame, int64_t time_ns);
 
 /** The pace of a backend that has no display. */
 int64_t timer_period_ns(void);

@@ -6,7 +6,8 @@
  *               [--slow-from FRAME] [--slow-cpu-us N] [--slow-triangles N]
  *               [--pause-at FRAME] [--period-us N]
  *
- * The log has "frame START_NS" and, where the backend knows, "shown NS".
+ * The log has "frame START_NS" and, where the backend knows, "shown NS" or
+ * "presented FRAME NS".
  */
 #include <err.h>
 #include <getopt.h>
@@ -43,6 +44,12 @@ void
 log_shown(int64_t time_ns)
 {
 	fprintf(log_file, "shown %" PRId64 "\n", time_ns);
+}
+
+void
+log_presented(int frame, int64_t time_ns)
+{
+	fprintf(log_file, "presented %d %" PRId64 "\n", frame, time_ns);
 }
 
 int64_t

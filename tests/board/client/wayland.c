@@ -6,7 +6,9 @@
 #include <wayland-client.h>
 #include <wayland-egl.h>
 
+#include "presentation-time.h"
 #include "tests/board/client/client.h"
+#include "vpd/util.h"
 #include "xdg-shell.h"
 
 #include <EGL/eglext.h>
@@ -19,6 +21,7 @@ static struct wl_display *display;
 static struct wl_compositor *compositor;
 static struct wl_shm *shm;
 static struct xdg_wm_base *shell;
+static struct wp_presentation *presentation;
 static struct wl_surface *surface;
 static struct wl_buffer *buffers[BUFFER_COUNT];
 
@@ -34,6 +37,9 @@ add_global(void *data, struct wl_registry *registry, uint32_t name,
 	else if (strcmp(interface, xdg_wm_base_interface.name) == 0)
 		shell = wl_registry_bind(registry, name, &xdg_wm_base_interface,
 					 1);
+	else if (strcmp(interface, wp_presentation_interface.name) == 0)
+		presentation = wl_registry_bind(registry, name,
+						&wp_presentation_interface, 1);
 }
 
 static void
@@ -78,6 +84,41 @@ frame_done(void *data, struct wl_callback *callback, uint32_t time_ms)
 	wl_callback_destroy(callback);
 }
 
+static void
+ignore_output(void *frame, struct wp_presentation_feedback *feedback,
+	      struct wl_output *output)
+{
+}
+
+static void
+presented(void *frame, struct wp_presentation_feedback *feedback,
+	  uint32_t high_s, uint32_t low_s, uint32_t time_ns, uint32_t period_ns,
+	  uint32_t high_count, uint32_t low_count, uint32_t flags)
+{
+	log_presented((int)(intptr_t)frame, low_s * NS_PER_S + time_ns);
+	wp_presentation_feedback_destroy(feedback);
+}
+
+static void
+discarded(void *frame, struct wp_presentation_feedback *feedback)
+{
+	wp_presentation_feedback_destroy(feedback);
+}
+
+static void
+ask_when_presented(void)
+{
+	static const struct wp_presentation_feedback_listener events = {
+		ignore_output, presented, discarded
+	};
+	static intptr_t frame;
+
+	if (presentation)
+		wp_presentation_feedback_add_listener(
+			wp_presentation_feedback(presentation, surface),
+			&events, (void *)frame++);
+}
+
 /* As toolkits do, draw the next frame when the compositor asks for it. */
 static void
 commit_and_wait(void (*commit)(void))
@@ -86,6 +127,7 @@ commit_and_wait(void (*commit)(void))
 	bool done = false;
 
 	wl_callback_add_listener(wl_surface_frame(surface), &events, &done);
+	ask_when_presented();
 	commit();
 	while (!done)
 		require(wl_display_dispatch(display) >= 0, "read events");
