@@ -47,6 +47,11 @@ refusal(const uint8_t *head, size_t size)
 		return "it is CapFrameX's JSON; give its CSV form";
 	if (first == '{' && vpd_head_has(head, size, "\"traceEvents\""))
 		return "it is a trace for Perfetto, which vivscope writes and does not read";
+	if (vpd_head_has(head, size, "qt.scenegraph.time"))
+		return "it is Qt's scene-graph timing log, whose whole milliseconds do not show when frames reached the display; run 'vivscope record -o run.vpdx -- PROGRAM' instead";
+	if (starts_with(head, size, "# tracer:") ||
+	    starts_with(head, size, "cpus="))
+		return "it is the text of a kernel trace (ftrace), which has no frames; run 'vivscope record -o run.vpdx -- PROGRAM' as root, which reads the tracepoints itself";
 	return NULL;
 }
 

@@ -6,6 +6,7 @@
 
 #include "report/host/export.h"
 #include "report/host/trace.h"
+#include "report/metric.h"
 #include "vpd/alloc.h"
 #include "vpd/host/log-columns.h"
 
@@ -47,47 +48,61 @@ has_flag(const struct vpd_table *table, size_t row, int64_t flag)
 	       flag;
 }
 
-/* Every cell of a row, named as in the CSV. */
-static json_t *
-row_args(const struct vpd_recording *recording, const struct vpd_table *table,
-	 size_t row)
+/** A table whose rows become arguments, named as in the CSV. */
+struct args {
+	const struct vpd_recording *recording;
+	const struct vpd_table *table;
+	char (*names)[LOG_MAX_NAME_BYTES];
+};
+
+static struct args
+args_of(const struct vpd_recording *recording, const struct vpd_table *table)
 {
-	json_t *args = json_object();
+	const size_t count = table ? table->column_count : 0;
+	struct args args = { recording, table,
+			     xcalloc(count + 1, sizeof(*args.names)) };
 
-	for (size_t i = 0; i < table->column_count; i++) {
-		const uint32_t id = table->columns[i]->id;
-		const struct vpd_counter *counter = vpd_counter_by_id(id);
-		const enum vpd_unit unit =
-			counter ? counter->unit : VPD_UNIT_COUNT;
-		const int64_t value = vpd_column_get(table->columns[i], row);
-		const char *text = vpd_recording_text(recording, value);
-		char name[LOG_MAX_NAME_BYTES];
-
-		if (value == VPD_NONE || id == VPD_TIME)
-			continue;
-		log_counter_name(id, name);
-		json_object_set_new(
-			args, name,
-			unit == VPD_UNIT_NS     ? json_real(ms_from_ns(value))
-			: unit != VPD_UNIT_TEXT ? json_integer(value)
-						: trace_text(text ? text : ""));
-	}
+	for (size_t i = 0; i < count; i++)
+		log_counter_name(table->columns[i]->id, args.names[i]);
 	return args;
 }
 
 static void
-put_frame(struct track *track, const struct analysis *analysis,
-	  const struct vpd_table *frames, size_t row)
+put_args(struct trace *trace, const struct args *args, size_t row)
 {
+	for (size_t i = 0; i < args->table->column_count; i++) {
+		const struct vpd_column *column = args->table->columns[i];
+		const struct vpd_counter *counter =
+			vpd_counter_by_id(column->id);
+		const enum vpd_unit unit =
+			counter ? counter->unit : VPD_UNIT_COUNT;
+		const int64_t value = vpd_column_get(column, row);
+
+		if (value == VPD_NONE || column->id == VPD_TIME)
+			continue;
+		if (unit == VPD_UNIT_NS)
+			trace_ms(trace, args->names[i], value);
+		else if (unit == VPD_UNIT_TEXT)
+			trace_text(trace, args->names[i],
+				   vpd_recording_text(args->recording, value));
+		else
+			trace_integer(trace, args->names[i], value);
+	}
+}
+
+static void
+put_frame(struct track *track, const struct args *args, size_t row)
+{
+	const struct vpd_table *frames = args->table;
 	const int64_t end_ns = end_of(frames, row);
 	const int64_t start_ns =
-		track_slice(track, "frame", start_of(frames, row), end_ns,
-			    row_args(analysis->recording, frames, row));
+		track_slice(track, "frame", start_of(frames, row), end_ns);
 	const int64_t swap_ns =
 		MAX(end_ns - length_of(frames, VPD_IN_SWAP, row), start_ns);
 	const int64_t drawing_ns =
 		MIN(start_ns + length_of(frames, VPD_BEFORE_GL, row), swap_ns);
 
+	put_args(track->trace, args, row);
 	if (vpd_table_get(frames, VPD_BEFORE_GL, row) != VPD_NONE) {
 		track_inner_slice(track, "before GL", start_ns, drawing_ns);
 		track_inner_slice(track, "drawing", drawing_ns, swap_ns);
@@ -104,15 +119,14 @@ put_stall(struct track *track, const struct surface_analysis *surface,
 	if (end_of(surface->frames, stall->row) == VPD_NONE)
 		return;
 	stall_evidence(surface, stall, evidence);
-	track_slice(
-		track, causes[stall->cause].name,
-		start_of(surface->frames, stall->row),
-		end_of(surface->frames, stall->row),
-		json_pack("{sIsIssso}", "frame",
-			  (json_int_t)surface_frame_number(surface, stall->row),
-			  "missed", (json_int_t)stall->missed, "cause",
-			  causes[stall->cause].name, "evidence",
-			  trace_text(evidence)));
+	track_slice(track, causes[stall->cause].name,
+		    start_of(surface->frames, stall->row),
+		    end_of(surface->frames, stall->row));
+	trace_integer(track->trace, "frame",
+		      surface_frame_number(surface, stall->row));
+	trace_integer(track->trace, "missed", stall->missed);
+	trace_text(track->trace, "cause", causes[stall->cause].name);
+	trace_text(track->trace, "evidence", evidence);
 }
 
 static void
@@ -122,13 +136,12 @@ put_phase(struct track *track, const struct surface_analysis *surface,
 	if (phase->end_row <= phase->first_row ||
 	    end_of(surface->frames, phase->first_row) == VPD_NONE)
 		return;
-	track_slice(
-		track, pacing_name(phase->pacing),
-		start_of(surface->frames, phase->first_row),
-		end_of(surface->frames, phase->end_row - 1),
-		json_pack("{so?ssso}", "fps", json_real(phase->fps), "cause",
-			  causes[phase->cause].name, "evidence",
-			  trace_text(phase->evidence ? phase->evidence : "")));
+	track_slice(track, pacing_name(phase->pacing),
+		    start_of(surface->frames, phase->first_row),
+		    end_of(surface->frames, phase->end_row - 1));
+	trace_real(track->trace, "fps", phase->fps);
+	trace_text(track->trace, "cause", causes[phase->cause].name);
+	trace_text(track->trace, "evidence", phase->evidence);
 }
 
 static const char *
@@ -159,16 +172,20 @@ static void
 put_rows(struct track track, const struct vpd_recording *recording,
 	 const struct vpd_table *table)
 {
+	struct args args = args_of(recording, table);
+
 	for (size_t row = 0; row < vpd_table_rows(table); row++) {
 		const int64_t start_ns = start_of(table, row);
 
-		if (start_ns != VPD_NONE)
-			track_slice(&track, name_row(table, row), start_ns,
-				    start_ns < end_of(table, row)
-					    ? end_of(table, row)
-					    : start_ns + MOMENT_NS,
-				    row_args(recording, table, row));
+		if (start_ns == VPD_NONE)
+			continue;
+		track_slice(&track, name_row(table, row), start_ns,
+			    start_ns < end_of(table, row)
+				    ? end_of(table, row)
+				    : start_ns + MOMENT_NS);
+		put_args(track.trace, &args, row);
 	}
+	free(args.names);
 }
 
 static bool
@@ -190,13 +207,12 @@ put_counters(struct trace *trace, int64_t group,
 {
 	for (size_t i = 0; table && i < table->column_count; i++) {
 		const uint32_t id = table->columns[i]->id;
-		const struct vpd_counter *counter = vpd_counter_by_id(id);
-		const double scale = counter && counter->unit == VPD_UNIT_NS
-					     ? (double)NS_PER_MS
-					     : 1;
-		char name[LOG_MAX_NAME_BYTES];
+		const struct metric metric = metric_from_counter(id);
+		char name[2 * METRIC_NAME_BYTES];
 
-		log_counter_name(id, name);
+		snprintf(name, sizeof(name), "%s%s%s%s", metric.name,
+			 *metric.unit ? " (" : "", metric.unit,
+			 *metric.unit ? ")" : "");
 		for (size_t row = 0; is_quantity(id) && row < table->row_count;
 		     row++) {
 			const int64_t value =
@@ -214,7 +230,7 @@ put_counters(struct trace *trace, int64_t group,
 						length_of(table, VPD_PID, row))
 				      : xstrdup(name);
 			trace_counter(trace, group, title, start_of(table, row),
-				      (double)value / scale);
+				      (double)value * metric.scale);
 			free(title);
 		}
 	}
@@ -246,11 +262,13 @@ put_surface(struct trace *trace, const struct analysis *analysis,
 	char name[TRACK_NAME_BYTES];
 	struct track track =
 		surface_track(trace, group, stream, "frames", name);
+	struct args args = args_of(analysis->recording, surface->frames);
 
 	for (size_t row = 0; row < surface->frames->row_count; row++) {
 		if (end_of(surface->frames, row) != VPD_NONE)
-			put_frame(&track, analysis, surface->frames, row);
+			put_frame(&track, &args, row);
 	}
+	free(args.names);
 	track = surface_track(trace, group, stream, "stalls", name);
 	for (size_t i = 0; i < surface->stall_count; i++)
 		put_stall(&track, surface, &surface->stalls[i]);
@@ -272,6 +290,7 @@ put_jobs(struct trace *trace, int64_t group,
 	 const struct vpd_recording *recording, const struct vpd_table *jobs)
 {
 	struct track tracks[MAX_JOB_TRACKS];
+	struct args args = args_of(recording, jobs);
 
 	for (size_t i = 0; i < MAX_JOB_TRACKS; i++)
 		tracks[i] = trace_track(trace, group, "GPU jobs");
@@ -287,8 +306,10 @@ put_jobs(struct trace *trace, int64_t group,
 		       tracks[i].free_from_ns > start_ns)
 			i++;
 		track_slice(&tracks[i], name ? name : "job", start_ns,
-			    end_of(jobs, row), row_args(recording, jobs, row));
+			    end_of(jobs, row));
+		put_args(trace, &args, row);
 	}
+	free(args.names);
 }
 
 static void
@@ -302,7 +323,7 @@ put_busy(struct trace *trace, int64_t group, const struct analysis *analysis)
 		return;
 	for (int64_t at_ns = analysis->start_ns; at_ns < analysis->end_ns;
 	     at_ns += step_ns)
-		trace_counter(trace, group, "GPU busy %", at_ns,
+		trace_counter(trace, group, "GPU busy (%)", at_ns,
 			      gpu_figure_between(&analysis->gpu, VPD_BUSY,
 						 at_ns, at_ns + step_ns));
 }

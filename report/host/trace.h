@@ -1,18 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include <jansson.h>
 #include <stdio.h>
 
 #include "vpd/recording.h"
 
-/* Writes trace-event JSON one event at a time. Each call takes over `args`. */
+/*
+ * Writes trace-event JSON as it goes. An hour has over a million events, and
+ * making an object of each took five times as long as the CSV.
+ */
 
 struct trace {
 	FILE *file;
 	int64_t start_ns;
 	int64_t next_id; /* for tracks, and for groups that are no process */
 	bool has_events;
+	bool has_args; /* the last event */
 };
 
 /** A line of slices that never overlap, since Perfetto would drop them. */
@@ -35,7 +38,7 @@ struct track trace_track(struct trace *trace, int64_t group, const char *name);
 
 /** Starts it later if need be, and returns the start that it got. */
 int64_t track_slice(struct track *track, const char *name, int64_t start_ns,
-		    int64_t end_ns, json_t *args);
+		    int64_t end_ns);
 
 /** A slice inside the track's last one. */
 void track_inner_slice(struct track *track, const char *name, int64_t start_ns,
@@ -44,5 +47,8 @@ void track_inner_slice(struct track *track, const char *name, int64_t start_ns,
 void trace_counter(struct trace *trace, int64_t group, const char *name,
 		   int64_t time_ns, double value);
 
-/** A JSON string of any bytes. */
-json_t *trace_text(const char *text);
+/* Each adds an argument to the last event. `key` is the caller's constant. */
+void trace_integer(struct trace *trace, const char *key, int64_t value);
+void trace_ms(struct trace *trace, const char *key, int64_t time_ns);
+void trace_real(struct trace *trace, const char *key, double value);
+void trace_text(struct trace *trace, const char *key, const char *text);

@@ -243,11 +243,13 @@ class ExportPerfetto(formats.TestCase):
         self.assertEqual([span for span in spans("frames 0x5a10") if 33334 <= span[1] < 66667],
                          [("frame", 33334, 33333), ("before GL", 33334, 1000),
                           ("drawing", 34334, 24333), ("swap", 58667, 8000)])
+        frame, = (each for each in slices["frames 0x5a10"] if (each["name"], each["ts"]) == ("frame", 33334))
+        self.assertEqual((frame["args"]["elapsed_ms"], frame["args"]["before_gl_ms"]), (33.333, 1))
         self.assertEqual(spans("GPU jobs"),
                          [("dashboard", 4000, 6000), ("map", 7000, 5000), ("dashboard", 22000, 4000)])
         self.assertEqual([each["ts"] for each in slices["vblanks"]], [16600, 33267, 49933, 66600, 83267])
-        self.assertEqual(counters["temperature"], [(0, 61500)])
-        self.assertEqual(counters["GPU busy %"], [(0, 25)])
+        self.assertEqual(counters["temperature (°C)"], [(0, 61.5)])
+        self.assertEqual(counters["GPU busy (%)"], [(0, 25)])
 
     def test_stalls_have_their_causes(self):
         slices, _ = self.trace(RECORDING)

@@ -98,7 +98,11 @@ class Report(harness.TestCase):
         (self.dir / "folder").mkdir()
         (self.dir / "picture").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(100))
         (self.dir / "stump").write_bytes(RECORDING.read_bytes()[:20])
-        for name, cause in (("absent", "No such file"), ("empty", "empty"), ("folder", "directory"),
+        (self.dir / "qt.log").write_text(3 * "qt.scenegraph.time.renderloop: Frame rendered with 'threaded'"
+                                         " renderloop in 16ms, sync=0, render=1, swap=15\n")
+        (self.dir / "trace").write_text("# tracer: nop\n#\n  app-7 [000] 9.5: drm_vblank_event: crtc=0, seq=4\n")
+        for name, cause in (("qt.log", "Qt's scene-graph.*vivscope record"), ("trace", "ftrace.*vivscope record"),
+                            ("absent", "No such file"), ("empty", "empty"), ("folder", "directory"),
                             ("picture", "not a recording"), ("stump", "no whole block")):
             with self.subTest(name):
                 result = self.vivscope("report", name, status=2)
