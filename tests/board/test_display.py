@@ -69,6 +69,6 @@ class Display(BoardTest):
         run = self.recording("late-master")
         vblanks = {row["time"] for row in run.tables["vblanks"]}
         last_pan = logged_times(self.folder / "panning.frames", "shown")[-1]
-        self.assertIn("vblank times", run.not_measured)
+        self.assertIn("Vblank times", run.not_measured)
         self.assertGreater(min(vblanks), last_pan)
         self.assertIn(logged_times(self.folder / "after-panning.frames", "shown")[-2], vblanks)
