@@ -116,6 +116,7 @@ summarise(struct round_summary *summary, const struct thread *thread,
 	summary->busy_ns =
 		MAX(summary->busy_ns, thread->cpu_ns + thread->runqueue_ns);
 	summary->runqueue_ns = MAX(summary->runqueue_ns, thread->runqueue_ns);
+	summary->others_cpu_ns += thread->renders ? 0 : thread->cpu_ns;
 	if (thread->role != VPD_ROLE_FRAME)
 		return;
 	if (weights[thread->rest] > weights[summary->rest] &&

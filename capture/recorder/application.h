@@ -40,6 +40,7 @@ struct round_summary {
 	/* The most of any thread but bystanders, since the round before. */
 	int64_t busy_ns;
 	int64_t runqueue_ns;
+	int64_t others_cpu_ns; /* of those that do not render, together */
 	bool calls_hidden;
 	bool totals_missing;
 };

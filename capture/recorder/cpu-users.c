@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Reading every process costs too much to do for each frame. So the first wait
- * for a CPU is explained from two scans, up to a second apart. The processes
+ * for a CPU is explained from two scans, a second or two apart. The processes
  * that stood out there are then read in every round, for a while.
  */
 #include "capture/recorder/cpu-users.h"

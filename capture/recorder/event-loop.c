@@ -91,12 +91,13 @@ static bool
 looks_like_loop(const struct event_loop *loop, const struct known_wait *wait,
 		const struct wait_site *site, const struct loop_look *look)
 {
-	if (site->sources & WAIT_ON_EPOLL)
+	if (site->sources & WAIT_ON_EPOLL ||
+	    (site->sources == WAIT_ON_EVENTS && site->descriptors > 1))
 		return true;
 	if (has_loop(loop, WAIT_POLL, WAIT_ON_EVENTS))
 		return false;
 	if (site->descriptors > 1)
-		return site->sources != 0;
+		return site->sources != WAIT_ON_FILE;
 	return !polls_for_events(loop) &&
 	       (site->sources & WAIT_ON_EVENTS || wait->is_swaps ||
 		(site->sources & WAIT_ON_SOCKET && look->has_socket));
@@ -106,12 +107,11 @@ static enum vpd_thread_rest
 judge_condition(const struct event_loop *loop, struct known_wait *wait,
 		const struct loop_look *look, int64_t stay_before_ns)
 {
-	if (polls_for_events(loop) ||
-	    (look->renders && has_loop(loop, WAIT_CONDITION, 0)))
+	if (polls_for_events(loop))
 		return VPD_REST_HELD;
 	if (!look->renders || look->is_fed)
 		return VPD_REST_IN_LOOP;
-	if (look->others_held)
+	if (look->others_held || has_loop(loop, WAIT_CONDITION, 0))
 		return VPD_REST_HELD;
 	if (stay_before_ns < UNANSWERED_NS && wait->stay_ns >= UNANSWERED_NS &&
 	    ++wait->returns >= LEAST_RETURNS)

@@ -4,9 +4,10 @@
 #define SHORTEST_PERIOD_NS (NS_PER_S / 120)
 /* A surface slower than this draws on demand, and has no rhythm to go by. */
 #define LONGEST_PERIOD_NS (120 * NS_PER_MS)
+#define SHORTEST_CADENCE_NS (25 * NS_PER_MS)
 #define OVERDUE_PERCENT 120
 
-/* Just above the median, so that both lengths of a 3:2 cadence are usual. */
+/* A short one of the last few, or the longer of a video's two lengths. */
 static int64_t
 usual_frame_ns(const struct recorded_stream *surface)
 {
@@ -19,7 +20,12 @@ usual_frame_ns(const struct recorded_stream *surface)
 			sorted[at] = sorted[at - 1];
 		sorted[at] = surface->recent_ns[i];
 	}
-	return sorted[RECENT_FRAMES / 2 + 1];
+	if (sorted[1] > SHORTEST_CADENCE_NS &&
+	    sorted[RECENT_FRAMES - 2] <= sorted[1] / 5 * 8)
+		return sorted[RECENT_FRAMES - 2];
+	return sorted[RECENT_FRAMES / 2] > SHORTEST_CADENCE_NS && sorted[2] > 0
+		       ? sorted[2]
+		       : sorted[RECENT_FRAMES / 2];
 }
 
 static bool

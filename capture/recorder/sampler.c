@@ -23,6 +23,11 @@
 #include "vpd/alloc.h"
 
 #define ROUND_PHASE_PERCENT 90
+/* Fewer rounds do, once the render thread has been alone at work for so many.
+ */
+#define LONE_ROUNDS 30U
+#define LONE_FRAMES_PER_ROUND 4
+#define LONE_OTHERS_NS (200 * NS_PER_US)
 #define CLOSE_INTERVAL_NS (2 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (100 * NS_PER_MS)
 /* Rounds are at least this share of a hold's age apart. */
@@ -39,7 +44,7 @@
 #define NOTABLE_WORK_NS (8 * NS_PER_MS)
 #define HEARTBEAT_NS (4 * NS_PER_S)
 #define ROLES_INTERVAL_NS NS_PER_S
-#define SCAN_INTERVAL_NS NS_PER_S
+#define SCAN_INTERVAL_NS (2 * NS_PER_S)
 #define PREEMPTED_NS NS_PER_MS
 #define RIVALS_INTERVAL_NS (200 * NS_PER_MS)
 #define SUSPECTED_NS (30 * NS_PER_S)
@@ -55,6 +60,7 @@ struct watch {
 	struct round_summary last;
 	bool was_overdue;
 	bool is_surveyed;
+	uint32_t lone_rounds;
 	int64_t work_ns;   /* since the application last lay still */
 	int64_t keep_ns;   /* rounds are kept until then */
 	int64_t survey_ns; /* the first frame from then on is surveyed */
@@ -175,6 +181,12 @@ round_due_ns(const struct sampler *sampler, const struct watch *watch,
 			   USUAL_PERIOD_NS);
 	if (watch->is_surveyed)
 		return last_ns + close_interval_ns(sampler, period_ns / 2);
+	if (watch->lone_rounds >= LONE_ROUNDS &&
+	    rhythm->frames.count < LONE_FRAMES_PER_ROUND && !is_slow(rhythm) &&
+	    !rhythm->is_sparse)
+		return rhythm->frames.count == 0 && watch->last.all_in_swap
+			       ? late_ns + period_ns
+			       : late_ns;
 	if (last_ns < usual_ns - period_ns / 2 || rhythm->frames.count > 0)
 		return MAX(MIN(usual_ns, last_ns + period_ns * 3 / 2),
 			   last_ns + period_ns / 4);
@@ -407,6 +419,13 @@ take_round(struct sampler *sampler, struct watch *watch,
 	time_stall(watch, collector, &round, rhythm, &summary, since_ns);
 	if (round.frames.count > 0) {
 		watch->work_ns = 0;
+		watch->lone_rounds =
+			round.frames.kind == FRAME_ORDINARY &&
+					summary.others_cpu_ns <=
+						round.frames.count *
+							LONE_OTHERS_NS
+				? MIN(watch->lone_rounds + 1, LONE_ROUNDS)
+				: 0;
 		if (watch->is_surveyed)
 			watch->survey_ns = now_ns + SURVEY_INTERVAL_NS;
 		watch->is_surveyed =

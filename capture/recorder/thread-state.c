@@ -245,6 +245,8 @@ add_descriptor(struct thread_state *state, const struct task *task, int fd,
 	else if (state_on_file(file, VPD_THREAD_IO) != VPD_THREAD_IO ||
 		 (fd == STDIN_FILENO && strncmp(file, "/dev/", 5) == 0))
 		site->sources |= WAIT_ON_EVENTS;
+	else
+		site->sources |= WAIT_ON_FILE;
 }
 
 static void

@@ -20,6 +20,7 @@ enum wait_source {
 	WAIT_ON_EVENTS = 1 << 0,
 	WAIT_ON_SOCKET = 1 << 1,
 	WAIT_ON_EPOLL = 1 << 2,
+	WAIT_ON_FILE = 1 << 3, /* a pipe, or anything else */
 };
 
 /** What tells one wait of a thread from its others. */

@@ -422,18 +422,28 @@ static bool
 are_alike(const struct vpd_table *frames, size_t row, int64_t length_ns)
 {
 	return llabs(cell_ns(frames, VPD_ELAPSED, row) - length_ns) <=
-	       length_ns / 8;
+	       length_ns / 4;
 }
 
-/* A twin is no stall: one of the two frames before it was as long. */
+bool
+frame_is_steady(const struct vpd_table *frames, size_t row)
+{
+	const int64_t length_ns = cell_ns(frames, VPD_ELAPSED, row);
+
+	return row >= 3 && length_ns > 0 &&
+	       length_ns <= THREAD_LONGEST_RHYTHM_NS &&
+	       (are_alike(frames, row - 1, length_ns) ||
+		are_alike(frames, row - 2, length_ns) ||
+		are_alike(frames, row - 3, length_ns));
+}
+
 static bool
 is_twin(const struct scene *scene, size_t row, int64_t length_ns)
 {
 	const int64_t end_ns = cell_ns(scene->frames, VPD_TIME, row);
 
-	return row >= 2 && are_alike(scene->frames, row, length_ns) &&
-	       (are_alike(scene->frames, row - 1, length_ns) ||
-		are_alike(scene->frames, row - 2, length_ns)) &&
+	return are_alike(scene->frames, row, length_ns) &&
+	       frame_is_steady(scene->frames, row) &&
 	       seen_ns(&scene->render, end_ns - length_ns, end_ns) >
 		       length_ns / 8 * 7;
 }
@@ -450,7 +460,7 @@ scene_shift_to_twin_ns(const struct scene *scene)
 	const size_t before = history_span_from(render, end_ns);
 
 	if (!times || length_ns < THREAD_OVERDUE_NS ||
-	    length_ns > THREAD_SLOWEST_ROUND_NS ||
+	    !frame_is_steady(scene->frames, scene->row) ||
 	    history_was_seen(render, end_ns - length_ns, end_ns))
 		return 0;
 	for (size_t i = before; i < MIN(before + 2, render->span_count); i++) {

@@ -82,6 +82,9 @@ struct scene scene_at(const struct activity *activity,
  */
 int64_t scene_shift_to_twin_ns(const struct scene *scene);
 
+/** Whether one of the few frames before it was about as long. */
+bool frame_is_steady(const struct vpd_table *frames, size_t row);
+
 /** Whether its spans cover most of the stretch. */
 bool history_was_seen(const struct history *thread, int64_t start_ns,
 		      int64_t end_ns);

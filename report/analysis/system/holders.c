@@ -329,6 +329,8 @@ fits_the_wait(const struct question *question, const struct tally *tally)
 	const bool has_frame =
 		question->scene.row < vpd_table_rows(question->scene.frames);
 	const int64_t earlier_ns = question->start_ns - THREAD_BRIEF_NS;
+	/* At the earliest: the render thread did all its work after that. */
+	const int64_t woken_ns = question->start_ns + question->left_ns;
 
 	if (tally->excess_ns < question->left_ns / 3)
 		return false;
@@ -338,11 +340,17 @@ fits_the_wait(const struct question *question, const struct tally *tally)
 						tally->ns[ACTIVITY_RUNNABLE]) <
 						   doing_ns(tally)))
 		return false;
-	if (has_frame)
-		return !history_runs_on(thread, question->end_ns);
-	return !history_runs_on(thread, earlier_ns) &&
-	       history_held_ns(thread, question->end_ns - THREAD_BRIEF_NS,
-			       question->end_ns) > 0;
+	return history_held_ns(thread, woken_ns - THREAD_HAND_OVER_NS,
+			       question->end_ns + THREAD_RUNS_ON_NS) > 0 &&
+	       !history_runs_on(thread,
+				has_frame ? question->end_ns : earlier_ns);
+}
+
+static bool
+works_for_frames(const struct tally *tally)
+{
+	return tally->thread.is_software_renderer ||
+	       tally->habit.role == VPD_ROLE_FRAME;
 }
 
 static bool
@@ -351,7 +359,7 @@ is_suspect(const struct question *question, struct tally *tally)
 	const struct habit *habit = &tally->habit;
 	const int64_t stretch_ns = question->end_ns - question->start_ns;
 	const bool is_software = tally->thread.is_software_renderer;
-	const bool for_frames = is_software || habit->role == VPD_ROLE_FRAME;
+	const bool for_frames = works_for_frames(tally);
 	const double usual_frames =
 		for_frames
 			? (double)question->frames
@@ -379,8 +387,14 @@ is_suspect(const struct question *question, struct tally *tally)
 static bool
 comes_before(const struct tally *a, const struct tally *b)
 {
-	return a->excess_ns != b->excess_ns ? a->excess_ns > b->excess_ns
-					    : doing_ns(a) > doing_ns(b);
+	/* A frame thread is believed before one that may only have been busy.
+	 */
+	const int64_t a_ns =
+		works_for_frames(a) ? a->excess_ns : a->excess_ns / 2;
+	const int64_t b_ns =
+		works_for_frames(b) ? b->excess_ns : b->excess_ns / 2;
+
+	return a_ns != b_ns ? a_ns > b_ns : doing_ns(a) > doing_ns(b);
 }
 
 /* Keeps them in order. A software renderer's threads work side by side. */
@@ -452,10 +466,15 @@ charge_suspects(struct question *question)
 	int64_t room_ns = usual_sleep_ns > question->left_ns / question->frames
 				  ? question->left_ns
 				  : usual_sleep_ns * question->frames;
+	const int64_t asleep_ns = question->left_ns;
 
 	for (size_t i = 0; i < question->suspect_count; i++) {
 		struct tally *suspect = &question->suspects[i];
 
+		/* It would only fill in what the frame threads leave over. */
+		if (!works_for_frames(suspect) &&
+		    question->left_ns < asleep_ns / 3)
+			continue;
 		if (suspect->thread.is_software_renderer ||
 		    3 * suspect->excess_ns >= doing_ns(suspect))
 			charge_doing(question, suspect, INT64_MAX);

@@ -124,12 +124,10 @@ static bool
 was_watched(const struct gap *gap, int64_t start_ns, int64_t end_ns)
 {
 	const struct scene *scene = &gap->scene;
-	const int64_t frame_ns =
-		cell_ns(scene->frames, VPD_ELAPSED, scene->row);
 
 	return history_was_seen(&scene->render, start_ns, end_ns) ||
 	       (scene->activity->learned && scene->thread_count > 0 &&
-		(frame_ns == 0 || frame_ns > THREAD_SLOWEST_ROUND_NS ||
+		(!frame_is_steady(scene->frames, scene->row) ||
 		 history_was_seen(&scene->render, gap->start_ns,
 				  gap->start_ns + 2 * THREAD_RUNS_ON_NS)));
 }

@@ -29,3 +29,5 @@
 #define THREAD_TWIN_ROWS 6U
 /* The recorder lists who has the GPU open at least this often. */
 #define GPU_USERS_PASS_NS (7 * NS_PER_S)
+/* The recorder takes slower frames than this one by one. */
+#define THREAD_LONGEST_RHYTHM_NS (120 * NS_PER_MS)

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh
+# A service whose slice may use a fifth of the CPU, and which wants more.
+mount -t cgroup2 none /sys/fs/cgroup
+echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+mkdir -p /sys/fs/cgroup/kiosk.slice/ui.service
+echo "20000 100000" >/sys/fs/cgroup/kiosk.slice/cpu.max
+# shellcheck disable=SC2016
+record quota -- sh -c 'echo $$ >/sys/fs/cgroup/kiosk.slice/ui.service/cgroup.procs
+	exec client offscreen --frames 120 --slow-from 0 --slow-cpu-us=5000'
+
+# A rival for the GPU that is not recorded, and one for the CPU.
+heavy offscreen --frames 9999 --triangles 3000 &
+rival=$!
+sleep 1
+yes >/dev/null &
+hog=$!
+record rivals -- nice -n 15 client offscreen --frames 60 --slow-from 0 --slow-cpu-us=5000
+kill $rival $hog
+
+(sleep 1 && echo 4 >/sys/class/graphics/fb0/blank && sleep 1 &&
+	echo 0 >/sys/class/graphics/fb0/blank) &
+record blank --system --duration 3
+wait
