@@ -33,7 +33,7 @@ cpu_users_read(struct cpu_users *users, int64_t now_ns)
 			continue;
 		user->cpu_ns = process_cpu_ns(user->pid);
 		user->grown_ns[at] = MAX(user->cpu_ns - before_ns, 0);
-		if (now_ns - user->busy_ns > FOLLOWED_NS)
+		if (user->cpu_ns == 0 || now_ns - user->busy_ns > FOLLOWED_NS)
 			user->pid = 0;
 	}
 }

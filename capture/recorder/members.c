@@ -149,7 +149,7 @@ application_find_members(struct application *application,
 	for (size_t i = 0; i < processes->count; i++) {
 		const pid_t pid = processes->list[i].pid;
 
-		if (pid != getpid() && descends(processes, pid, root) &&
+		if (descends(processes, pid, root) && pid != getpid() &&
 		    !draws(collector, pid))
 			add_member(application, pid, false, now_ns);
 	}
