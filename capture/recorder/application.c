@@ -167,6 +167,7 @@ look_at(struct application *application, struct recorded_process *drawer,
 	is_news = thread->ran || thread_is_running(thread) ||
 		  thread->state.state != state_before ||
 		  thread->rest != rest_before;
+	thread->is_news |= thread->cpu_ns >= SUSPECT_NS;
 	if (round->is_overdue || round->frames.kind == FRAME_LATE) {
 		thread->is_news |= is_news;
 		if (thread->cpu_ns >= SUSPECT_NS)

@@ -248,7 +248,8 @@ is_news(const struct watch *watch, const struct round *round,
 	       (summary->rest != VPD_REST_HELD &&
 		summary->rest != watch->kept_rest) ||
 	       (!round->is_sparse &&
-		(watch->application.journal.written_ns < rhythm->last_swap_ns ||
+		(watch->application.journal.written_ns <
+			 rhythm->last_swap_ns + 2 * rhythm->period_ns ||
 		 watch->work_ns >= NOTABLE_HOLD_NS));
 }
 

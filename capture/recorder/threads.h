@@ -50,7 +50,7 @@ struct thread {
 	uint8_t wait;
 	int64_t held_since_ns; /* 0 if it is not */
 	int64_t suspected_ns;  /* when it last worked in an overdue frame */
-	bool is_news; /* it has a row in a round since the last roles */
+	bool is_news; /* it may have a row in a round since its last role */
 	struct event_loop loop;
 	struct thread_habits habits;
 };

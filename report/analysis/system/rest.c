@@ -127,7 +127,8 @@ was_watched(const struct gap *gap, int64_t start_ns, int64_t end_ns)
 
 	return history_was_seen(&scene->render, start_ns, end_ns) ||
 	       (scene->activity->learned && scene->thread_count > 0 &&
-		(!frame_is_steady(scene->frames, scene->row) ||
+		((gap->end_ns - gap->start_ns > THREAD_SHORTEST_REST_NS &&
+		  !frame_is_steady(scene->frames, scene->row)) ||
 		 history_was_seen(&scene->render, gap->start_ns,
 				  gap->start_ns + 2 * THREAD_RUNS_ON_NS)));
 }

@@ -31,3 +31,5 @@
 #define GPU_USERS_PASS_NS (7 * NS_PER_S)
 /* The recorder takes slower frames than this one by one. */
 #define THREAD_LONGEST_RHYTHM_NS (120 * NS_PER_MS)
+/* A shorter gap with no rounds may have passed for an ordinary frame. */
+#define THREAD_SHORTEST_REST_NS (70 * NS_PER_MS)
