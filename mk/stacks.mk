@@ -30,11 +30,16 @@ $(STACKS)/dashboard: tests/stacks/dashboard.cpp $(STACKS)/dashboard.moc $(STACKS
 	$(CXX) $(DASHBOARD_FLAGS) $< $(STACKS_EGL) $(shell $(PKG_CONFIG) --libs Qt6Quick) -o $@
 	$(call split_debug_file)
 
-test-programs: $(STACKS)/planted $(STACKS)/dashboard
+$(STACKS)/old-kernel.so: tests/stacks/old-kernel.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(CFLAGS) -shared -fPIC $< -ldl -o $@
+
+test-programs: $(STACKS)/planted $(STACKS)/dashboard $(STACKS)/old-kernel.so
+bench-programs: $(STACKS)/dashboard
 
 # The same for the virtual board, as Thumb-2 code with no unwind tables.
-$(GUEST)/bin/planted: tests/stacks/planted.c tests/stacks/display-kms.c tests/board/client/kms.c \
-		tests/board/client/gl.c $(STACKS_HEADERS)
+$(GUEST)/bin/planted $(GUEST)/bin/busy: $(GUEST)/bin/%: tests/stacks/%.c tests/stacks/display-kms.c \
+		tests/board/client/kms.c tests/board/client/gl.c $(STACKS_HEADERS)
 	$(GUEST_CC) -g -mthumb $(filter %.c,$^) -lEGL -lGLESv2 -lgbm -ldrm -lz -o $@
 	$(call split_debug_file,$(GUEST_CROSS))
 
@@ -45,4 +50,4 @@ $(GUEST)/bin/dashboard: tests/stacks/dashboard.cpp $(STACKS)/dashboard.moc $(STA
 	$(call split_debug_file,$(GUEST_CROSS))
 	cp tests/stacks/dashboard.qml $(@D)
 
-guest-programs: $(GUEST)/bin/planted $(GUEST)/bin/dashboard
+guest-programs: $(GUEST)/bin/planted $(GUEST)/bin/busy $(GUEST)/bin/dashboard

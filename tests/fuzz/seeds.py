@@ -2,7 +2,9 @@
 """The inputs that each fuzz target starts from, beside fixtures/fuzz/NAME/."""
 
 import gzip
+import subprocess
 import sys
+import tempfile
 import zlib
 from pathlib import Path
 
@@ -57,10 +59,19 @@ def vpdx_blocks():
             rest = inflater.unused_data
 
 
+def elf_files():
+    for build_id in ("sha1", "none"):
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(["cc", "-shared", "-nostdlib", f"-Wl,--build-id={build_id},-z,noseparate-code",
+                            "-x", "c", "-", "-o", f"{folder}/one.so"],
+                           input=b"int one(void) { return 1; }", check=True)
+            yield Path(folder, "one.so").read_bytes()
+
+
 def seeds(target):
     """Empty for a target that has only files of its own."""
     return {
-        "vpd": vendor_files, "csv": csv_files, "weston": weston_files,
+        "elf": elf_files, "vpd": vendor_files, "csv": csv_files, "weston": weston_files,
         "xml": lambda: fixtures("*.xml"), "vpdx": lambda: fixtures("*.vpdx"),
         "where": lambda: [b"frame_ms > 20 and upload_bytes >= 1MB or cause = shader-compile"],
         "vpdx-block": vpdx_blocks, "analysis": vpdx_blocks,

@@ -26,7 +26,10 @@
 #define CPU_NS() clock_read_ns(CLOCK_THREAD_CPUTIME_ID)
 #define TELL() printf("%d %s %d\n", frame, __func__, __LINE__)
 #define FOR(ns) for (const int64_t end_ns = CPU_NS() + (ns); CPU_NS() < end_ns;)
-#define COUNT() for (int i = 0; i < CHUNK; i++) sink += (unsigned int)i
+/* A NOP costs the virtual board a nanosecond, and its emulator nothing. */
+#define COUNT()                                                                \
+	for (int i = 0; i < 400; i++)                                          \
+	__asm__ volatile(".rept 250; nop; .endr")
 
 static volatile unsigned int sink;
 static int frame;
@@ -139,8 +142,9 @@ deadlock(void)
 static APART void
 run_frame(const char *mode, int frames)
 {
-	static void (*const faults[])(int64_t) = { in_a_loop, around_inlined, in_libc, in_zlib,
-						   in_the_helper, recursing, asleep, polling };
+	static void (*const faults[])(
+		int64_t) = { in_a_loop,     around_inlined, in_libc, in_zlib,
+			     in_the_helper, recursing,      asleep,  polling };
 	const int every = (int)strtol(mode, NULL, 10);
 	/* On the stack of every sample, at each alignment. */
 	char secrets[8][sizeof(SECRET) | 1];
@@ -150,7 +154,8 @@ run_frame(const char *mode, int frames)
 	__asm__ volatile("" : : "r"(secrets) : "memory");
 	usual_work();
 	if (every > 0 && frame % every == every - 1)
-		faults[(size_t)(frame / every) % ARRAY_LENGTH(faults)]((10 + frame / every * 5 % 21) * NS_PER_MS);
+		faults[(size_t)(frame / every) % ARRAY_LENGTH(faults)](
+			(10 + frame / every * 5 % 21) * NS_PER_MS);
 	else if (strcmp(mode, "slow") == 0 && frame >= frames * 2 / 3)
 		slowly();
 	else if (strcmp(mode, "deadlock") == 0 && frame == frames - 1)

@@ -16,6 +16,7 @@
 
 #define LONGEST_FUNCTION_BYTES 16384U
 #define LONGEST_PROLOGUE_BYTES 160U
+#define ARGUMENTS_WITHIN_BYTES 16U
 #define R7 (1U << 7)
 #define R11 (1U << 11)
 #define LR (1U << 14)
@@ -104,8 +105,14 @@ read_prologue(const struct binary *binary, uint64_t push_address,
 	struct instruction at;
 
 	if (fetch(binary, push_address - 2, &at) &&
-	    ((at.first & 0xfff8) == 0xb080 || (at.first & 0xfff0) == 0xb400))
+	    (at.first & 0xfff8) == 0xb080)
 		above_bytes = taken_bytes(at);
+	/* A function of variable arguments first pushes those up to r3. */
+	for (uint64_t back = 2; back <= ARGUMENTS_WITHIN_BYTES; back += 2) {
+		if (fetch(binary, push_address - back, &at) &&
+		    (at.first & 0xfff8) == 0xb408)
+			above_bytes = taken_bytes(at);
+	}
 	step.frame_bytes = above_bytes;
 	step.return_at = slot_of(registers, LR, above_bytes);
 	step.fp_at = slot_of(registers, R11, above_bytes);
@@ -119,12 +126,12 @@ read_prologue(const struct binary *binary, uint64_t push_address,
 
 /*
  * Half of a longer instruction, or a constant, may look like a PUSH. A real one
- * saves a run of registers that ends at r4 or below it.
+ * saves r4 and those after it, in a run, and maybe the frame pointer.
  */
 static bool
 opens_function(uint32_t registers)
 {
-	const uint32_t kept = (registers & ~LR) >> 4;
+	const uint32_t kept = (registers & ~(LR | R7)) >> 4;
 
 	return (registers & LR) && (kept & (kept + 1)) == 0;
 }
