@@ -4,7 +4,7 @@
 #include <getopt.h>
 #include <stdbool.h>
 
-#include "report/analysis/analysis.h"
+#include "report/analysis/result.h"
 #include "vpd/registry.h"
 
 enum exit_status {
@@ -50,6 +50,7 @@ struct input_options {
 enum input_option {
 	OPTION_REFRESH = 1000,
 	OPTION_TARGET_FPS,
+	OPTION_CONTINUOUS,
 	OPTION_FROM,
 	OPTION_TO,
 	OPTION_SHARE,
@@ -58,6 +59,7 @@ enum input_option {
 #define INPUT_OPTIONS                                                          \
 	{ "refresh", required_argument, NULL, OPTION_REFRESH },                \
 		{ "target-fps", required_argument, NULL, OPTION_TARGET_FPS },  \
+		{ "continuous", no_argument, NULL, OPTION_CONTINUOUS },        \
 		{ "from", required_argument, NULL, OPTION_FROM },              \
 	{                                                                      \
 		"to", required_argument, NULL, OPTION_TO                       \
@@ -66,6 +68,7 @@ enum input_option {
 #define INPUT_OPTIONS_HELP                                                     \
 	"  --refresh HZ      the display's true rate, if you know it\n"        \
 	"  --target-fps N    the rate that the application aims for\n"         \
+	"  --continuous      a frame is always due, so no gap is idle time\n"  \
 	"  --from S, --to S  only this stretch, in seconds from the start\n"
 
 #define SHARE_OPTION                                                           \

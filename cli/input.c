@@ -26,6 +26,9 @@ cli_input_option(struct input_options *options, int option)
 		options->analysis.target_fps =
 			cli_number("--target-fps", LOWEST_HZ, HIGHEST_HZ);
 		break;
+	case OPTION_CONTINUOUS:
+		options->analysis.continuous = true;
+		break;
 	case OPTION_SHARE:
 		options->share = true;
 		break;
@@ -47,7 +50,7 @@ cli_progress(const struct input *input, const char *doing)
 
 static bool
 crop(struct vpd_recording *recording, const char *path,
-     const struct input_options *options, int64_t *origin_ns)
+     const struct input_options *options, struct analysis_options *range)
 {
 	int64_t end_ns = 0;
 
@@ -57,17 +60,19 @@ crop(struct vpd_recording *recording, const char *path,
 		cli_error("--to must be later than --from");
 		return false;
 	}
-	vpd_recording_span(recording, origin_ns, &end_ns);
-	if (options->from_s > s_from_ns(end_ns - *origin_ns)) {
+	vpd_recording_span(recording, &range->origin_ns, &end_ns);
+	if (options->from_s > s_from_ns(end_ns - range->origin_ns)) {
 		cli_error("%s: --from %g is past its end, at %.1f s", path,
-			  options->from_s, s_from_ns(end_ns - *origin_ns));
+			  options->from_s,
+			  s_from_ns(end_ns - range->origin_ns));
 		return false;
 	}
 	if (options->to_s > 0)
-		end_ns = *origin_ns + llround(options->to_s * NS_PER_S);
-	vpd_recording_crop(recording,
-			   *origin_ns + llround(options->from_s * NS_PER_S),
-			   end_ns);
+		end_ns = range->origin_ns + llround(options->to_s * NS_PER_S);
+	range->has_origin = true;
+	range->from_ns = range->origin_ns + llround(options->from_s * NS_PER_S);
+	range->to_ns = end_ns;
+	vpd_recording_crop(recording, range->from_ns, range->to_ns);
 	return true;
 }
 
@@ -118,13 +123,10 @@ cli_input_init(struct input *input, const char *path,
 	}
 	if (options->share)
 		share(input);
-	analysis_options.origin_ns = VPD_NONE;
-	if (!crop(input->recording, path, options,
-		  &analysis_options.origin_ns)) {
+	if (!crop(input->recording, path, options, &analysis_options)) {
 		cli_input_finish(input);
 		return false;
 	}
-	analysis_options.has_origin = analysis_options.origin_ns != VPD_NONE;
 
 	cli_progress(input, "Analysing the frames...");
 	input->analysis = analysis_create(input->recording, &analysis_options);

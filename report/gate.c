@@ -84,23 +84,21 @@ static void
 explain(struct gate_result *result, const struct surface_analysis *surface)
 {
 	const struct stall *worst[STALLS_SHOWN];
-	const size_t count =
-		worst_stalls(surface, surface->stalls, surface->stall_count,
-			     worst, STALLS_SHOWN);
+	const size_t count = worst_stalls(surface->stalls, surface->stall_count,
+					  worst, STALLS_SHOWN);
 
-	add_detail(result, "%s", surface->verdict.text);
+	add_detail(result, "%s", prose_surface_verdict(surface).whole.text);
 	for (size_t i = 0; i < count; i++) {
 		const struct stall *stall = worst[i];
-		char evidence[EVIDENCE_BYTES];
+		const struct words evidence = prose_stall(surface, stall);
 		char effect[24] = "was long";
 
-		stall_evidence(surface, stall, evidence);
 		if (stall->missed > 0)
 			snprintf(effect, sizeof(effect), "missed %u",
 				 stall->missed);
 		add_detail(result, "- frame %lld %s, %s: %s",
 			   (long long)surface_frame_number(surface, stall->row),
-			   effect, causes[stall->cause].name, evidence);
+			   effect, causes[stall->cause].name, evidence.text);
 	}
 	if (surface->stall_count > STALLS_SHOWN)
 		add_detail(result, "- and %zu more stalls",
@@ -185,7 +183,7 @@ judge_hang(struct gate *gate, const char *subject,
 			continue;
 		add_detail(add_result(gate, GATE_FAILED, subject, "no-hang",
 				      xstrdup("a swap never returned")),
-			   "%s", surface->verdict.text);
+			   "%s", prose_surface_verdict(surface).whole.text);
 		return;
 	}
 }

@@ -234,12 +234,10 @@ read_frame_time(struct metric_reader *reader, size_t row)
 static double
 read_latency(const struct metric_reader *reader, size_t row)
 {
-	const int64_t shown_ns = vpd_column_get(&reader->surface->shown, row);
+	const int64_t latency_ns =
+		surface_frame(reader->surface, row).latency_ns;
 
-	if (shown_ns == VPD_NONE || reader->surface->latency.count == 0)
-		return NAN;
-	return (double)(shown_ns - vpd_column_get(reader->ends, row)) +
-	       (double)vpd_column_get_or(reader->values, row, 0);
+	return latency_ns == VPD_NONE ? NAN : ms_from_ns(latency_ns);
 }
 
 static double

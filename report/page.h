@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/analysis/analysis.h"
+#include "report/analysis/result.h"
+#include "report/prose/prose.h"
 #include "report/where.h"
 
 /**

@@ -50,7 +50,7 @@ print_verdict(FILE *out, const struct analysis *analysis, bool colour)
 			cause == CAUSE_NONE ? "32" : "31", "Verdict", name);
 	else
 		fprintf(out, "Verdict: %s\n", name);
-	wrap_print(out, 2, "%s", analysis->verdict.text);
+	wrap_print(out, 2, "%s", prose_verdict(analysis).whole.text);
 	if (!analysis->recording->complete)
 		wrap_print(
 			out, 2,
@@ -128,10 +128,7 @@ static void
 print_evidence(FILE *out, const struct surface_analysis *surface,
 	       const struct stall *stall)
 {
-	char evidence[EVIDENCE_BYTES];
-
-	stall_evidence(surface, stall, evidence);
-	wrap_print(out, 6, "%s", evidence);
+	wrap_print(out, 6, "%s", prose_stall(surface, stall).text);
 }
 
 static void
@@ -150,8 +147,8 @@ print_group(const struct text *text, const struct surface_analysis *surface,
 			group->slowest->fps,
 			frame_s(text->analysis, surface,
 				group->slowest->first_row));
-		if (group->slowest->evidence)
-			wrap_print(out, 6, "%s", group->slowest->evidence);
+		wrap_print(out, 6, "%s",
+			   prose_phase(surface, group->slowest).text);
 		return;
 	}
 	fprintf(out, "%zu stall%s, %s", group->count,
@@ -197,6 +194,7 @@ print_phases(const struct text *text, const struct surface_analysis *surface)
 			   i < MIN(surface->phase_count, text->most);
 	     i++) {
 		const struct phase *phase = &surface->phases[i];
+		struct words words;
 
 		fprintf(out, "    from %.1f s: %s",
 			frame_s(text->analysis, surface, phase->first_row),
@@ -206,10 +204,12 @@ print_phases(const struct text *text, const struct surface_analysis *surface)
 		if (phase->cause != CAUSE_NONE)
 			fprintf(out, ", %s", causes[phase->cause].name);
 		fputc('\n', out);
-		if (phase->evidence)
-			wrap_print(out, 6, "%s", phase->evidence);
-		if (phase->change)
-			wrap_print(out, 6, "changed: %s", phase->change);
+		words = prose_phase(surface, phase);
+		if (words.length)
+			wrap_print(out, 6, "%s", words.text);
+		words = prose_change(surface, phase);
+		if (words.length)
+			wrap_print(out, 6, "changed: %s", words.text);
 	}
 }
 
@@ -217,9 +217,8 @@ static void
 print_stalls(const struct text *text, const struct surface_analysis *surface)
 {
 	const struct stall *worst[VERBOSE_ITEMS];
-	const size_t count =
-		worst_stalls(surface, surface->stalls, surface->stall_count,
-			     worst, ARRAY_LENGTH(worst));
+	const size_t count = worst_stalls(surface->stalls, surface->stall_count,
+					  worst, ARRAY_LENGTH(worst));
 
 	if (count > 0)
 		fprintf(text->out, "\n  Worst stalls (%zu of %zu)\n", count,
@@ -262,6 +261,15 @@ print_notes(struct text *text, char *const *notes, size_t count)
 }
 
 static void
+print_own_notes(struct text *text, const char *heading, struct notes notes)
+{
+	if (MIN(notes.count, text->most_notes) > 0)
+		fputs(heading, text->out);
+	print_notes(text, notes.texts, notes.count);
+	notes_finish(&notes);
+}
+
+static void
 print_surface_name(FILE *out, const struct surface_analysis *surface)
 {
 	fprintf(out, "\n%s", surface->process);
@@ -281,8 +289,10 @@ print_surface(struct text *text, const struct surface_analysis *surface)
 		plural((int64_t)surface->all.frames),
 		pacing_name(surface->pacing));
 	if (text->verbose &&
-	    !strstr(text->analysis->verdict.text, surface->verdict.text))
-		wrap_print(out, 2, "%s", surface->verdict.text);
+	    (surface != text->analysis->verdict.surface ||
+	     text->analysis->verdict.kind == VERDICT_SLOW_CLIENT))
+		wrap_print(out, 2, "%s",
+			   prose_surface_verdict(surface).whole.text);
 	if (surface->missed_vblanks == VPD_NONE)
 		fprintf(out, LABEL "cannot be counted\n",
 			figure_table[FIGURE_MISSED].title);
@@ -293,9 +303,7 @@ print_surface(struct text *text, const struct surface_analysis *surface)
 		print_phases(text, surface);
 		print_stalls(text, surface);
 	}
-	if (MIN(surface->note_count, text->most_notes) > 0)
-		fputc('\n', out);
-	print_notes(text, surface->notes, surface->note_count);
+	print_own_notes(text, "\n", prose_surface_notes(surface));
 }
 
 static void
@@ -376,13 +384,13 @@ print_system(FILE *out, const struct vpd_recording *recording)
 static void
 print_not_measured(const struct text *text)
 {
-	const struct analysis *analysis = text->analysis;
+	struct not_measured_list list = prose_not_measured(text->analysis);
 	size_t others = 0;
 
-	if (text->verbose && analysis->not_measured_count > 0)
+	if (text->verbose && list.count > 0)
 		fputs("\nNot measured\n", text->out);
-	for (size_t i = 0; i < analysis->not_measured_count; i++) {
-		const struct not_measured *entry = &analysis->not_measured[i];
+	for (size_t i = 0; i < list.count; i++) {
+		const struct not_measured *entry = &list.entries[i];
 
 		if (!text->verbose) {
 			others++;
@@ -404,6 +412,7 @@ print_not_measured(const struct text *text)
 			plural((int64_t)text->notes_left_out));
 	else
 		fputs("--verbose says more.\n", text->out);
+	not_measured_finish(&list);
 }
 
 static void
@@ -422,9 +431,7 @@ print_all(struct text *text, size_t surfaces, bool colour)
 	print_gpu(text, &analysis->gpu);
 	if (text->verbose)
 		print_system(text->out, analysis->recording);
-	if (MIN(analysis->note_count, text->most_notes) > 0)
-		fputs("\nNotes\n", text->out);
-	print_notes(text, analysis->notes, analysis->note_count);
+	print_own_notes(text, "\nNotes\n", prose_notes(analysis));
 	print_not_measured(text);
 }
 

@@ -202,6 +202,25 @@ crop_table(struct vpd_table *table, int64_t start_ns, int64_t end_ns)
 		       vpd_column_search(time, MIN(end_ns, INT64_MAX - 1) + 1));
 }
 
+static void
+note_cut_frame(struct vpd_recording *recording, const struct vpd_stream *stream,
+	       int64_t end_ns)
+{
+	const struct vpd_table *frames =
+		vpd_stream_table(stream, VPD_TABLE_FRAMES);
+	const struct vpd_column *time = vpd_table_column(frames, VPD_TIME);
+	const size_t next =
+		vpd_column_search(time, MIN(end_ns, INT64_MAX - 1) + 1);
+	struct vpd_table *events;
+
+	if (!time || next == 0 ||
+	    vpd_table_get(frames, VPD_ELAPSED, next) == VPD_NONE)
+		return;
+	events = vpd_recording_add_row(recording, VPD_TABLE_EVENTS, end_ns);
+	vpd_table_set(events, VPD_KIND, VPD_EVENT_CUT);
+	vpd_table_set(events, VPD_STREAM, stream->id);
+}
+
 void
 vpd_recording_crop(struct vpd_recording *recording, int64_t start_ns,
 		   int64_t end_ns)
@@ -209,9 +228,11 @@ vpd_recording_crop(struct vpd_recording *recording, int64_t start_ns,
 	for (size_t i = 0; i < recording->stream_count; i++) {
 		const struct vpd_stream *stream = recording->streams[i];
 
+		note_cut_frame(recording, stream, end_ns);
 		for (size_t t = 0; t < stream->table_count; t++)
 			crop_table(stream->tables[t], start_ns, end_ns);
 	}
+	vpd_recording_sort(recording);
 }
 
 static uint32_t *

@@ -244,6 +244,8 @@ enum vpd_event {
 	VPD_EVENT_GPU_USER = 14,
 	/* The mark in DETAIL is current, up to the next. */
 	VPD_EVENT_MARK = 15,
+	/* The next frame of STREAM was under way, and a crop took it away. */
+	VPD_EVENT_CUT = 16,
 };
 
 enum vpd_client_event {

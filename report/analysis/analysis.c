@@ -1,29 +1,45 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/analysis/analysis.h"
-
+/* Runs the stages in order: gpu, system, and for each surface display, blame.
+ */
 #include <stdlib.h>
 
-#include "report/analysis/conditions.h"
+#include "report/analysis/blame/blame.h"
 #include "vpd/alloc.h"
 
 static size_t
-frame_count(const struct vpd_stream *stream)
+frame_count(const struct life *life)
 {
-	const struct vpd_table *frames =
-		vpd_stream_table(stream, VPD_TABLE_FRAMES);
-
-	return stream->kind == VPD_STREAM_SURFACE ? vpd_table_rows(frames) : 0;
+	return vpd_table_rows(vpd_stream_table(life->stream, VPD_TABLE_FRAMES));
 }
 
 static int
 most_frames_first(const void *left, const void *right)
 {
-	const struct surface_analysis *a = left;
-	const struct surface_analysis *b = right;
+	const struct life *a = *(const struct life *const *)left;
+	const struct life *b = *(const struct life *const *)right;
 
-	if (a->frames->row_count != b->frames->row_count)
-		return a->frames->row_count > b->frames->row_count ? -1 : 1;
+	if (frame_count(a) != frame_count(b))
+		return frame_count(a) > frame_count(b) ? -1 : 1;
 	return a->stream->id < b->stream->id ? -1 : 1;
+}
+
+static void
+analyse_surfaces(struct analysis *analysis)
+{
+	const struct lives *lives = &analysis->system->lives;
+	const struct life **order =
+		(const struct life **)xcalloc(lives->count + 1, sizeof(*order));
+
+	for (size_t i = 0; i < lives->count; i++)
+		order[i] = &lives->lives[i];
+	qsort((void *)order, lives->count, sizeof(*order), most_frames_first);
+	if (lives->count)
+		analysis->surfaces =
+			xcalloc(lives->count, sizeof(*analysis->surfaces));
+	analysis->surface_count = lives->count;
+	for (size_t i = 0; i < lives->count; i++)
+		surface_init(&analysis->surfaces[i], analysis, order[i]);
+	free((void *)order);
 }
 
 struct analysis *
@@ -35,24 +51,15 @@ analysis_create(const struct vpd_recording *recording,
 	analysis->recording = recording;
 	analysis->options = *options;
 	vpd_recording_span(recording, &analysis->start_ns, &analysis->end_ns);
-	if (options->has_origin)
+	if (options->has_origin) {
 		analysis->start_ns = options->origin_ns;
-	gpu_analysis_init(&analysis->gpu, recording);
-	analysis->model = xcalloc(1, sizeof(*analysis->model));
-	system_model_init(analysis->model, analysis);
-
-	for (size_t i = 0; i < recording->stream_count; i++) {
-		if (frame_count(recording->streams[i]))
-			surface_analysis_init(
-				&ARRAY_APPEND(analysis->surfaces,
-					      analysis->surface_count),
-				recording->streams[i], analysis->model);
+		analysis->end_ns = MIN(analysis->end_ns, options->to_ns);
 	}
-	if (analysis->surface_count)
-		qsort(analysis->surfaces, analysis->surface_count,
-		      sizeof(*analysis->surfaces), most_frames_first);
-	analysis_collect_notes(analysis);
-	analysis_give_verdict(analysis);
+	gpu_analysis_init(&analysis->gpu, recording);
+	analysis->system = system_create(recording, &analysis->gpu, options,
+					 analysis->end_ns);
+	analyse_surfaces(analysis);
+	analysis->verdict = chain_follow(analysis, &analysis->chain);
 	return analysis;
 }
 
@@ -62,19 +69,9 @@ analysis_destroy(struct analysis *analysis)
 	if (!analysis)
 		return;
 	for (size_t i = 0; i < analysis->surface_count; i++)
-		surface_analysis_finish(&analysis->surfaces[i]);
-	for (size_t i = 0; i < analysis->not_measured_count; i++) {
-		free(analysis->not_measured[i].what);
-		free(analysis->not_measured[i].why);
-		free(analysis->not_measured[i].fix);
-	}
-	notes_free(analysis->notes, analysis->note_count);
-	system_model_finish(analysis->model);
+		surface_finish(&analysis->surfaces[i]);
+	system_destroy(analysis->system);
 	gpu_analysis_finish(&analysis->gpu);
-	free(analysis->verdict.text);
-	free(analysis->verdict.process);
-	free(analysis->not_measured);
 	free(analysis->surfaces);
-	free(analysis->model);
 	free(analysis);
 }

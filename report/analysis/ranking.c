@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The order in which every output lists surfaces, stalls and culprits. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "report/analysis/summary.h"
 #include "vpd/alloc.h"
@@ -10,21 +9,9 @@
 static size_t
 leading_surface(const struct analysis *analysis)
 {
-	const struct verdict *verdict = &analysis->verdict;
-	size_t same_cause = 0;
-
-	if (verdict->cause == CAUSE_NONE)
-		return 0;
-	for (size_t i = analysis->surface_count; i-- > 0;) {
-		const struct verdict *own = &analysis->surfaces[i].verdict;
-
-		if (own->cause != verdict->cause)
-			continue;
-		if (strncmp(verdict->text, own->text, strlen(own->text)) == 0)
-			return i;
-		same_cause = i;
-	}
-	return same_cause;
+	return analysis->verdict.surface ? (size_t)(analysis->verdict.surface -
+						    analysis->surfaces)
+					 : 0;
 }
 
 const struct surface_analysis *
@@ -36,19 +23,9 @@ surface_in_order(const struct analysis *analysis, size_t index)
 					      : index - (index <= leader)];
 }
 
-static bool
-is_worse(const struct surface_analysis *surface, const struct stall *stall,
-	 const struct stall *other)
-{
-	if (stall->missed != other->missed)
-		return stall->missed > other->missed;
-	return vpd_table_get(surface->frames, VPD_ELAPSED, stall->row) >
-	       vpd_table_get(surface->frames, VPD_ELAPSED, other->row);
-}
-
 size_t
-worst_stalls(const struct surface_analysis *surface, const struct stall *stalls,
-	     size_t count, const struct stall **worst, size_t most)
+worst_stalls(const struct stall *stalls, size_t count,
+	     const struct stall **worst, size_t most)
 {
 	size_t kept = 0;
 
@@ -56,7 +33,7 @@ worst_stalls(const struct surface_analysis *surface, const struct stall *stalls,
 		size_t at = kept;
 
 		kept = MIN(kept + 1, most);
-		for (; at > 0 && is_worse(surface, &stalls[i], worst[at - 1]);
+		for (; at > 0 && stall_is_worse(&stalls[i], worst[at - 1]);
 		     at--) {
 			if (at < most)
 				worst[at] = worst[at - 1];
@@ -119,7 +96,7 @@ group_stalls(const struct surface_analysis *surface, size_t *count)
 		struct stall_group *group =
 			join_group(&groups, stall->cause, false, stall->missed);
 
-		if (!group->worst || is_worse(surface, stall, group->worst))
+		if (!group->worst || stall_is_worse(stall, group->worst))
 			group->worst = stall;
 	}
 	for (size_t i = 0; i < surface->phase_count; i++) {

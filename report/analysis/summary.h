@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/analysis/analysis.h"
+#include "report/analysis/result.h"
 
 /* Figures for the whole run, where the page has a chart or a long table. */
 
@@ -26,8 +26,7 @@ const struct surface_analysis *surface_in_order(const struct analysis *analysis,
 						size_t index);
 
 /** Fills `worst` with the `most` worst of a list, and returns their count. */
-size_t worst_stalls(const struct surface_analysis *surface,
-		    const struct stall *stalls, size_t count,
+size_t worst_stalls(const struct stall *stalls, size_t count,
 		    const struct stall **worst, size_t most);
 
 /** A surface's stalls with one culprit, or its slow phases with one. */

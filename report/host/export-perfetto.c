@@ -114,11 +114,10 @@ static void
 put_stall(struct track *track, const struct surface_analysis *surface,
 	  const struct stall *stall)
 {
-	char evidence[EVIDENCE_BYTES];
+	const struct words evidence = prose_stall(surface, stall);
 
 	if (end_of(surface->frames, stall->row) == VPD_NONE)
 		return;
-	stall_evidence(surface, stall, evidence);
 	track_slice(track, causes[stall->cause].name,
 		    start_of(surface->frames, stall->row),
 		    end_of(surface->frames, stall->row));
@@ -126,7 +125,7 @@ put_stall(struct track *track, const struct surface_analysis *surface,
 		      surface_frame_number(surface, stall->row));
 	trace_integer(track->trace, "missed", stall->missed);
 	trace_text(track->trace, "cause", causes[stall->cause].name);
-	trace_text(track->trace, "evidence", evidence);
+	trace_text(track->trace, "evidence", evidence.text);
 }
 
 static void
@@ -141,7 +140,7 @@ put_phase(struct track *track, const struct surface_analysis *surface,
 		    end_of(surface->frames, phase->end_row - 1));
 	trace_real(track->trace, "fps", phase->fps);
 	trace_text(track->trace, "cause", causes[phase->cause].name);
-	trace_text(track->trace, "evidence", phase->evidence);
+	trace_text(track->trace, "evidence", prose_phase(surface, phase).text);
 }
 
 static const char *

@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-#include "report/analysis/analysis.h"
+#include "report/analysis/result.h"
+#include "report/prose/prose.h"
 
 /* Exports that hold the analysis too. Errors of writing stay in `file`. */
 

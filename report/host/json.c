@@ -56,12 +56,28 @@ strings(char *const *texts, size_t count)
 	return array;
 }
 
+static const char *
+or_null(const char *text)
+{
+	return *text ? text : NULL;
+}
+
 static json_t *
-verdict_json(const struct verdict *verdict)
+notes_json(struct notes notes)
+{
+	json_t *array = strings(notes.texts, notes.count);
+
+	notes_finish(&notes);
+	return array;
+}
+
+static json_t *
+verdict_json(const struct verdict *verdict, const char *text)
 {
 	return json_pack("{ss ss ss? so}", "cause", causes[verdict->cause].name,
-			 "text", verdict->text, "process", verdict->process,
-			 "pid", integer(verdict->pid));
+			 "text", text, "process",
+			 or_null(verdict->at_fault.process), "pid",
+			 integer(verdict->at_fault.pid));
 }
 
 /** Puts `value` at a path such as "active.frame_ms.p99". */
@@ -218,9 +234,9 @@ phases_json(const struct analysis *analysis,
 				integer(counted ? phase->missed_vblanks
 						: VPD_NONE),
 				"cause", causes[phase->cause].name, "evidence",
-				phase->evidence, "excess_ms",
-				real(phase->excess_ms), "change",
-				phase->change));
+				or_null(prose_phase(surface, phase).text),
+				"excess_ms", real(phase->excess_ms), "change",
+				or_null(prose_change(surface, phase).text)));
 	}
 	return array;
 }
@@ -256,19 +272,21 @@ surface_json(const struct analysis *analysis,
 	null_if_empty(json_object_get(object, "active"), "frame_ms");
 	json_object_update_new(
 		object,
-		json_pack("{ss? ss so so so so so so}", "refresh_source",
-			  refresh_source_name(surface->refresh_source),
-			  "pacing", pacing_name(surface->pacing),
-			  "misses_inferred",
-			  surface->missed_vblanks == VPD_NONE
-				  ? json_null()
-				  : json_boolean(surface->misses_inferred),
-			  "missed_by_cause", missed_by_cause_json(surface),
-			  "verdict", verdict_json(&surface->verdict), "phases",
-			  phases_json(analysis, surface), "notes",
-			  strings(surface->notes, surface->note_count),
-			  "costliest_programs",
-			  programs_json(analysis, surface)));
+		json_pack(
+			"{ss? ss so so so so so so}", "refresh_source",
+			refresh_source_name(surface->refresh_source), "pacing",
+			pacing_name(surface->pacing), "misses_inferred",
+			surface->missed_vblanks == VPD_NONE
+				? json_null()
+				: json_boolean(surface->misses_inferred),
+			"missed_by_cause", missed_by_cause_json(surface),
+			"verdict",
+			verdict_json(&surface->verdict,
+				     prose_surface_verdict(surface).whole.text),
+			"phases", phases_json(analysis, surface), "notes",
+			notes_json(prose_surface_notes(surface)),
+			"costliest_programs",
+			programs_json(analysis, surface)));
 	return object;
 }
 
@@ -277,15 +295,14 @@ stall_json(const struct analysis *analysis,
 	   const struct surface_analysis *surface, const struct stall *stall,
 	   bool absorbed)
 {
-	char evidence[EVIDENCE_BYTES];
+	const struct words evidence = prose_stall(surface, stall);
 
-	stall_evidence(surface, stall, evidence);
 	return json_pack(
 		"{so so so ss ss so sb}", "frame",
 		integer(surface_frame_number(surface, stall->row)), "frame_ms",
 		cell_ms(surface, VPD_ELAPSED, stall->row), "missed",
 		integer(stall->missed || absorbed ? stall->missed : VPD_NONE),
-		"cause", causes[stall->cause].name, "evidence", evidence,
+		"cause", causes[stall->cause].name, "evidence", evidence.text,
 		"time_s", row_time_s(analysis, surface, stall->row), "intruded",
 		stall->intruded);
 }
@@ -336,15 +353,17 @@ print_matches(FILE *out, const struct analysis *analysis,
 static json_t *
 not_measured_json(const struct analysis *analysis)
 {
+	struct not_measured_list list = prose_not_measured(analysis);
 	json_t *array = json_array();
 
-	for (size_t i = 0; i < analysis->not_measured_count; i++) {
-		const struct not_measured *entry = &analysis->not_measured[i];
+	for (size_t i = 0; i < list.count; i++) {
+		const struct not_measured *entry = &list.entries[i];
 
 		json_array_append_new(
 			array, json_pack("{ss ss ss}", "what", entry->what,
 					 "why", entry->why, "fix", entry->fix));
 	}
+	not_measured_finish(&list);
 	return array;
 }
 
@@ -352,11 +371,13 @@ bool
 report_print_json(FILE *out, const struct analysis *analysis,
 		  const struct where *where, struct vpd_error *error)
 {
-	json_t *head = json_pack("{si sb so so so}", "schema", SCHEMA,
-				 "complete", analysis->recording->complete,
-				 "verdict", verdict_json(&analysis->verdict),
-				 "gpu", gpu_json(&analysis->gpu), "system",
-				 system_json(analysis->recording));
+	json_t *head =
+		json_pack("{si sb so so so}", "schema", SCHEMA, "complete",
+			  analysis->recording->complete, "verdict",
+			  verdict_json(&analysis->verdict,
+				       prose_verdict(analysis).whole.text),
+			  "gpu", gpu_json(&analysis->gpu), "system",
+			  system_json(analysis->recording));
 
 	add_figures(head, analysis, NULL);
 	print(out, "{", head, JSON_EMBED);
@@ -372,8 +393,7 @@ report_print_json(FILE *out, const struct analysis *analysis,
 			print_matches(out, analysis, surface, where);
 		fputc('}', out);
 	}
-	print(out, "],\n \"notes\": ",
-	      strings(analysis->notes, analysis->note_count), 0);
+	print(out, "],\n \"notes\": ", notes_json(prose_notes(analysis)), 0);
 	print(out, ",\n \"not_measured\": ", not_measured_json(analysis), 0);
 	fputs("}\n", out);
 	(void)error;

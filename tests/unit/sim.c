@@ -382,18 +382,29 @@ sim_analyse(struct sim *sim, struct analysis_options options)
 bool
 sim_has_note(const struct surface_analysis *surface, const char *text)
 {
-	for (size_t i = 0; i < surface->note_count; i++) {
-		if (strstr(surface->notes[i], text))
-			return true;
-	}
-	return false;
+	struct notes notes = prose_surface_notes(surface);
+	bool found = false;
+
+	for (size_t i = 0; i < notes.count; i++)
+		found |= strstr(notes.texts[i], text) != NULL;
+	notes_finish(&notes);
+	return found;
 }
 
 const char *
 sim_evidence(const struct surface_analysis *surface, size_t stall)
 {
-	static char text[EVIDENCE_BYTES];
+	static struct words words;
 
-	stall_evidence(surface, &surface->stalls[stall], text);
-	return text;
+	words = prose_stall(surface, &surface->stalls[stall]);
+	return words.text;
+}
+
+const char *
+sim_verdict(const struct sim *sim)
+{
+	static struct words words;
+
+	words = prose_verdict(sim->analysis).whole;
+	return words.text;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/analysis/analysis.h"
+#include "report/analysis/result.h"
+#include "report/prose/prose.h"
 
 /*
  * An application, a GPU and a display in simulated time. It writes what the
@@ -104,6 +105,9 @@ bool sim_has_note(const struct surface_analysis *surface, const char *text);
 
 /** The stall's evidence, until the next call. */
 const char *sim_evidence(const struct surface_analysis *surface, size_t stall);
+
+/** The recording's verdict in words, until the next call. */
+const char *sim_verdict(const struct sim *sim);
 
 #define assert_holds(text, part)                                               \
 	do {                                                                   \

@@ -207,7 +207,7 @@ test_a_lowered_cpu_clock(void **state)
 	sim_run(&sim, 100, (struct sim_frame){ .cpu_ms = 8 });
 	surface = sim_analyse(&sim, defaults);
 	assert_cause(surface->verdict.cause, "cpu-clock");
-	assert_holds(surface->verdict.text, "396 of 996 MHz");
+	assert_holds(sim_verdict(&sim), "396 of 996 MHz");
 	sim_finish(&sim);
 
 	/* More work at a clock that was low all along is the work's fault. */
@@ -293,7 +293,7 @@ test_preemption_names_the_other_process(void **state)
 	sim_run(&sim, 100, light);
 	surface = sim_analyse(&sim, defaults);
 	assert_cause(surface->verdict.cause, "preempted");
-	assert_holds(surface->verdict.text, "updater?[2J (pid 900)");
+	assert_holds(sim_verdict(&sim), "updater?[2J (pid 900)");
 	sim_finish(&sim);
 }
 
@@ -307,8 +307,8 @@ test_stalls_at_a_fixed_period(void **state)
 		sim_run(&sim, 118, light);
 		sim_run(&sim, 1, (struct sim_frame){ .cpu_ms = 20 });
 	}
-	assert_holds(sim_analyse(&sim, defaults)->verdict.text,
-		     "recur every 2.00 s");
+	sim_analyse(&sim, defaults);
+	assert_holds(sim_verdict(&sim), "recur every 2.00 s");
 	sim_finish(&sim);
 }
 
@@ -344,7 +344,7 @@ test_a_steady_overload_behind_a_queue(void **state)
 	surface = sim_analyse(&sim, defaults);
 	assert_int_equal(surface->missed_vblanks, sim.missed);
 	assert_int_equal(surface->missed_by_cause[CAUSE_CPU], sim.missed);
-	assert_holds(surface->verdict.text, "3.4 ms a frame must go");
+	assert_holds(sim_verdict(&sim), "3.4 ms a frame must go");
 	assert_int_equal(surface->pacing, PACING_OVERLOADED);
 	sim_finish(&sim);
 }
@@ -487,7 +487,7 @@ test_a_few_frames_are_not_called_healthy(void **state)
 		sim_analyse(&sim, defaults);
 		verdict = &sim.analysis->verdict;
 		assert_cause(verdict->cause, frames < 10 ? "unknown" : "none");
-		assert_holds(verdict->text,
+		assert_holds(sim_verdict(&sim),
 			     frames < 10 ? "too few frames" : "60.0 fps");
 		sim_finish(&sim);
 	}

@@ -108,9 +108,9 @@ test_a_slow_shm_client_is_named(void **state)
 	run_animated(&desktop, 200, light, (struct answer){ 21, 20, 0 });
 	verdict = verdict_of(&desktop);
 	assert_cause(verdict->cause, "cpu");
-	assert_int_equal(verdict->pid, CLIENT_PID);
-	assert_holds(verdict->text, "went from 1.5 to 20.0 ms");
-	assert_holds(verdict->text, "5.4 ms a frame must go");
+	assert_int_equal(verdict->at_fault.pid, CLIENT_PID);
+	assert_holds(sim_verdict(&desktop.sim), "went from 1.5 to 20.0 ms");
+	assert_holds(sim_verdict(&desktop.sim), "5.4 ms a frame must go");
 	sim_finish(&desktop.sim);
 }
 
@@ -171,11 +171,11 @@ test_composing_past_the_repaint_window(void **state)
 					 .gpu_ms = 8 },
 		     prompt);
 	verdict = verdict_of(&desktop);
-	assert_holds(verdict->text, "7.0 ms before a vblank");
-	assert_holds(verdict->text, "3.1 ms a frame must go");
-	assert_holds(verdict->text, "repaint-window");
+	assert_holds(sim_verdict(&desktop.sim), "7.0 ms before a vblank");
+	assert_holds(sim_verdict(&desktop.sim), "3.1 ms a frame must go");
+	assert_holds(sim_verdict(&desktop.sim), "repaint-window");
 	assert_cause(verdict->cause, "compositor");
-	assert_int_equal(verdict->pid, SIM_PID);
+	assert_int_equal(verdict->at_fault.pid, SIM_PID);
 	sim_finish(&desktop.sim);
 }
 
@@ -197,7 +197,7 @@ test_an_upload_is_charged_to_its_client(void **state)
 		verdict = verdict_of(&desktop);
 		assert_cause(verdict->cause,
 			     of_client ? "upload" : "compositor");
-		assert_int_equal(verdict->pid,
+		assert_int_equal(verdict->at_fault.pid,
 				 of_client ? CLIENT_PID : SIM_PID);
 		sim_finish(&desktop.sim);
 	}
@@ -217,8 +217,8 @@ test_a_process_that_holds_the_gpu_is_named(void **state)
 		     prompt);
 	verdict = verdict_of(&desktop);
 	assert_cause(verdict->cause, "gpu-contention");
-	assert_string_equal(verdict->process, "browser");
-	assert_int_equal(verdict->pid, SIM_RIVAL_PID);
+	assert_string_equal(verdict->at_fault.process, "browser");
+	assert_int_equal(verdict->at_fault.pid, SIM_RIVAL_PID);
 	sim_finish(&desktop.sim);
 }
 

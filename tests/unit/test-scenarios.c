@@ -37,7 +37,7 @@ test_cpu_then_gpu_is_serialised_by_two_buffers(void **state)
 		assert_float_equal(sim.analysis->gpu.busy_percent, 27, 1.5);
 		assert_cause(surface->verdict.cause, "serialised");
 		assert_float_equal(surface->phases[0].excess_ms, 1.4, 0.4);
-		assert_holds(surface->verdict.text, "FB_MULTI_BUFFER=3");
+		assert_holds(sim_verdict(&sim), "FB_MULTI_BUFFER=3");
 		sim_finish(&sim);
 
 		sim_init(&sim, (struct sim_setup){ .sources = sources[i],
@@ -93,9 +93,9 @@ test_two_waits_a_frame_are_paced(void **state)
 		surface = sim_analyse(&sim, defaults);
 		assert_int_equal(surface->pacing, PACING_DIVIDED);
 		assert_cause(surface->verdict.cause, "paced");
-		assert_holds(surface->verdict.text, "works only 2.0 ms");
+		assert_holds(sim_verdict(&sim), "works only 2.0 ms");
 		if (sources[i])
-			assert_holds(surface->verdict.text, "the GPU 1.0 ms");
+			assert_holds(sim_verdict(&sim), "the GPU 1.0 ms");
 		sim_finish(&sim);
 	}
 }
@@ -123,7 +123,7 @@ test_a_late_compositor_is_not_the_clients_fault(void **state)
 	sim_run(&sim, 200, late);
 	surface = sim_analyse(&sim, defaults);
 	assert_cause(surface->verdict.cause, "compositor");
-	assert_holds(surface->verdict.text, "repaint-window");
+	assert_holds(sim_verdict(&sim), "repaint-window");
 	sim_finish(&sim);
 }
 
@@ -160,7 +160,7 @@ test_swap_interval_two(void **state)
 	assert_float_equal(surface->all.fps, 30, 0.2);
 	assert_int_equal(surface->missed_vblanks, 0);
 	assert_cause(surface->verdict.cause, "paced");
-	assert_holds(surface->verdict.text, "swap interval 2");
+	assert_holds(sim_verdict(&sim), "swap interval 2");
 	sim_finish(&sim);
 
 	sim_init(&sim, (struct sim_setup){ 0 });
@@ -178,6 +178,7 @@ test_a_changed_swap_interval_is_a_phase_and_no_miss(void **state)
 {
 	for (unsigned int depth = 0; depth <= 2; depth++) {
 		const struct surface_analysis *surface;
+		struct words change;
 		struct sim sim;
 
 		sim_init(&sim, (struct sim_setup){ .depth = depth });
@@ -188,8 +189,8 @@ test_a_changed_swap_interval_is_a_phase_and_no_miss(void **state)
 		surface = sim_analyse(&sim, defaults);
 		assert_int_equal(surface->missed_vblanks, 0);
 		assert_int_equal(surface->phase_count, 3);
-		assert_holds(surface->phases[1].change,
-			     "swap interval went from 1 to 2");
+		change = prose_change(surface, &surface->phases[1]);
+		assert_holds(change.text, "swap interval went from 1 to 2");
 		sim_finish(&sim);
 	}
 }
@@ -204,15 +205,15 @@ test_one_framebuffer_means_vsync_is_off(void **state)
 		 (struct sim_setup){ .wait = SIM_WAIT_NEVER, .mode_hz = 60 });
 	sim_run(&sim, 500, (struct sim_frame){ .cpu_ms = 7 });
 	surface = sim_analyse(&sim, defaults);
-	assert_null(strstr(surface->verdict.text, "sync is off"));
+	assert_null(strstr(sim_verdict(&sim), "sync is off"));
 
 	vpd_stream_set(sim.surface, "env.FB_MULTI_BUFFER", "1");
 	surface = sim_analyse(&sim, defaults);
 	assert_int_equal(surface->pacing, PACING_UNLOCKED);
 	assert_true(surface->missed_vblanks == VPD_NONE);
 	assert_int_equal(surface->stall_count, 0);
-	assert_holds(surface->verdict.text, "Vsync is off");
-	assert_holds(surface->verdict.text, "computed for 7.1 ms");
+	assert_holds(sim_verdict(&sim), "Vsync is off");
+	assert_holds(sim_verdict(&sim), "computed for 7.1 ms");
 	sim_finish(&sim);
 }
 
@@ -271,28 +272,27 @@ test_a_timer_beats_against_the_display(void **state)
 		(struct sim_setup){ .hz = 50, .sources = SIM_FEEDBACK });
 	assert_in_range(surface->discarded_frames, 999, 1001);
 	assert_cause(surface->verdict.cause, "paced");
-	assert_holds(surface->verdict.text, "one frame in 6 is never shown");
+	assert_holds(sim_verdict(&sim), "one frame in 6 is never shown");
 	sim_finish(&sim);
 
 	surface = run_timer(
 		&sim, 60,
 		(struct sim_setup){ .hz = 59.94, .sources = SIM_FEEDBACK });
-	assert_holds(surface->verdict.text, "once every 16.7 s");
+	assert_holds(sim_verdict(&sim), "once every 16.7 s");
 	sim_finish(&sim);
 
 	surface = run_timer(
 		&sim, 60,
 		(struct sim_setup){ .hz = 50, .sources = SIM_VBLANKS });
 	assert_true(surface->missed_vblanks == VPD_NONE);
-	assert_holds(surface->verdict.text,
-		     "beats against the 50.00 Hz display");
+	assert_holds(sim_verdict(&sim), "beats against the 50.00 Hz display");
 	sim_finish(&sim);
 
 	surface = run_timer(&sim, 59.94,
 			    (struct sim_setup){ .sources = SIM_FEEDBACK });
 	assert_int_equal(surface->missed_vblanks, sim.missed);
 	assert_cause(surface->verdict.cause, "paced");
-	assert_holds(surface->verdict.text, "once every 16.7 s");
+	assert_holds(sim_verdict(&sim), "once every 16.7 s");
 	sim_finish(&sim);
 }
 
@@ -316,7 +316,7 @@ test_a_throttled_gpu_is_thermal(void **state)
 			(struct sim_frame){ .cpu_ms = 2, .gpu_ms = 256 });
 		surface = sim_analyse(&sim, defaults);
 		assert_cause(surface->verdict.cause, "thermal");
-		assert_holds(surface->verdict.text, "1/64 at 86 C");
+		assert_holds(sim_verdict(&sim), "1/64 at 86 C");
 		assert_int_equal(surface->idle_ns, 0);
 		sim_finish(&sim);
 	}
@@ -367,8 +367,8 @@ test_an_upload_in_every_frame_gives_its_bytes(void **state)
 		assert_int_equal(surface->pacing,
 				 depth ? PACING_UNLOCKED : PACING_DIVIDED);
 		assert_cause(surface->verdict.cause, "upload");
-		assert_holds(surface->verdict.text, "8388608 bytes");
-		assert_holds(surface->verdict.text, "9.4 ms a frame must go");
+		assert_holds(sim_verdict(&sim), "8388608 bytes");
+		assert_holds(sim_verdict(&sim), "9.4 ms a frame must go");
 		sim_finish(&sim);
 	}
 }
@@ -376,13 +376,16 @@ test_an_upload_in_every_frame_gives_its_bytes(void **state)
 static void
 test_a_gpu_that_was_not_read_is_not_measured(void **state)
 {
+	struct not_measured_list list;
 	struct sim sim;
 
 	sim_init(&sim, (struct sim_setup){ 0 });
 	sim_run(&sim, 100, light);
 	sim_analyse(&sim, defaults);
 	assert_true(isnan(sim.analysis->gpu.busy_percent));
-	assert_string_equal(sim.analysis->not_measured[0].what, "GPU load");
+	list = prose_not_measured(sim.analysis);
+	assert_string_equal(list.entries[0].what, "GPU load");
+	not_measured_finish(&list);
 	sim_finish(&sim);
 }
 
@@ -401,7 +404,7 @@ test_a_swap_that_never_returns(void **state)
 	vpd_table_set(event, VPD_ELAPSED, 4 * NS_PER_S);
 	assert_int_equal(sim_analyse(&sim, defaults)->all.frames, 100);
 	assert_cause(sim.analysis->verdict.cause, "unknown");
-	assert_holds(sim.analysis->verdict.text,
+	assert_holds(sim_verdict(&sim),
 		     "after frame 99, at 1.6 s, never returned");
 	sim_finish(&sim);
 }

@@ -95,6 +95,11 @@ void activity_follow(const struct activity *activity,
 		     int64_t end_ns, int64_t asleep_ns,
 		     struct activity_holders *holders);
 
+/** The name of the thread that drew the surface about then, or NULL. */
+const char *activity_render_thread(const struct activity *activity,
+				   const struct vpd_stream *surface,
+				   int64_t time_ns);
+
 /** What the main thread of the surface's compositor did. It may be empty. */
 void activity_of_compositor(const struct activity *activity,
 			    const struct vpd_stream *surface, int64_t start_ns,

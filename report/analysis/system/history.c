@@ -479,3 +479,10 @@ scene_shift_to_twin_ns(const struct scene *scene)
 	}
 	return 0;
 }
+
+const char *
+activity_render_thread(const struct activity *activity,
+		       const struct vpd_stream *surface, int64_t time_ns)
+{
+	return scene_at(activity, surface, time_ns).render.name;
+}

@@ -206,7 +206,7 @@ add_notes(struct comparison *comparison, enum side side, const struct run *run)
 
 	if (!analysis->recording->complete)
 		notes_add(
-			&comparison->notes, &comparison->note_count,
+			&comparison->notes,
 			"%s is cut or damaged; what could be read is compared.",
 			run->name);
 	for (size_t i = 0; i < analysis->surface_count; i++) {
@@ -215,14 +215,14 @@ add_notes(struct comparison *comparison, enum side side, const struct run *run)
 		if (!is_paired(comparison, side, surface) &&
 		    unpaired++ < MAX_UNPAIRED_NOTES)
 			notes_add(
-				&comparison->notes, &comparison->note_count,
+				&comparison->notes,
 				"Only in a run %s, and not compared: a surface of %.80s with %zu frame%s.",
 				side_words[side], surface->process,
 				surface->all.frames,
 				plural((int64_t)surface->all.frames));
 	}
 	if (unpaired > MAX_UNPAIRED_NOTES)
-		notes_add(&comparison->notes, &comparison->note_count,
+		notes_add(&comparison->notes,
 			  "%zu more surfaces of a run %s are not compared.",
 			  unpaired - MAX_UNPAIRED_NOTES, side_words[side]);
 }
@@ -344,7 +344,7 @@ comparison_finish(struct comparison *comparison)
 	for (size_t i = 0; i < comparison->clients.count; i++)
 		free(comparison->client_names[i]);
 	free(comparison->clients.items);
-	notes_free(comparison->notes, comparison->note_count);
+	notes_finish(&comparison->notes);
 	free(comparison->names[SIDE_BEFORE]);
 	free(comparison->names[SIDE_AFTER]);
 	free(comparison->pairs);

@@ -104,8 +104,7 @@ struct comparison {
 	struct difference_list gpu;
 	struct system_change *changes;
 	size_t change_count;
-	char **notes;
-	size_t note_count;
+	struct notes notes;
 
 	enum outcome outcome;
 	const struct surface_pair *leading_pair; /* NULL if there are none */

@@ -102,8 +102,8 @@ json_verdict(const struct comparison *comparison)
 	return json_pack("{ss ss++ ss? ss?}", "result",
 			 outcome_name(comparison->outcome), "text",
 			 comparison->headline, " ", comparison->evidence,
-			 "process", fault ? fault->process : NULL, "cause",
-			 fault ? causes[fault->cause].name : NULL);
+			 "process", fault ? fault->at_fault.process : NULL,
+			 "cause", fault ? causes[fault->cause].name : NULL);
 }
 
 static json_t *
@@ -166,8 +166,9 @@ comparison_print_json(const struct comparison *comparison, FILE *out)
 	json_t *notes = json_array();
 	json_t *root;
 
-	for (size_t i = 0; i < comparison->note_count; i++)
-		json_array_append_new(notes, json_string(comparison->notes[i]));
+	for (size_t i = 0; i < comparison->notes.count; i++)
+		json_array_append_new(notes,
+				      json_string(comparison->notes.texts[i]));
 	root = json_pack("{si so so sb so so so so so so}", "schema", SCHEMA,
 			 "before", json_run(comparison, SIDE_BEFORE), "after",
 			 json_run(comparison, SIDE_AFTER), "regression",

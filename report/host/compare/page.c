@@ -309,7 +309,7 @@ write_outcome(struct html *html, const struct comparison *comparison)
 		     comparison->headline, comparison->evidence);
 	if (comparison->pair_count > 0)
 		write_tiles(html, comparison);
-	html_list(html, comparison->notes, comparison->note_count);
+	html_list(html, comparison->notes.texts, comparison->notes.count);
 	html_close(html);
 }
 

@@ -115,7 +115,7 @@ note_odd_runs(struct comparison *comparison, const struct runs *runs)
 		compare_machines(&within, &runs->items[0], &runs->items[i]);
 		if (within.change_count > 0)
 			notes_add(
-				&comparison->notes, &comparison->note_count,
+				&comparison->notes,
 				"%s differs from %s, on the same side, in %.80s.",
 				runs->items[i].name, runs->items[0].name,
 				within.changes[0].key);

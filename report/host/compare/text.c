@@ -92,8 +92,8 @@ comparison_print_text(const struct comparison *comparison, FILE *out)
 			runs[SIDE_BEFORE] ? runs[SIDE_BEFORE] : "(none)",
 			runs[SIDE_AFTER] ? runs[SIDE_AFTER] : "(none)");
 	}
-	for (size_t i = 0; i < comparison->note_count; i++) {
+	for (size_t i = 0; i < comparison->notes.count; i++) {
 		fputc('\n', out);
-		wrap_print(out, 0, "%s", comparison->notes[i]);
+		wrap_print(out, 0, "%s", comparison->notes.texts[i]);
 	}
 }

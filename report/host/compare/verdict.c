@@ -55,7 +55,7 @@ find_fault(struct comparison *comparison, enum change_kind change,
 		comparison->fault =
 			&comparison->runs[worse].items[0].analysis->verdict;
 	if (comparison->fault->cause == CAUSE_NONE ||
-	    !comparison->fault->process)
+	    !*comparison->fault->at_fault.process)
 		comparison->fault = NULL;
 }
 
@@ -182,7 +182,7 @@ describe_change(struct comparison *comparison, struct words *words,
 		"%s%s%.80s.",
 		change == CHANGE_WORSE ? "A regression" : "An improvement",
 		comparison->fault ? " in " : "",
-		comparison->fault ? comparison->fault->process : "");
+		comparison->fault ? comparison->fault->at_fault.process : "");
 	pair = comparison->leading_pair;
 	if (pair && has_change(&pair->figures, change)) {
 		describe_figures(words, pair, change);

@@ -168,12 +168,11 @@ add_evidence(json_t *evidence, const struct view *view,
 {
 	for (size_t i = 0; i < MIN(worst->count, most); i++) {
 		const struct stall *stall = &stalls[worst->entries[i].index];
-		char text[EVIDENCE_BYTES];
 
-		stall_evidence(view->surface, stall, text);
-		json_object_set_new(evidence, row_key(stall->row).text,
-				    json_pack("{ss}", "evidence",
-					      vpd_printable(text, false)));
+		json_object_set_new(
+			evidence, row_key(stall->row).text,
+			json_pack("{ss}", "evidence",
+				  prose_stall(view->surface, stall).text));
 	}
 }
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/analysis/analysis.h"
+#include "report/analysis/result.h"
+#include "report/prose/prose.h"
 
 /*
  * The colours are those of Okabe and Ito, and of Paul Tol's muted scheme,

@@ -87,6 +87,7 @@ static const char *const pacing_meanings[] = {
 		"the usual frame is too long, so it misses every few vblanks",
 	[PACING_DIVIDED] = "steady, but only at every n-th vblank",
 	[PACING_ON_DEMAND] = "draws only when something changes",
+	[PACING_VIDEO] = "A picture at each tick of the video's own clock.",
 	[PACING_UNLOCKED] = "its swaps are not in step with a display",
 };
 
@@ -114,6 +115,8 @@ static void
 write_phase(struct html *html, const struct view *view,
 	    const struct phase *phase)
 {
+	const struct words evidence = prose_phase(view->surface, phase);
+	const struct words change = prose_change(view->surface, phase);
 	html_open(html, "tr", NULL);
 	html_frame_cells(html, view, phase->first_row);
 	html_number_cell(html, view_time_s(view, phase->end_row - 1), 3, "s");
@@ -122,11 +125,11 @@ write_phase(struct html *html, const struct view *view,
 	html_cause_cell(html, phase->cause);
 	html_open(html, "td", "prose");
 	html_prose(html, "div", NULL,
-		   phase->evidence ? phase->evidence
+		   evidence.length ? evidence.text
 				   : pacing_meanings[phase->pacing]);
-	if (phase->change)
+	if (change.length)
 		html_element(html, "div", NULL, "What changed: %s",
-			     phase->change);
+			     change.text);
 	if (phase->excess_ms > 0)
 		html_element(html, "div", NULL,
 			     "%.1f ms must go to reach the target.",

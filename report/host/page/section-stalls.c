@@ -33,7 +33,7 @@ write_causes(struct html *html, const struct surface_analysis *surface)
 		html_element(html, "td", "sentence", "%s",
 			     causes[cause].meaning);
 		html_prose(html, "td", "sentence",
-			   causes[cause].advice ? causes[cause].advice : "");
+			   prose_advice(surface, cause).text);
 		html_close(html);
 	}
 	html_table_end(html);
@@ -45,9 +45,8 @@ write_stall(struct html *html, const struct view *view,
 	    const struct stall *stall)
 {
 	const size_t spike_row = view_spike_row(view, stall);
-	char evidence[EVIDENCE_BYTES];
+	const struct words evidence = prose_stall(view->surface, stall);
 
-	stall_evidence(view->surface, stall, evidence);
 	html_open(html, "tr", NULL);
 	html_frame_cells(html, view, stall->row);
 	html_number_cell(html, view_active_ms(view, stall->row), 1, "ms");
@@ -59,7 +58,7 @@ write_stall(struct html *html, const struct view *view,
 			 0, "");
 	html_cause_cell(html, stall->cause);
 	html_open(html, "td", "prose");
-	html_prose(html, "span", NULL, evidence);
+	html_prose(html, "span", NULL, evidence.text);
 	if (spike_row != stall->row)
 		html_element(html, "span", "badge",
 			     "frame %lld then took %.1f ms",

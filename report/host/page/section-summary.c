@@ -77,10 +77,12 @@ write_modes(struct html *html, const struct vpd_stream *system)
 static void
 write_surface(struct page *page, const struct view *view)
 {
-	const struct verdict *own = &view->surface->verdict;
+	const struct verdict *verdict = &page->analysis->verdict;
 
-	if (!strstr(page->analysis->verdict.text, own->text))
-		html_prose(&page->html, "p", "own-verdict", own->text);
+	if (view->surface != verdict->surface ||
+	    verdict->kind == VERDICT_SLOW_CLIENT)
+		html_prose(&page->html, "p", "own-verdict",
+			   prose_surface_verdict(view->surface).whole.text);
 	html_figure_tiles(&page->html, TILE_VERDICT, page->analysis,
 			  view->surface);
 	page_chart(
@@ -97,7 +99,7 @@ blames_a_client(const struct page *page)
 		const struct lane *lane = &page->timeline.lanes[i];
 
 		if (lane->pid != VPD_NONE &&
-		    lane->pid == page->analysis->verdict.pid)
+		    lane->pid == page->analysis->verdict.at_fault.pid)
 			return !lane->view;
 	}
 	return false;
@@ -108,11 +110,7 @@ section_summary(struct page *page)
 {
 	const struct analysis *analysis = page->analysis;
 	const enum cause cause = analysis->verdict.cause;
-	const char *text = analysis->verdict.text;
-	const char *stop = strstr(text, ". ");
-	char *finding = xasprintf(
-		"%.*s", stop ? (int)(stop - text) + 1 : (int)strlen(text),
-		text);
+	const struct verdict_words words = prose_verdict(analysis);
 	struct html *html = &page->html;
 
 	html_open(html, "section", "card");
@@ -120,8 +118,9 @@ section_summary(struct page *page)
 	html_verdict(html,
 		     analysis->surface_count ? cause_marks[cause].colour
 					     : COLOUR_GREY,
-		     cause, finding, stop ? stop + 2 : "");
-	free(finding);
+		     cause, words.finding.text,
+		     words.whole.text +
+			     MIN(words.finding.length + 1, words.whole.length));
 	if (!analysis->recording->complete)
 		html_element(
 			html, "p", "warning",
@@ -158,7 +157,8 @@ write_surface_row(struct page *page, size_t index)
 	html_number_cell(html, surface->active.fps, 1, "fps");
 	html_number_cell(html, measured(surface->missed_vblanks), 0, "");
 	html_cause_cell(html, surface->verdict.cause);
-	html_prose(html, "td", "prose", surface->verdict.text);
+	html_prose(html, "td", "prose",
+		   prose_surface_verdict(surface).whole.text);
 	html_close(html);
 	free(label);
 }

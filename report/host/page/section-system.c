@@ -45,17 +45,17 @@ void
 section_not_measured(struct page *page)
 {
 	const struct analysis *analysis = page->analysis;
+	struct not_measured_list list = prose_not_measured(analysis);
 	struct html *html = &page->html;
 
-	if (analysis->not_measured_count == 0)
+	if (list.count == 0)
 		return;
 	html_section(
 		html, "not-measured", "Not measured",
 		"What this recording cannot tell, and how to get it next time.");
 	html_table(html, NULL, "What|Why|How to measure it");
-	for (size_t i = 0;
-	     i < MIN(analysis->not_measured_count, PAGE_LISTED_ROWS); i++) {
-		const struct not_measured *gap = &analysis->not_measured[i];
+	for (size_t i = 0; i < MIN(list.count, PAGE_LISTED_ROWS); i++) {
+		const struct not_measured *gap = &list.entries[i];
 
 		html_open(html, "tr", NULL);
 		html_prose(html, "td", "term sentence", gap->what);
@@ -65,26 +65,35 @@ section_not_measured(struct page *page)
 	}
 	html_table_end(html);
 	html_close(html);
+	not_measured_finish(&list);
 }
 
 static void
 write_surface_notes(struct page *page, const struct view *view)
 {
-	html_list(&page->html, view->surface->notes, view->surface->note_count);
+	struct notes notes = prose_surface_notes(view->surface);
+
+	html_list(&page->html, notes.texts, notes.count);
+	notes_finish(&notes);
 }
 
 void
 section_notes(struct page *page)
 {
-	const struct analysis *analysis = page->analysis;
+	struct notes notes = prose_notes(page->analysis);
 	size_t surface_notes = 0;
 
-	for (size_t i = 0; i < page->view_count; i++)
-		surface_notes += page->views[i].surface->note_count;
-	if (analysis->note_count + surface_notes == 0)
+	for (size_t i = 0; i < page->view_count; i++) {
+		struct notes own = prose_surface_notes(page->views[i].surface);
+
+		surface_notes += own.count;
+		notes_finish(&own);
+	}
+	if (notes.count + surface_notes == 0)
 		return;
 	html_section(&page->html, "notes", "Notes", NULL);
-	html_list(&page->html, analysis->notes, analysis->note_count);
+	html_list(&page->html, notes.texts, notes.count);
+	notes_finish(&notes);
 	if (surface_notes > 0)
 		page_each_surface(page, write_surface_notes);
 	html_close(&page->html);

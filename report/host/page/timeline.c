@@ -286,7 +286,7 @@ add_frames(struct timeline *timeline, size_t lane, const struct view *view)
 		add_frame(timeline, lane, surface->frames, row);
 		if (!surface->misses_inferred)
 			add_event(timeline, lane, EVENT_SHOWN, 0,
-				  vpd_column_get(&surface->shown, row));
+				  surface_frame(surface, row).shown_ns);
 	}
 }
 

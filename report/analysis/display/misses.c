@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: MIT */
+/* Which frames came later than they were due, and by how many vblanks. */
+#include <math.h>
+
+#include "report/analysis/display/display.h"
+
+struct count {
+	const struct display *display;
+	double period_ms;
+	double credit; /* the part of a vblank that earlier frames left unused
+			*/
+	struct misses misses;
+};
+
+/*
+ * A target between two divisors of the rate allows a longer frame now and
+ * then: 45 fps on 60 Hz allows 1, 1, 2, 1, 1, 2.
+ */
+static uint32_t
+allowed_vblanks(struct count *count, size_t row, uint32_t vblanks)
+{
+	const struct display *display = count->display;
+	const size_t queued =
+		MIN(row, (size_t)display->route.pipeline->deepest_queue);
+	double periods = 1;
+	double allowed;
+
+	/* Frames that were queued with a longer interval hold the display. */
+	for (size_t at = row - queued; at <= row; at++)
+		periods = fmax(periods,
+			       frame_budget_ms(display, at) / count->period_ms);
+	allowed = floor(periods + count->credit + SAME_CLOCK_SHARE);
+	count->credit = fmin(count->credit + periods - fmin(allowed, vblanks),
+			     ceil(periods - SAME_CLOCK_SHARE) -
+				     floor(periods + SAME_CLOCK_SHARE));
+	return (uint32_t)fmin(allowed, UINT32_MAX);
+}
+
+/*
+ * A picture is due at the first vblank that its player's clock lets it reach.
+ * At 24 fps on 60 Hz that is 3 and 2 vblanks in turn, and no miss.
+ */
+static uint32_t
+video_missed(const struct count *count, size_t row, uint32_t vblanks)
+{
+	const struct display *display = count->display;
+	const double interval_ms = frame_budget_ms(display, row);
+	const double fewest =
+		floor(interval_ms / count->period_ms + SAME_RATE_SHARE);
+	const double behind_ms = between_ms(frame_handover_ns(display, row - 1),
+					    frame_handover_ns(display, row)) -
+				 interval_ms;
+	const double tolerance_ms = GRID_TOLERANCE_PERIODS * count->period_ms;
+	const double late_ms =
+		between_ms(frame_handover_ns(display, row),
+			   frame_shown_ns(display, row)) -
+		display->schedule.least_latency_ms +
+		(behind_ms > tolerance_ms ? behind_ms + tolerance_ms / 2 : 0);
+
+	return (uint32_t)fmax(
+		fmin(floor(late_ms / count->period_ms), vblanks - fewest), 0);
+}
+
+static void
+set_count(struct vpd_column *column, size_t row, uint32_t missed)
+{
+	if (missed)
+		vpd_column_set(column, row, missed);
+}
+
+static void
+count_on_grid(struct count *count, const struct phase *phase)
+{
+	const struct display *display = count->display;
+	const bool has_target = display->frames.system->options.target_fps > 0;
+
+	for (size_t row = phase->first_row; row < phase->end_row; row++) {
+		const uint32_t vblanks = display->schedule.vblanks[row];
+		uint32_t allowed;
+		uint32_t steady;
+
+		if (vblanks <= 1 && !has_target)
+			continue;
+		if (display->gaps.flags[row] & FRAME_VIDEO && !has_target &&
+		    row) {
+			set_count(&count->misses.in_stall, row,
+				  video_missed(count, row, vblanks));
+			continue;
+		}
+		allowed = allowed_vblanks(count, row, vblanks);
+		steady = MAX(allowed, phase->divisor);
+		/* One vblank more in sixteen is no stall. */
+		if (vblanks <= steady + (steady > allowed ? steady / 4 : 0))
+			steady = MAX(vblanks, allowed);
+		set_count(&count->misses.in_stall, row,
+			  vblanks - MIN(vblanks, steady));
+		set_count(&count->misses.in_phase, row, steady - allowed);
+	}
+}
+
+static void
+find_long_frames(struct count *count, const struct phase *phase)
+{
+	const struct display *display = count->display;
+	const double typical_ms =
+		fmax(frames_typical_ms(display, phase->first_row,
+				       phase->end_row, 0.5),
+		     0);
+	const double limit_ms =
+		typical_ms +
+		fmax(LONG_SHARE * typical_ms, LONG_PERIODS * count->period_ms);
+
+	for (size_t row = phase->first_row; row < phase->end_row; row++) {
+		const double awake_ms =
+			ms_from_ns(frame_awake_ns(display, row));
+		/* Its wake-up may come at any point of a period. */
+		const double waking_ms =
+			frame_is_active(display, row) ? 0 : count->period_ms;
+
+		if (awake_ms > limit_ms + waking_ms &&
+		    awake_ms > frame_budget_ms(display, row) + waking_ms)
+			vpd_column_set(&count->misses.in_stall, row, 0);
+	}
+}
+
+struct misses
+misses_find(const struct display *display)
+{
+	struct count count = { .display = display,
+			       .period_ms = display_period_ms(display) };
+
+	count.misses.are_counted = display->refresh.on_grid &&
+				   display->paces.pacing != PACING_UNLOCKED;
+	for (size_t i = 0;
+	     i < display->paces.count && !display->frames.system->is_sampled;
+	     i++) {
+		const struct phase *phase = &display->paces.phases[i];
+
+		if (phase->pacing == PACING_UNLOCKED ||
+		    !count.misses.are_counted)
+			find_long_frames(&count, phase);
+		else
+			count_on_grid(&count, phase);
+	}
+	return count.misses;
+}

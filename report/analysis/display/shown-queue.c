@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A tick that waited for the display, an anchor, ends when the frame `depth`
+ * before its own is shown. That pins the frame. Between two pins, each frame
+ * takes the first free vblank after its swap.
+ *
+ *   vblanks   |       |       |       |       |       |
+ *   ticks     4       5            6  7       8       9     6 did not wait
+ *   shown     3       4       5       6       7       8     depth 1
+ *
+ * The queue is as deep as it must be for no frame to be shown before its swap.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/analysis/display/grid.h"
+#include "report/analysis/display/shown.h"
+#include "vpd/alloc.h"
+
+#define MAX_DEPTH 4
+
+struct model {
+	const struct display *display;
+	double period_ms;
+	int64_t *anchors_ns; /* for each row, its tick's vblank or VPD_NONE */
+	int64_t depth;
+	struct vpd_column shown;
+	/* Vblank 0 of the frames being placed, and the last one taken. */
+	int64_t origin_ns;
+	double last_line;
+};
+
+static bool
+is_break(const struct display *display, size_t row)
+{
+	return display->gaps.flags[row] & FRAME_BREAKS;
+}
+
+/* A tick can hit a line by chance. Then the next ones come too soon. */
+static bool
+is_anchor(const struct model *model, size_t row, int64_t line_ns)
+{
+	const struct display *display = model->display;
+	const size_t end =
+		MIN(display->frames.count, row + 1 + SETTLING_FRAMES);
+
+	for (size_t next = row + 1; next < end && !is_break(display, next);
+	     next++) {
+		const int64_t next_ns =
+			tick_ns(display, display->refresh.tick, next);
+
+		if (between_ms(line_ns, next_ns) / model->period_ms +
+			    EARLY_PERIODS <
+		    (double)(next - row))
+			return false;
+	}
+	return true;
+}
+
+static void
+find_anchors(struct model *model)
+{
+	struct grid grid = grid_locked(model->display);
+
+	model->origin_ns = grid_line_ns(&grid, grid.line);
+	for (size_t row = 0; row < model->display->frames.count; row++) {
+		const struct grid_position position = grid_step(&grid, row);
+		const double line =
+			position.on_line ? grid.line : floor(position.periods);
+		const int64_t line_ns = grid_line_ns(&grid, line);
+		/* A thread that then waited for a CPU saw its vblank late. */
+		const bool on_line =
+			position.on_line ||
+			(position.waited &&
+			 (position.periods - line - GRID_ERROR_PERIODS) *
+					 model->period_ms <
+				 length_ms(model->display->frames.runqueue,
+					   row));
+
+		model->anchors_ns[row] =
+			on_line && is_anchor(model, row, line_ns) ? line_ns
+								  : VPD_NONE;
+	}
+}
+
+/* When the frame was handed over at the earliest, in periods from then. */
+static double
+handover_periods(const struct model *model, size_t row, int64_t from_ns)
+{
+	return between_ms(from_ns, frame_handover_ns(model->display, row)) /
+		       model->period_ms -
+	       (model->display->frames.has_split ? GRID_ERROR_PERIODS
+						 : GRID_TOLERANCE_PERIODS);
+}
+
+static int64_t
+find_depth(const struct model *model)
+{
+	const struct display *display = model->display;
+	/* These ticks come before their own frame's swap. */
+	const int64_t least = display->refresh.tick != TICK_SWAP_RETURN;
+	const int64_t most = least + display->route.pipeline->deepest_queue;
+	size_t votes[MAX_DEPTH + 1] = { 0 };
+	size_t total = 0;
+	size_t first = 0;
+	size_t deeper = 0;
+
+	for (size_t row = 0; row < display->frames.count; row++) {
+		double depth = (double)least;
+
+		if (is_break(display, row))
+			first = row;
+		if (model->anchors_ns[row] == VPD_NONE)
+			continue;
+		for (size_t at = first; at < row; at++)
+			depth = fmax(depth, ceil(handover_periods(
+						    model, at,
+						    model->anchors_ns[row])) +
+						    (double)(row - at));
+		votes[(size_t)fmin(depth, (double)MIN(most, MAX_DEPTH))] +=
+			first < row;
+		total += first < row;
+		first = row + 1;
+	}
+	for (int64_t depth = MAX_DEPTH; depth > least; depth--) {
+		deeper += votes[depth];
+		if ((double)deeper > DEPTH_VOTES_SHARE * (double)total)
+			return depth;
+	}
+	return least;
+}
+
+static double
+next_line(const struct model *model, size_t row, double last_line)
+{
+	return fmax(last_line + 1,
+		    ceil(handover_periods(model, row, model->origin_ns)));
+}
+
+/*
+ * The pin may lie later than the swaps explain, as after GPU work. Those
+ * vblanks go to the frame that had least time to spare, if it had little.
+ */
+static size_t
+tightest_row(const struct model *model, size_t first, size_t last)
+{
+	double most = model->last_line + 1 - HIDDEN_PERIODS;
+	size_t tightest = last;
+
+	if (isinf(model->last_line))
+		return first;
+	for (size_t row = first; row <= last; row++) {
+		const double lag =
+			handover_periods(model, row, model->origin_ns) -
+			(double)(row - first);
+
+		if (lag > most) {
+			most = lag;
+			tightest = row;
+		}
+	}
+	return tightest;
+}
+
+/* `pin_ns` is when the last of these frames was shown, or VPD_NONE. */
+static void
+place(struct model *model, size_t first, size_t last, int64_t pin_ns)
+{
+	const bool is_first = isinf(model->last_line);
+	double unexplained = 0;
+	double line;
+	size_t tightest;
+
+	if (pin_ns != VPD_NONE) {
+		model->last_line -= round(between_ms(model->origin_ns, pin_ns) /
+					  model->period_ms);
+		model->origin_ns = pin_ns;
+		line = model->last_line;
+		for (size_t row = first; row <= last; row++)
+			line = next_line(model, row, line);
+		unexplained = fmax(-line, 0);
+	}
+	tightest = tightest_row(model, first, last);
+	line = model->last_line;
+	for (size_t row = first; row <= last; row++) {
+		line = next_line(model, row, line);
+		model->last_line =
+			line + (is_first || row >= tightest ? unexplained : 0);
+		if (pin_ns != VPD_NONE)
+			model->last_line =
+				fmin(model->last_line, -(double)(last - row));
+		vpd_column_set(&model->shown, row,
+			       ns_from_ms(ms_from_ns(model->origin_ns) +
+					  model->last_line * model->period_ms));
+	}
+}
+
+struct vpd_column
+shown_by_queue(const struct display *display)
+{
+	const size_t rows = display->frames.count;
+	struct model model = { .display = display,
+			       .period_ms = display_period_ms(display),
+			       .anchors_ns = xcalloc(rows, sizeof(int64_t)),
+			       .last_line = -INFINITY };
+	size_t next = 0; /* the first frame not yet placed */
+	size_t back;
+
+	find_anchors(&model);
+	model.depth = find_depth(&model);
+	/* Nothing says that a log's frame waited, so it pins only itself. */
+	back = display->frames.has_split ? (size_t)model.depth : 0;
+	for (size_t row = 0; row < rows; row++) {
+		if (is_break(display, row)) {
+			if (next < row)
+				place(&model, next, row - 1, VPD_NONE);
+			next = row;
+			model.last_line = -INFINITY;
+		}
+		if (model.anchors_ns[row] == VPD_NONE || row < next + back)
+			continue;
+		place(&model, next, row - back,
+		      model.anchors_ns[row] +
+			      ns_from_ms((double)(model.depth - (int64_t)back) *
+					 model.period_ms));
+		next = row - back + 1;
+	}
+	if (next < rows)
+		place(&model, next, rows - 1, VPD_NONE);
+	free(model.anchors_ns);
+	return model.shown;
+}

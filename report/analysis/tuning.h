@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "vpd/util.h"
+
+/* Every threshold of the diagnosis. PERIODS are the display's. */
+
+/* --- Frames --- */
+
+/* For a surface whose display is not known. */
+#define NOMINAL_HZ 60.0
+/* A shorter sleep is no sign that a frame waited for anything. */
+#define WAITED_MS 0.5
+/* A habit of a surface is judged by this many frames from all over its run. */
+#define HABIT_FRAMES 255U
+/* A GPU at work for this share of a wait is what was waited for. */
+#define GPU_AT_WORK_SHARE 0.5
+/* A GPU this busy never rests, and so sets a steady pace of its own. */
+#define GPU_SATURATED_SHARE 0.93
+/* Polls read a GPU that is still on one job at least this busy. */
+#define NEVER_RESTED_SHARE 0.8
+/* A change of the GPU's power is seen this much later at most. */
+#define POWER_SEEN_NS (12 * NS_PER_MS)
+
+/* --- The grid of vblanks --- */
+
+/* How far from the grid a thread wakes on a busy board. */
+#define GRID_TOLERANCE_PERIODS 0.12
+/* How well the grid's own phase is known. */
+#define GRID_ERROR_PERIODS 0.05
+/* A tick this early still belongs to the next grid line. */
+#define EARLY_PERIODS 0.25
+/* A grid needs this share of the intervals to fit it... */
+#define GRID_FIT_SHARE 0.6
+/* ...from this share of the frames, and at least this many. */
+#define GRID_COVERAGE_SHARE 0.1
+#define GRID_INTERVALS 5U
+/* Below 4 fps, whole periods can no longer be told from any other time. */
+#define GRID_DIVISORS 16U
+/* The rates to which a wrong pixel clock takes a 50 to 70 Hz panel. */
+#define LOWEST_PANEL_HZ 47.0
+#define HIGHEST_PANEL_HZ 76.0
+#define FASTEST_PANEL_HZ 370.0
+/* How far a panel runs from its mode: 54.3 for 60.3 Hz has been reported. */
+#define CLAIM_TOLERANCE_SHARE 0.12
+/* Covers 59.94 and 60 Hz, and leaves out timers of 16 and 17 ms. */
+#define STANDARD_TOLERANCE_SHARE 0.01
+/* Two measurements of one crystal agree this well. */
+#define SAME_CLOCK_SHARE 0.0004
+/* A swap's return this soon after a vblank was not for it. */
+#define PROMPT_PERIODS 0.005
+/* A timer's intervals agree in this share of the frames. */
+#define TIMER_FIT_SHARE 0.8
+/* A tick can hit a line by chance. That shows within this many frames. */
+#define SETTLING_FRAMES 4U
+/* The share of frames that may seem to be shown sooner than any can be. */
+#define LEAST_LATENCY_QUANTILE 0.02
+/* A queue is as deep as this share of the frames that drained it show. */
+#define DEPTH_VOTES_SHARE 0.1
+/* Usual GPU work that nothing measured is taken to be shorter than this. */
+#define HIDDEN_PERIODS 0.35
+
+/* --- Gaps --- */
+
+/* A frame no longer than this leaves no vblank out, so it holds no gap. */
+#define GAP_PERIODS 1.25
+/* Steady frames further apart follow a clock, and are no animation. */
+#define SPARSE_MS 65.0
+/* This many long sleeps in a row are a habit, as of a blinking cursor. */
+#define SPARSE_FRAMES 4U
+/* Frames pace themselves if their intervals agree this well. */
+#define SELF_PACED_SHARE 0.15
+/* A player's rate is this close to 24, 25 or 30 fps, or their NTSC kin. */
+#define VIDEO_TOLERANCE_SHARE 0.015
+/* Work that leads to no frame is a freeze once a user would notice it. */
+#define NOTICED_NS (250 * NS_PER_MS)
+/* A program may take this long from its last frame to a normal exit. */
+#define TEARDOWN_NS NS_PER_S
+/* The rows of the frames just before a recording's end may not be in it. */
+#define LAST_FRAMES_PERIODS 4.0
+/* Less is too short to tell a compositor at rest from one that is late. */
+#define LEAST_PAUSE_NS (100 * NS_PER_MS)
+
+/* --- Phases --- */
+
+/* A pace is steady after this many frames, or after a few that take 1 s. */
+#define STEADY_FRAMES 15U
+#define FEW_FRAMES 5U
+#define STEADY_NS NS_PER_S
+/* This many frames in a row at another pace end a stretch. */
+#define BREAK_FRAMES 8
+/* Frames that steadily take this share of their budget overrun it. */
+#define OVERLOADED_SHARE 1.08
+#define OVERLOADED_FRAMES 3U
+/* A rate above this share of the target keeps it. */
+#define KEPT_RATE_SHARE 0.98
+/* Frames shorter than this do not wait for the display. */
+#define FAST_PERIODS 0.8
+/* Two rates this close are the same: 59.94 Hz over 30 fps is two vblanks. */
+#define SAME_RATE_SHARE 0.05
+/* With no grid, a stall is this much longer than usual, and most of a period.
+ */
+#define LONG_SHARE 0.75
+#define LONG_PERIODS 0.9
+/* With fewer frames, the lack of a stall means nothing. */
+#define FEWEST_FRAMES 10U
+
+/* --- Blame --- */
+
+/* The usual frame is the median of this many, among as many neighbours. */
+#define USUAL_SAMPLES 31U
+#define USUAL_FRAMES 128U
+/* Polls of the GPU say little about one frame, so they are read in runs. */
+#define USUAL_GPU_RUNS 15U
+/* A path reaches no further back, even if no frame waited for the display. */
+#define PATH_FRAMES 16U
+/* Two other displays of 50 Hz hold a thread no longer than this. */
+#define OTHER_SWAPS_MS 42.0
+/* A growth this small is jitter. Time that nothing measured is no shorter. */
+#define LEAST_MS 1.0
+/* A steady path this close to its budget misses it, given waking and flipping.
+ */
+#define FULL_SHARE 0.85
+/* Of two things that grew, the lesser matters from this share on. */
+#define COMPARABLE_SHARE 0.5
+/* A clock above this share of its full rate was not lowered. */
+#define LOWERED_CLOCK_SHARE 0.9
+/* DDR3 seldom delivers more than this share of its peak. */
+#define TRAFFIC_LIMIT_SHARE 0.65
+/* A figure has changed between two phases if it differs by this share. */
+#define CHANGED_SHARE 0.2
+/* A process that began to draw this long before a phase may have caused it. */
+#define NEWCOMER_NS (800 * NS_PER_MS)
+/* Stalls recur if there are this many, and this share keep to one period... */
+#define RECURRENCES 4U
+#define RECURRING_SHARE 0.75
+/* ...to within this share of it. */
+#define RECURRENCE_TOLERANCE_SHARE 0.03
+/* A timer beats against a display whose rate is within this share of its own.
+ */
+#define BEAT_SHARE 0.35
+
+/* --- From one process to another --- */
+
+/* A fault that lost this share of the worst loss can be what caused it. */
+#define ROOT_LOSS_SHARE 0.4
+/* A smaller share of the verdict's loss is not mentioned beside it. */
+#define NOTICEABLE_LOSS_SHARE 0.1
+/* A client whose commits are this far apart left out a vblank. */
+#define LATE_COMMIT_PERIODS 1.5
+/* A client that computes for this share of its answer waited for nothing. */
+#define COMPUTING_SHARE 0.85
