@@ -181,6 +181,10 @@ event_loop_judge(struct event_loop *loop, const struct thread_state *state,
 		wait->is_swaps = true;
 		return VPD_REST_IN_SWAP;
 	}
+	/* It may be the loop, or a wait for a child. */
+	if (state->call_is_hidden && state->site.form == WAIT_POLL &&
+	    !(state->site.sources & WAIT_ON_EPOLL))
+		return VPD_REST_NOT_KNOWN;
 	rest = judge_wait(loop, wait, &state->site, look);
 	wait->in_frame = true;
 	loop->previous = wait->number;

@@ -444,7 +444,10 @@ read_wchan(struct thread_state *state, const struct task *task,
 	    strcmp(state->detail, "0") == 0)
 		state->detail[0] = '\0';
 	state->state = thread_state_from_wchan(state->detail);
-	state->site.sources = WAIT_ON_EVENTS;
+	state->site.sources = strstr(state->detail, "ep_poll") ||
+					      strstr(state->detail, "epoll")
+				      ? WAIT_ON_EPOLL
+				      : WAIT_ON_EVENTS;
 	if (state->state == VPD_THREAD_LOCK)
 		state->site.form = WAIT_CONDITION;
 	else if (state->state == VPD_THREAD_UNKNOWN && uninterruptible)

@@ -96,9 +96,12 @@ static void
 test_a_first_poll_is_judged_by_its_descriptors(void **state)
 {
 	struct subject subject = animated(NULL);
+	struct thread_state hidden = toolkit;
 
 	assert_int_equal(stay(&subject, &child_pipes, 500), VPD_REST_HELD);
 	assert_int_equal(stay(&subject, &toolkit, 500), VPD_REST_IN_LOOP);
+	hidden.call_is_hidden = true;
+	assert_int_equal(stay(&subject, &hidden, 500), VPD_REST_NOT_KNOWN);
 }
 
 static void

@@ -18,6 +18,7 @@ struct sight {
 	int64_t wait;
 	int64_t cpu_ns;
 	int64_t runqueue_ns;
+	bool is_exact; /* a thread that used no CPU time has not run */
 };
 
 static const struct sight unseen = { .rest = VPD_REST_NOT_KNOWN };
@@ -138,6 +139,7 @@ read_sight(struct history *thread, const struct activity *activity,
 		.call = vpd_recording_cell_text(recording, table, VPD_DETAIL,
 						look->row),
 		.wait = cell_ns(table, VPD_THREAD_WAIT, look->row) % MAX_WAITS,
+		.is_exact = thread->has_runqueue,
 		.cpu_ns = cell_ns(table, VPD_CPU, look->row),
 		.runqueue_ns = cell_ns(table, VPD_RUNQUEUE, look->row),
 	};
@@ -164,7 +166,7 @@ pass_back(struct sight *sight, int64_t window_ns)
 		sight->runqueue_ns = runqueue_ns;
 	} else if (sight->cpu_ns == 0 && sight->state == before->state &&
 		   sight->rest == VPD_REST_HELD &&
-		   before->rest != VPD_REST_IN_SWAP) {
+		   before->rest != VPD_REST_IN_SWAP && sight->is_exact) {
 		before->rest = VPD_REST_HELD;
 		before->wait = sight->wait;
 	}
