@@ -231,7 +231,7 @@ application_look(struct application *application,
 			look_at(application, drawer, thread, round, summary);
 			note_starvation(application, thread, round);
 			others_held |= (thread->rest == VPD_REST_HELD ||
-					event_loop_has_left(&thread->loop)) &&
+					event_loop_has_moved(&thread->loop)) &&
 				       !thread->renders && !member->main_only &&
 				       thread->role != VPD_ROLE_BYSTANDER &&
 				       thread->ran_ns >= application->frame_ns;

@@ -228,6 +228,7 @@ event_loop_end_frame(struct event_loop *loop, enum frame_kind kind)
 		wait->votes >>= forgets;
 	}
 	loop->frames >>= forgets;
+	loop->at_frame = loop->previous ? loop->previous : loop->at_frame;
 	loop->previous = 0;
 	loop->first = 0;
 }
@@ -251,15 +252,7 @@ event_loop_swaps_in(const struct event_loop *loop, const struct wait_site *site)
 }
 
 bool
-event_loop_has_left(const struct event_loop *loop)
+event_loop_has_moved(const struct event_loop *loop)
 {
-	bool has_any = false;
-
-	for (size_t i = 0; i < MAX_KNOWN_WAITS; i++) {
-		if (loop->waits[i].is_loop &&
-		    loop->waits[i].number == loop->previous)
-			return false;
-		has_any |= loop->waits[i].is_loop;
-	}
-	return has_any && loop->previous != 0;
+	return loop->previous != loop->at_frame;
 }

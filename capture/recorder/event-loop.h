@@ -25,6 +25,7 @@ struct event_loop {
 	uint8_t previous; /* the wait at the last look, if no frame came since
 			   */
 	uint8_t first;    /* the first that it stayed in after the last frame */
+	uint8_t at_frame; /* the one that it was in before the last frame */
 	uint32_t frames;
 };
 
@@ -61,5 +62,5 @@ bool event_loop_is_timer(const struct event_loop *loop);
 bool event_loop_swaps_in(const struct event_loop *loop,
 			 const struct wait_site *site);
 
-/** Whether it has shown its loop, and was last seen in another wait. */
-bool event_loop_has_left(const struct event_loop *loop);
+/** Whether it is in another wait than before the last frame. */
+bool event_loop_has_moved(const struct event_loop *loop);

@@ -2,8 +2,6 @@
 #include "capture/recorder/rhythm.h"
 
 #define SHORTEST_PERIOD_NS (NS_PER_S / 120)
-/* A surface slower than this draws on demand, and has no rhythm to go by. */
-#define LONGEST_PERIOD_NS (120 * NS_PER_MS)
 #define SHORTEST_CADENCE_NS (25 * NS_PER_MS)
 #define OVERDUE_PERCENT 120
 

@@ -5,6 +5,8 @@
 #include "capture/recorder/thread-roles.h"
 
 #define USUAL_PERIOD_NS (NS_PER_S / 60)
+/* A surface slower than this draws on demand, and has no rhythm to go by. */
+#define LONGEST_PERIOD_NS (120 * NS_PER_MS)
 
 /** How a process's frames are coming. */
 struct rhythm {

@@ -29,6 +29,9 @@
 #define LONE_FRAMES_PER_ROUND 4
 #define LONE_OTHERS_NS (200 * NS_PER_US)
 #define CLOSE_INTERVAL_NS (2 * NS_PER_MS)
+/* In slow frames. It is no multiple of a period, so every phase gets its turn.
+ */
+#define SLOW_INTERVAL_NS (19 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (100 * NS_PER_MS)
 /* Rounds are at least this share of a hold's age apart. */
 #define BACK_OFF_DIVISOR 8
@@ -181,9 +184,10 @@ round_due_ns(const struct sampler *sampler, const struct watch *watch,
 			   USUAL_PERIOD_NS);
 	if (watch->is_surveyed)
 		return last_ns + close_interval_ns(sampler, period_ns / 2);
+	if (is_slow(rhythm))
+		return MIN(last_ns + SLOW_INTERVAL_NS, late_ns);
 	if (watch->lone_rounds >= LONE_ROUNDS &&
-	    rhythm->frames.count < LONE_FRAMES_PER_ROUND && !is_slow(rhythm) &&
-	    !rhythm->is_sparse)
+	    rhythm->frames.count < LONE_FRAMES_PER_ROUND && !rhythm->is_sparse)
 		return rhythm->frames.count == 0 && watch->last.all_in_swap
 			       ? late_ns + period_ns
 			       : late_ns;
@@ -224,9 +228,13 @@ static bool
 is_late(const struct watch *watch, const struct round *round,
 	const struct round_summary *summary)
 {
-	if (round->frames.count > 0 && round->frames.kind != FRAME_ORDINARY &&
-	    (round->frames.kind == FRAME_LATE ||
-	     watch->work_ns >= NOTABLE_WORK_NS))
+	const struct ended_frames *frames = &round->frames;
+
+	if (frames->kind == FRAME_LATE ||
+	    (frames->kind == FRAME_SPARSE &&
+	     (watch->work_ns >= NOTABLE_WORK_NS ||
+	      (frames->longest_ns > USUAL_PERIOD_NS * 6 / 5 &&
+	       frames->longest_ns < LONGEST_PERIOD_NS))))
 		return true;
 	return round->is_overdue &&
 	       (is_long(summary->held_since_ns, round->now_ns) ||
@@ -276,8 +284,11 @@ keep_rounds(struct sampler *sampler, struct watch *watch,
 	if (late || is_news(watch, round, rhythm, summary)) {
 		watch->keep_ns = now_ns + AFTER_NS;
 		journal_keep(journal, sampler->batch, from_ns);
-	} else if (goes_on || (round->is_overdue &&
-			       now_ns - journal->written_ns >= HEARTBEAT_NS)) {
+	} else if (goes_on ||
+		   (summary->rest != VPD_REST_HELD && round->is_overdue &&
+		    round->frames.count == 0 &&
+		    now_ns - MAX(journal->written_ns, rhythm->last_swap_ns) >=
+			    HEARTBEAT_NS)) {
 		journal_keep(journal, sampler->batch, now_ns);
 	} else {
 		journal_forget(journal, from_ns);

@@ -253,6 +253,8 @@ add_window(struct history *thread, const struct look *look,
 	if (is_running(before) && is_running(after)) {
 		if (busy_ns == 0 || !thread->has_runqueue)
 			busy.runqueue_ns += free_ns;
+		else if (free_ns > MAX(busy_ns, THREAD_TICK_NS))
+			busy.rest = VPD_REST_NOT_KNOWN;
 	} else if (is_running(before)) {
 		busy.end_ns -= free_ns;
 	} else if (is_running(after)) {
@@ -266,6 +268,14 @@ add_window(struct history *thread, const struct look *look,
 	if (busy.slack_ns > THREAD_SLOWEST_ROUND_NS &&
 	    (before->state != after->state || before->rest != after->rest))
 		before = after = &unseen;
+	/* That swap may have returned at once, and any wait may have followed.
+	 */
+	if (before->rest == VPD_REST_IN_SWAP && busy_ns > 0 &&
+	    free_ns > THREAD_HAND_OVER_NS) {
+		before = &unseen;
+		if (after->rest == VPD_REST_IN_SWAP)
+			after = &unseen;
+	}
 	take_back(thread, since_ns);
 	add_state(thread, before, since_ns, busy.start_ns, 0);
 	add_span(thread, busy);

@@ -133,38 +133,64 @@ was_watched(const struct gap *gap, int64_t start_ns, int64_t end_ns)
 				  gap->start_ns + 2 * THREAD_RUNS_ON_NS)));
 }
 
+/*
+ * `rest` is VPD_REST_NOT_KNOWN where the render thread has not been seen yet.
+ * A rest must outlast the hold before it, or it only hands that frame on.
+ */
+static void
+add_quiet(struct gap *gap, enum vpd_thread_rest rest, int64_t start_ns,
+	  int64_t end_ns)
+{
+	const struct activity_spell *last =
+		gap->answer.count > 0
+			? &gap->answer.spells[gap->answer.count - 1]
+			: NULL;
+	struct activity_spell spell = { ACTIVITY_AT_REST, start_ns, end_ns, 0 };
+	int64_t least_ns =
+		rest == VPD_REST_IN_LOOP ? 0 : THREAD_SHORTEST_REST_NS;
+
+	if (last && last->rest == ACTIVITY_HELD)
+		least_ns = MAX(least_ns, MIN(last->end_ns - last->start_ns,
+					     THREAD_HAND_OVER_NS));
+	if (rest == VPD_REST_IN_SWAP)
+		spell.rest = ACTIVITY_AWAITS_DISPLAY;
+	else if (end_ns - start_ns < least_ns)
+		spell.rest = ACTIVITY_REST_NOT_KNOWN;
+	append(&gap->answer, spell, 0);
+}
+
 /* The recorder keeps no rounds while nothing changes. */
 static void
 fill_quiet(struct gap *gap, int64_t start_ns, int64_t end_ns)
 {
 	const struct history *render = &gap->scene.render;
-	const bool watched = was_watched(gap, start_ns, end_ns);
-	struct activity_spell spell = {
-		.rest = watched ? ACTIVITY_AT_REST : ACTIVITY_REST_NOT_KNOWN,
-		.start_ns = start_ns,
-	};
+	enum vpd_thread_rest rest = VPD_REST_NOT_KNOWN;
 
+	if (!was_watched(gap, start_ns, end_ns)) {
+		append(&gap->answer,
+		       (struct activity_spell){ ACTIVITY_REST_NOT_KNOWN,
+						start_ns, end_ns, 0 },
+		       0);
+		return;
+	}
 	for (size_t i = history_span_from(render, start_ns);
-	     watched && i < render->span_count &&
-	     render->spans[i].start_ns < end_ns;
+	     i < render->span_count && render->spans[i].start_ns < end_ns;
 	     i++) {
 		const struct span *span = &render->spans[i];
 
-		if (span->end_ns <= gap->start_ns ||
+		if (span->end_ns <= gap->start_ns || span->rest == rest ||
 		    (span->rest != VPD_REST_IN_SWAP &&
 		     span->rest != VPD_REST_IN_LOOP))
 			continue;
-		spell.end_ns = MAX(span->start_ns, spell.start_ns);
-		if (spell.end_ns - start_ns > THREAD_RUNS_ON_NS) {
-			append(&gap->answer, spell, 0);
-			spell.start_ns = spell.end_ns;
+		if (span->start_ns > start_ns &&
+		    (rest != VPD_REST_NOT_KNOWN ||
+		     span->rest != VPD_REST_IN_LOOP)) {
+			add_quiet(gap, rest, start_ns, span->start_ns);
+			start_ns = span->start_ns;
 		}
-		spell.rest = span->rest == VPD_REST_IN_SWAP
-				     ? ACTIVITY_AWAITS_DISPLAY
-				     : ACTIVITY_AT_REST;
+		rest = span->rest;
 	}
-	spell.end_ns = end_ns;
-	append(&gap->answer, spell, 0);
+	add_quiet(gap, rest, start_ns, end_ns);
 }
 
 /* `*next` is the first doubt that may still lie ahead. */
