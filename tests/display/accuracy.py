@@ -9,20 +9,20 @@ from concurrent.futures import ProcessPoolExecutor
 
 import frozen
 import scoring
-from cases import BOARD_VERDICTS, CASES
+from cases import BOARD, BOARD_VERDICTS, CASES, HELD_OUT
 from planted import ROOT, vivscope
 from scoring import Score, found_percent, right_percent
 
-BOARD = "virtual-board"
 MIN_FOUND_PERCENT = 99
 MIN_RIGHT_PERCENT = 98
 MAX_INVENTED_PER_10000 = 1
 
 
 def names_in(group):
-    """Each starts with its kind. The virtual board's cases have no seeds to hold out."""
-    board = [f"{BOARD}.{name}" for name in BOARD_VERDICTS if group == "tuning"]
-    return list(CASES) + board
+    """Each starts with its kind."""
+    if group == "held-out":
+        return list(HELD_OUT)
+    return list(CASES) + [f"{BOARD}.{name}" for name in BOARD_VERDICTS]
 
 
 def score_run(case, run):

@@ -16,6 +16,7 @@ from planted import MS, Frame, Setup
 from scoring import Verdict
 from setups import SETUPS, framebuffer, galcore_standin, setup_named
 
+BOARD = "virtual-board"
 FREEZE_TO_THE_END_NS = 1500 * MS
 # A timer ticks at a vblank, and the compositor takes commits until 9.7 ms after it.
 EARLY_COMMIT_NS = 6 * MS
@@ -152,6 +153,8 @@ CASES = {case.name: case for case in [
 
     *(Case("programs", setup, record, programs.misses_of) for setup, record in programs.RUNS),
 ]}
+# The virtual board does the same each time, so it has nothing to hold out.
+HELD_OUT = {name: case for name, case in CASES.items() if case.kind != BOARD}
 
 # fixtures/virtual-board: the fault that each job planted, and the process that it was planted in.
 BOARD_VERDICTS = {

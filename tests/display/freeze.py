@@ -7,19 +7,28 @@ from pathlib import Path
 
 import frozen
 import truth
-from cases import CASES
+from cases import CASES, HELD_OUT
 from scenarios import SCENARIOS
 
-GROUPS = {"tuning": CASES, "held-out": CASES, "scenarios": SCENARIOS}
+GROUPS = {"tuning": CASES, "held-out": HELD_OUT, "scenarios": SCENARIOS}
 MOST_RUNS = 20
+MOST_DISTURBED = 0.25
+
+
+def is_quiet_enough(group, run):
+    """A set keeps the machine's noise, unless that drowns the plan. A scenario must have none."""
+    if not (run.folder / "frames.csv").exists():
+        return True
+    if group == "scenarios":
+        return not truth.disturbed_frames(run, truth.NOTICEABLE_NS)
+    return truth.disturbed_frames(run, truth.NOTICEABLE_NS) <= MOST_DISTURBED * len(run.plan)
 
 
 def freeze(group, case):
-    """The sets keep the machine's noise. A scenario is about one thing, so it must have none."""
     for _ in range(MOST_RUNS):
         with tempfile.TemporaryDirectory() as folder:
             run = case.play(group, Path(folder))
-            if group != "scenarios" or not truth.disturbed_frames(run, truth.NOTICEABLE_NS):
+            if is_quiet_enough(group, run):
                 return frozen.save(run, group, case.name)
         print(f"{case.name} was disturbed, and is played again", flush=True)
     raise RuntimeError(f"the machine is too busy for {case.name}")

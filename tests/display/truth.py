@@ -6,7 +6,6 @@ that the run measured, and the machine's own noise. A delay is a cause of a miss
 if the run, played again without it, misses less there.
 """
 
-import statistics
 from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
@@ -86,6 +85,12 @@ def planted_delays(frame, planned, spent, shown):
             Delay(frame, (Cause("gpu-wakeup"),), Cost(submit_ns=shown.get("wakeup_ns", 0)))]
 
 
+def undisturbed(lengths_ns):
+    """Noise only adds, and may touch most frames."""
+    lengths_ns = sorted(lengths_ns)
+    return lengths_ns[len(lengths_ns) // 5]
+
+
 class History:
     """Each frame's cost, the delays in it, and the state after it."""
 
@@ -128,8 +133,8 @@ class History:
 
     def add_noise(self):
         frames = range(1, len(self.costs))
-        usual_thread_ns = statistics.median_low(map(self.unplanned_ns, frames))
-        usual_handover_ns = statistics.median_low(cost.handover_ns for cost in self.costs)
+        usual_thread_ns = undisturbed(map(self.unplanned_ns, frames))
+        usual_handover_ns = undisturbed(cost.handover_ns for cost in self.costs)
         clock_khz = FULL_CLOCK_KHZ
         for frame in frames:
             cost, spent, planned = self.costs[frame], self.spent[frame], self.plan[frame]
@@ -142,8 +147,9 @@ class History:
                 lost = Cost(lost.thread_ns)
             queued_ns = spent["runqueue_ns"] + self.spent[frame - 1]["swap_runqueue_ns"]
             causes = (PREEMPTED,) if 2 * queued_ns > sum(lost) else MACHINE
-            if causes == MACHINE and spent.get("work_sleeps", 1):
-                causes += (BLOCKED,)  # as on a page fault
+            slept = spent.get("work_sleeps", 1) or WAITING.keys() & {planned.action, planned.second}
+            if causes == MACHINE and slept:
+                causes += (BLOCKED,)  # as on a page fault, or for a helper that woke late
             noise = [(causes, lost),
                      ((CPU,), Cost(spent["work_cpu_ns"] - planned.cpu_ns)),
                      ((COMPOSITOR,), Cost(repaint_ns=cost.repaint_ns))]
@@ -288,5 +294,6 @@ def misses_on_a_timer(run):
 
 def disturbed_frames(run, by_ns=MS):
     """How many the machine held up, by the program's own log."""
-    return sum(spent["runqueue_ns"] + spent["work_wall_ns"] - spent["work_cpu_ns"] > by_ns
-               for spent in run.log("frames")[1:])
+    return sum(spent["runqueue_ns"] + spent["work_wall_ns"] - spent["work_cpu_ns"]
+               - spent["work_runqueue_ns"] > by_ns and "hog" not in (planned.action, planned.second)
+               for planned, spent in zip(run.plan[1:], run.log("frames")[1:]))
