@@ -142,7 +142,7 @@ start_stream(struct client_surface *surface, struct wl_resource *resource,
 	describe_number(key, VPD_KEY_COMPOSITOR_PID, getpid());
 	/* A client on a socket pair shows the credentials of who made the pair.
 	 */
-	if (pid <= 0 || pid == getpid() ||
+	if (pid <= 0 || pid == getpid() || !hook_can_read_usage() ||
 	    clock_getcpuclockid(pid, &surface->cpu_clock) != 0)
 		surface->cpu_clock = 0;
 }
@@ -150,8 +150,9 @@ start_stream(struct client_surface *surface, struct wl_resource *resource,
 static void
 commit_buffer(struct client_surface *surface, struct client_buffer *buffer)
 {
-	int64_t cpu_ns =
-		surface->cpu_clock ? clock_read_ns(surface->cpu_clock) : 0;
+	int64_t cpu_ns = surface->cpu_clock && hook_can_read_usage()
+				 ? clock_read_ns(surface->cpu_clock)
+				 : 0;
 	struct hook_row row;
 
 	surface->latest.number++;

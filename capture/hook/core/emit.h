@@ -91,6 +91,12 @@ enum hook_ability {
 unsigned int hook_abilities(void);
 void hook_set_abilities(unsigned int abilities);
 
+static inline bool
+hook_can_read_usage(void)
+{
+	return hook_abilities() & HOOK_CAN_READ_USAGE;
+}
+
 /** Ends the recording of this process. Each thread then closes its ring. */
 void hook_stop(void);
 

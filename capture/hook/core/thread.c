@@ -40,12 +40,6 @@ instant_now(void)
 	return now;
 }
 
-static bool
-can_read_usage(void)
-{
-	return hook_abilities() & HOOK_CAN_READ_USAGE;
-}
-
 static ino_t
 inode_of(int fd)
 {
@@ -77,7 +71,7 @@ open_schedstat(void)
 static bool
 owns_schedstat(void)
 {
-	return hook_thread.schedstat_fd >= 0 && can_read_usage() &&
+	return hook_thread.schedstat_fd >= 0 && hook_can_read_usage() &&
 	       inode_of(hook_thread.schedstat_fd) ==
 		       hook_thread.schedstat_inode;
 }
@@ -146,7 +140,7 @@ thread_read_totals(int64_t cpu_ns)
 	struct rusage usage = { 0 };
 
 	totals[TOTAL_CPU] = cpu_ns;
-	if (!can_read_usage() || getrusage(RUSAGE_THREAD, &usage) != 0) {
+	if (!hook_can_read_usage() || getrusage(RUSAGE_THREAD, &usage) != 0) {
 		for (size_t i = TOTAL_RUNQUEUE; i <= TOTAL_MAJOR_FAULTS; i++)
 			totals[i] = TOTAL_UNKNOWN;
 		return;
@@ -221,7 +215,7 @@ thread_start(void)
 	hook_thread.pid = getpid();
 	hook_thread.totals[TOTAL_VOLUNTARY_SWITCHES] = TOTAL_UNKNOWN;
 	hook_thread.schedstat_fd = -1;
-	if (can_read_usage())
+	if (hook_can_read_usage())
 		open_schedstat();
 	thread_end_on_exit();
 }
