@@ -6,7 +6,7 @@
 # A fake driver and programs that reach it in every way. HOOK_TEST_CFLAGS and
 # CC are all that a port changes; the Khronos headers suit every CPU.
 HOOK_TESTS := $(BUILD)/tests/hook
-HOOK_TEST_CC = mkdir -p $(@D) && $(CC) $(BASE_CFLAGS) $(CFLAGS) $(HOOK_TEST_CFLAGS) \
+HOOK_TEST_CC = mkdir -p $(@D) && $(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(HOOK_TEST_CFLAGS) \
 	-idirafter /usr/include -Wno-unused-parameter $(filter %.c,$^) -o $@
 HOOK_TEST_LIBS := -ldl -lpthread
 HOOK_FAKES := $(HOOK_TESTS)/fake/libEGL.so.1 $(HOOK_TESTS)/fake/libGLESv2.so.2
