@@ -18,6 +18,7 @@
 
 /* The socket: a path, or a name in the abstract namespace. */
 #define RING_ENV_RECORDER "VIVSCOPE_RECORDER"
+#define RING_DEFAULT_NAME "system"
 #define RING_ENV_TOKEN "VIVSCOPE_TOKEN"
 #define RING_ENV_MODES "VIVSCOPE_MODES"
 #define RING_ENV_PROCESS "VIVSCOPE_PROCESS"
@@ -66,7 +67,9 @@ struct ring_header {
 	uint32_t phase_since_low;
 	uint32_t phase_since_high;
 	uint8_t apart[RING_CACHE_LINE_BYTES];
-	uint32_t tail; /* the only word that the reader writes */
+	/* The only words that the reader writes. */
+	uint32_t tail;
+	uint32_t abandoned; /* RING_PROTOCOL once it has let go */
 };
 
 /*

@@ -132,7 +132,8 @@ enum vpd_table_kind {
 enum vpd_present_source {
 	VPD_PRESENT_FEEDBACK = 1, /* wp_presentation */
 	VPD_PRESENT_FLIP_EVENT = 2,
-	VPD_PRESENT_LOG = 3, /* another tool's log */
+	VPD_PRESENT_LOG = 3,    /* another tool's log */
+	VPD_PRESENT_SCREEN = 4, /* a plane had another framebuffer */
 };
 
 /* The low four are wp_presentation's own. */
@@ -278,8 +279,11 @@ enum vpd_client_event {
 #define VPD_KEY_PROCESS "process"
 #define VPD_KEY_PID "pid"
 #define VPD_KEY_SURFACE "surface"   /* the handle, as 0x... */
-#define VPD_KEY_SURFACE_TYPE "type" /* window, pbuffer, pixmap, shm */
+#define VPD_KEY_SURFACE_TYPE "type" /* window, pbuffer, pixmap, shm, screen */
 #define VPD_KEY_PLATFORM "platform" /* wayland, gbm, fbdev, x11, ... */
+/* "screen": it had no hook. TIME is when a frame was shown, TID the main
+ * thread. */
+#define VPD_KEY_SEEN_BY "seen_by"
 #define VPD_KEY_WIDTH "width"
 #define VPD_KEY_HEIGHT "height"
 #define VPD_KEY_RENDERER "renderer"

@@ -81,6 +81,23 @@ struct abi_drm_crtc {
 	struct abi_drm_mode mode;
 };
 
+#define ABI_CLIENT_UNIVERSAL_PLANES 2
+
+struct abi_drm_planes {
+	uint64_t ids;
+	uint32_t count;
+};
+
+struct abi_drm_plane {
+	uint32_t id;
+	uint32_t crtc;
+	uint32_t framebuffer;
+	uint32_t possible_crtcs;
+	uint32_t gamma_size;
+	uint32_t format_count;
+	uint64_t formats;
+};
+
 struct abi_drm_wait_vblank {
 	uint32_t type;
 	uint32_t sequence;
@@ -88,6 +105,7 @@ struct abi_drm_wait_vblank {
 	long microseconds;
 };
 
+#define ABI_VBLANK_ABSOLUTE 0x0U
 #define ABI_VBLANK_RELATIVE 0x1U
 #define ABI_VBLANK_EVENT 0x4000000U
 #define ABI_VBLANK_CRTC_SHIFT 1
@@ -105,11 +123,15 @@ struct abi_drm_vblank_event {
 #define ABI_DRM_VERSION _IOWR(DRM_TYPE, 0x00, struct abi_drm_version)
 #define ABI_DRM_GEM_CLOSE _IOW(DRM_TYPE, 0x09, uint32_t[2])
 #define ABI_DRM_GET_CAPABILITY _IOWR(DRM_TYPE, 0x0c, struct abi_drm_capability)
+#define ABI_DRM_SET_CLIENT_CAPABILITY                                          \
+	_IOW(DRM_TYPE, 0x0d, struct abi_drm_capability)
 #define ABI_DRM_AUTHENTICATE _IOW(DRM_TYPE, 0x11, uint32_t)
 #define ABI_DRM_DROP_MASTER _IO(DRM_TYPE, 0x1f)
 #define ABI_DRM_WAIT_VBLANK _IOWR(DRM_TYPE, 0x3a, struct abi_drm_wait_vblank)
 #define ABI_DRM_GET_RESOURCES _IOWR(DRM_TYPE, 0xa0, struct abi_drm_resources)
 #define ABI_DRM_GET_CRTC _IOWR(DRM_TYPE, 0xa1, struct abi_drm_crtc)
+#define ABI_DRM_GET_PLANES _IOWR(DRM_TYPE, 0xb5, struct abi_drm_planes)
+#define ABI_DRM_GET_PLANE _IOWR(DRM_TYPE, 0xb6, struct abi_drm_plane)
 
 struct abi_fence_info {
 	char timeline[32];

@@ -4,19 +4,17 @@
  * ahead and read in batches, so the recorder does not wake at the vblank, when
  * the compositor needs the CPU.
  */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "capture/clock.h"
-#include "capture/drm/device.h"
+#include "capture/drm/card.h"
 #include "capture/drm/framebuffer.h"
 #include "capture/system/platform.h"
 #include "vpd/alloc.h"
 
 #define PERIOD_NS (100 * NS_PER_MS)
-#define MAX_CRTCS 8
 /* The kernel keeps at most 128 events for an open file. */
 #define MAX_EVENTS 128
 #define EVENTS_AHEAD 30
@@ -25,7 +23,6 @@
 #define WHAT "vblank times"
 
 struct crtc {
-	uint32_t id;
 	struct vpd_stream *stream; /* NULL until it is first seen on */
 	struct abi_drm_mode mode;
 	bool running;
@@ -33,10 +30,8 @@ struct crtc {
 };
 
 struct card {
-	int fd;
-	struct drm_driver driver;
+	struct drm_card device;
 	struct crtc crtcs[MAX_CRTCS];
-	uint32_t crtc_count;
 };
 
 struct vblanks {
@@ -48,58 +43,6 @@ struct vblanks {
 	int64_t next_try_ns;
 	bool wait_was_reported;
 };
-
-/* Only the master may authenticate; it is told that the token is invalid. */
-static bool
-is_master(int fd)
-{
-	uint32_t token = 0;
-
-	return device_ioctl(fd, ABI_DRM_AUTHENTICATE, &token) == 0 ||
-	       errno != EACCES;
-}
-
-static bool
-list_crtcs(struct card *card)
-{
-	uint32_t ids[MAX_CRTCS] = { 0 };
-	struct abi_drm_resources resources = { .crtcs = (uintptr_t)ids,
-					       .crtc_count = MAX_CRTCS };
-	struct abi_drm_capability monotonic = { ABI_CAPABILITY_MONOTONIC, 0 };
-
-	if (!drm_read_driver(device_ioctl, card->fd, &card->driver) ||
-	    device_ioctl(card->fd, ABI_DRM_GET_RESOURCES, &resources) != 0 ||
-	    device_ioctl(card->fd, ABI_DRM_GET_CAPABILITY, &monotonic) != 0 ||
-	    !monotonic.value)
-		return false;
-	card->crtc_count = MIN(resources.crtc_count, MAX_CRTCS);
-	for (uint32_t i = 0; i < card->crtc_count; i++)
-		card->crtcs[i].id = ids[i];
-	return card->crtc_count > 0;
-}
-
-/** Sets `refused` where more rights would help. */
-static bool
-open_card(struct card *card, const char *path, bool *refused)
-{
-	card->fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
-	if (card->fd < 0) {
-		*refused |= errno == EACCES || errno == EPERM;
-		return false;
-	}
-	/*
-	 * Whoever opens a card with no master becomes it, and keeps any
-	 * compositor out. Before Linux 5.8 only root may give that up.
-	 */
-	device_ioctl(card->fd, ABI_DRM_DROP_MASTER, NULL);
-	if (list_crtcs(card)) {
-		if (!is_master(card->fd))
-			return true;
-		*refused = true;
-	}
-	close(card->fd);
-	return false;
-}
 
 static void
 report_refusal(struct source_context *context)
@@ -136,7 +79,7 @@ vblanks_open(struct source_context *context)
 						name_of(path)))
 			ARRAY_APPEND(vblanks->waiting, vblanks->waiting_count) =
 				xstrdup(path);
-		else if (open_card(&card, path, &refused))
+		else if (drm_card_open(&card.device, path, &refused))
 			ARRAY_APPEND(vblanks->cards, vblanks->count) = card;
 	}
 	globfree(&paths);
@@ -187,7 +130,7 @@ try_waiting_cards(struct vblanks *vblanks, struct source_context *context,
 			vblanks->waiting[kept++] = path;
 			continue;
 		}
-		if (open_card(&card, path, &refused))
+		if (drm_card_open(&card.device, path, &refused))
 			ARRAY_APPEND(vblanks->cards, vblanks->count) = card;
 		free(path);
 	}
@@ -220,10 +163,10 @@ static void
 choose_stream(struct card *card, uint32_t index, struct vpd_recording *batch)
 {
 	struct crtc *crtc = &card->crtcs[index];
-	struct abi_drm_crtc state = { .id = crtc->id };
+	struct abi_drm_crtc state = { .id = card->device.crtc_ids[index] };
 	const struct abi_drm_mode *mode = &state.mode;
 
-	if (device_ioctl(card->fd, ABI_DRM_GET_CRTC, &state) != 0 ||
+	if (device_ioctl(card->device.fd, ABI_DRM_GET_CRTC, &state) != 0 ||
 	    !state.has_mode)
 		state.mode = (struct abi_drm_mode){ 0 };
 	if (crtc->stream &&
@@ -234,7 +177,7 @@ choose_stream(struct card *card, uint32_t index, struct vpd_recording *batch)
 	if (!crtc->stream)
 		return;
 	vpd_stream_set(crtc->stream, VPD_KEY_NAME, "%s CRTC %u",
-		       card->driver.name, index);
+		       card->device.driver.name, index);
 	if (mode_hz(mode) <= 0)
 		return;
 	vpd_stream_set(crtc->stream, VPD_KEY_MODE_HZ, "%.4f", mode_hz(mode));
@@ -258,7 +201,7 @@ read_sequence(const struct card *card, uint32_t index, uint32_t *sequence)
 		.type = ABI_VBLANK_RELATIVE | index << ABI_VBLANK_CRTC_SHIFT,
 	};
 
-	if (device_ioctl(card->fd, ABI_DRM_WAIT_VBLANK, &query) != 0)
+	if (device_ioctl(card->device.fd, ABI_DRM_WAIT_VBLANK, &query) != 0)
 		return false;
 	*sequence = query.sequence;
 	return true;
@@ -273,7 +216,8 @@ ask_for_event(const struct card *card, uint32_t index, uint32_t sequence)
 		.user_data = event_tag(index, sequence),
 	};
 
-	return device_ioctl(card->fd, ABI_DRM_WAIT_VBLANK, &request) == 0;
+	return device_ioctl(card->device.fd, ABI_DRM_WAIT_VBLANK, &request) ==
+	       0;
 }
 
 static void
@@ -320,7 +264,7 @@ static void
 read_events(struct card *card)
 {
 	struct abi_drm_vblank_event events[MAX_EVENTS];
-	const ssize_t bytes = read(card->fd, events, sizeof(events));
+	const ssize_t bytes = read(card->device.fd, events, sizeof(events));
 
 	for (ssize_t i = 0; i < bytes / (ssize_t)sizeof(events[0]); i++)
 		add_vblank(card, &events[i]);
@@ -337,7 +281,8 @@ vblanks_sample(void *state, struct source_context *context, int64_t now_ns)
 		struct card *card = &vblanks->cards[i];
 
 		read_events(card);
-		for (uint32_t index = 0; index < card->crtc_count; index++)
+		for (uint32_t index = 0; index < card->device.crtc_count;
+		     index++)
 			ask_ahead(card, index, context->batch);
 	}
 	return now_ns - now_ns % PERIOD_NS + PERIOD_NS;
@@ -351,7 +296,7 @@ vblanks_close(void *state, struct source_context *context)
 	report_wait(vblanks, context);
 	for (size_t i = 0; i < vblanks->count; i++) {
 		read_events(&vblanks->cards[i]);
-		close(vblanks->cards[i].fd);
+		close(vblanks->cards[i].device.fd);
 	}
 	for (size_t i = 0; i < vblanks->waiting_count; i++)
 		free(vblanks->waiting[i]);

@@ -14,7 +14,6 @@
 #include "capture/sysfs.h"
 #include "vpd/alloc.h"
 
-#define HOOK_NAME "libvivscope-hook.so"
 #define SIGNAL_STATUS_BASE 128
 #define FIRST_ACTIVATED_FD 3
 #define MAX_GENERATIONS 64

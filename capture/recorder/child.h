@@ -8,6 +8,8 @@
 
 /* The command that `record` runs. */
 
+#define HOOK_NAME "libvivscope-hook.so"
+
 /** The absolute path of the hook, to be freed. NULL if it cannot be used. */
 char *child_find_hook(struct vpd_error *error);
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "capture/clock.h"
+#include "capture/recorder/inspect.h"
 #include "capture/sysfs.h"
 #include "vpd/alloc.h"
 
@@ -16,8 +16,7 @@
 #define LINGER_NS (200 * NS_PER_MS)
 /* Twice the EGL surfaces that the hook follows at once. */
 #define LIKELY_OPEN_STREAMS 512U
-/* Its place in /proc/PID/stat, counting from 1. */
-#define STAT_START_TIME 22
+#define START_ERROR_NS (20 * NS_PER_MS)
 
 struct vpd_table *
 batch_add_event(struct vpd_recording *batch, enum vpd_event kind,
@@ -275,25 +274,6 @@ find_process(struct collector *collector, const struct arrival *arrival,
 	return NULL;
 }
 
-/* The kernel gives it in whole ticks, on a clock that runs on in suspend. */
-static int64_t
-start_of_process_ns(pid_t pid)
-{
-	const int64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
-	char text[1024];
-	const char *field =
-		sysfs_read(text, sizeof(text), "/proc/%d/stat", (int)pid)
-			? strrchr(text, ')')
-			: NULL;
-
-	for (int number = 2; field && number < STAT_START_TIME; number++)
-		field = strchr(field + 1, ' ');
-	if (!field)
-		return 0;
-	return strtoll(field, NULL, 10) * tick_ns + tick_ns / 2 -
-	       (clock_read_ns(CLOCK_BOOTTIME) - clock_now_ns());
-}
-
 static struct recorded_process *
 add_process(struct collector *collector, const struct arrival *arrival)
 {
@@ -302,9 +282,26 @@ add_process(struct collector *collector, const struct arrival *arrival)
 	process->pid = arrival->pid;
 	process->instance = arrival->greeting.instance;
 	process->name = xstrdup(arrival->greeting.process);
-	process->start_ns = start_of_process_ns(arrival->pid);
+	process->start_ns = process_start_ns(arrival->pid);
+	/* The first frame that is seen of it may not be its first. */
+	if (process->instance == 0 ||
+	    process->start_ns < collector->start_ns - START_ERROR_NS)
+		process->start_ns = 0;
 	ARRAY_APPEND(collector->processes, collector->process_count) = process;
 	return process;
+}
+
+struct recorded_process *
+collector_follow(struct collector *collector, pid_t pid)
+{
+	struct arrival arrival = { .pid = pid };
+	struct recorded_process *process = find_process(collector, &arrival, 0);
+
+	if (process)
+		return process;
+	sysfs_read(arrival.greeting.process, sizeof(arrival.greeting.process),
+		   "/proc/%d/comm", (int)pid);
+	return add_process(collector, &arrival);
 }
 
 static void

@@ -51,6 +51,7 @@ struct collector {
 	struct vpd_recording *batch;
 	int64_t first_frame; /* of each surface; rows outside are left out */
 	int64_t last_frame;
+	int64_t start_ns;
 	pid_t child; /* whose end the caller reports */
 
 	struct recorded_process **processes;
@@ -83,6 +84,10 @@ struct collector {
 /** Takes a greeting, and closes its descriptor. */
 void collector_admit(struct collector *collector, const struct arrival *arrival,
 		     int64_t now_ns);
+
+/** A process with no hook, whose rows the caller gives. Its instance is 0. */
+struct recorded_process *collector_follow(struct collector *collector,
+					  pid_t pid);
 
 /** Empties every ring, and returns how full the fullest was, from 0 to 1. */
 double collector_drain(struct collector *collector, int64_t now_ns);

@@ -72,9 +72,12 @@ ring_reader_init(struct ring_reader *reader, int fd, uint32_t capacity)
 void
 ring_reader_finish(struct ring_reader *reader)
 {
+	if (!reader->header)
+		return;
+	RING_STORE(use(reader)->abandoned, RING_PROTOCOL);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	reader_in_use = NULL;
-	if (reader->header)
-		munmap(reader->header, mapped_bytes(reader));
+	munmap(reader->header, mapped_bytes(reader));
 	reader->header = NULL;
 }
 
