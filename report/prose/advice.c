@@ -45,7 +45,8 @@ for_segment(const struct surface_analysis *surface,
 			       ? "Give a thread that frames wait for the priority of those that draw."
 			       : NULL;
 	case STEP_GPU:
-		return finding->gpu_owner_unknown && finding->cause == CAUSE_GPU
+		return finding->gpu_owner_unknown &&
+				       finding->cause == CAUSE_UNKNOWN
 			       ? "Record as root with tracefs, or record those processes too, to see whose work it is."
 			       : NULL;
 	default:

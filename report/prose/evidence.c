@@ -36,7 +36,9 @@ add_subject(struct words *words, const struct finding *finding,
 		words_add(words, "the render thread");
 		return;
 	case ROLE_SOFTWARE_RENDERER:
-		words_add(words, "the software renderer's threads");
+		words_add(words,
+			  "the software renderer's threads, such as '%s',",
+			  owner->thread);
 		return;
 	case ROLE_MAIN_THREAD:
 		words_add(words, "the main (GUI) thread '%s' (%" PRId64 ")",
@@ -110,11 +112,14 @@ add_unexplained(struct words *words, const struct surface_analysis *surface,
 			finding->is_steady ? "each frame is" : "the frame was",
 			finding->work_ms);
 	add_length(words, finding, segment->ms);
-	words_add(
-		words,
-		segment->step == STEP_COMPOSITOR
-			? " for the compositor"
-			: " for the display or the driver, or lost that time to interrupts or a hypervisor");
+	if (segment->step == STEP_COMPOSITOR)
+		words_add(words, " for the compositor");
+	else
+		words_add(
+			words, " for the display or the driver%s",
+			finding->has_no_frame
+				? ""
+				: ", or lost that time to interrupts or a hypervisor");
 }
 
 static void
@@ -242,7 +247,8 @@ add_doubts(struct words *words, const struct surface_analysis *surface,
 				  finding->gpu_ms);
 	}
 	if (finding->cause == CAUSE_UNKNOWN && surface->traits.has_split &&
-	    !finding->gpu_is_cleared && isnan(finding->gpu_ms))
+	    !finding->has_no_frame && !finding->gpu_is_cleared &&
+	    isnan(finding->gpu_ms))
 		words_add(words,
 			  "; --fences would show whether the GPU was late");
 	if (step == STEP_GPU && finding->gpu_owner_unknown)

@@ -404,8 +404,8 @@ test_a_swap_that_never_returns(void **state)
 	vpd_table_set(event, VPD_ELAPSED, 4 * NS_PER_S);
 	assert_int_equal(sim_analyse(&sim, defaults)->all.frames, 100);
 	assert_cause(sim.analysis->verdict.cause, "unknown");
-	assert_holds(sim_verdict(&sim),
-		     "after frame 99, at 1.6 s, never returned");
+	assert_holds(sim_verdict(&sim), "froze after frame 99");
+	assert_holds(sim_verdict(&sim), "swap never returned");
 	sim_finish(&sim);
 }
 

@@ -2,6 +2,7 @@
 /* Which segment of a path is to blame. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/analysis/blame/segments.h"
 
@@ -25,12 +26,6 @@ put_first(struct finding *finding, size_t at, enum rule rule)
 		finding->path[at] = finding->path[at - 1];
 	finding->path[0] = chosen;
 	finding->rule = rule;
-}
-
-static bool
-meets_deadline_without(const struct finding *finding, size_t at)
-{
-	return !(segment_growth_ms(&finding->path[at]) < finding->excess_ms);
 }
 
 static bool
@@ -62,8 +57,8 @@ choose_segment(struct finding *finding, double period_ms)
 		}
 		if (!measured_fits && finding->is_steady &&
 		    step_is_needless(segment->step) &&
-		    segment->ms > EARLY_PERIODS * period_ms &&
-		    meets_deadline_without(finding, i)) {
+		    finding_sum_ms(finding, NULL) - segment_growth_ms(segment) <
+			    FULL_SHARE * finding->deadline_ms) {
 			put_first(finding, i,
 				  i ? RULE_NEEDLESS_WAIT : RULE_LONGEST);
 			return;
@@ -111,6 +106,37 @@ find_times(const struct display *display, struct finding *finding)
 				      frame_shown_ns(display, first->row));
 }
 
+/* Without a trace of every job, time behind another process looks the same. */
+static void
+find_gpu_users(const struct frames *frames, struct finding *finding)
+{
+	const struct gpu_analysis *gpu = frames->system->gpu;
+	const struct segment *first = finding->path;
+	const char *names[2 * GPU_USERS];
+	size_t count;
+
+	if (!(finding->gpu_is_shared || finding->gpu_is_estimate) ||
+	    !(first->step == STEP_GPU ||
+	      (first->step == STEP_GPU_OTHERS && first->owner.pid == VPD_NONE)))
+		return;
+	count = activity_gpu_users(frames->system->activity, frames->stream,
+				   finding->end_ns, names, ARRAY_LENGTH(names));
+	for (size_t i = 0; i < count && finding->gpu_user_count < GPU_USERS;
+	     i++) {
+		bool is_timed = false;
+
+		for (size_t at = 0;
+		     at < gpu->process_count && !finding->gpu_is_shared; at++)
+			is_timed |=
+				gpu->processes[at].estimated &&
+				strcmp(gpu->processes[at].name, names[i]) == 0;
+		if (!is_timed)
+			name_copy(finding->gpu_users[finding->gpu_user_count++],
+				  NAME_BYTES, names[i]);
+	}
+	finding->gpu_owner_unknown = finding->gpu_user_count > 0;
+}
+
 void
 blame_choose(const struct blame *blame, struct finding *finding)
 {
@@ -155,7 +181,10 @@ blame_choose(const struct blame *blame, struct finding *finding)
 	    display->refresh.tick != TICK_SWAP_RETURN &&
 	    !finding->gpu_is_cleared)
 		finding->cause = CAUSE_UNKNOWN;
+	find_gpu_users(&display->frames, finding);
 	blame_refine(blame, finding);
+	if (finding->cause == CAUSE_GPU && finding->gpu_owner_unknown)
+		finding->cause = CAUSE_UNKNOWN;
 }
 
 static double
@@ -173,23 +202,42 @@ most_growth_ms(const struct finding *finding, double least_unexplained_ms)
 	return most_ms;
 }
 
-/* Where the usual frame is too long, or nearly, a miss needs no help. */
+static bool
+usual_frame_overruns(const struct blame *blame, size_t row)
+{
+	const struct usual *usual = blame_usual(blame, row);
+	double cpu_ms = 0;
+
+	for (enum leg leg = 0; leg < LEG_COUNT; leg++) {
+		for (enum step step = 0; step < STEP_COUNT; step++)
+			cpu_ms += usual->ms[leg][step];
+	}
+	return fmax(cpu_ms, usual->gpu.own_ms + usual->gpu.others_ms) >
+	       frame_budget_ms(&blame->display, row);
+}
+
+/*
+ * Where the usual frame is too long, a miss needs no help, and only a large
+ * growth is news. Where it nearly is, jitter is enough.
+ */
 static bool
 blame_usual_frame(const struct blame *blame, const struct stall *stall,
 		  struct finding *finding)
 {
 	const struct display *display = &blame->display;
 	const struct phase *phase = blame_phase_of(blame, stall->late_row);
-	const bool is_overloaded = phase->pacing == PACING_OVERLOADED;
+	const bool overruns = phase->pacing == PACING_OVERLOADED &&
+			      usual_frame_overruns(blame, stall->late_row);
 	const size_t end =
 		MIN(MAX(stall->late_row + 1, phase->first_row + FEW_FRAMES),
 		    phase->end_row);
 	struct finding usual;
 
-	if (is_overloaded ? most_growth_ms(finding, 2 * MS_PER_S / phase->fps) >
-				    COMPARABLE_SHARE * stall->missed *
-					    display_period_ms(display)
-			  : most_growth_ms(finding, 0) > LEAST_MS)
+	if (overruns ? most_growth_ms(finding, 2 * MS_PER_S / phase->fps) >
+			       fmax(COMPARABLE_SHARE * stall->missed,
+				    1 - EARLY_PERIODS) *
+				       display_period_ms(display)
+		     : most_growth_ms(finding, 0) > LEAST_MS / 2)
 		return false;
 	path_of_stretch(
 		blame, end - MIN(end - phase->first_row, PATH_FRAMES / 2), end,
@@ -197,8 +245,7 @@ blame_usual_frame(const struct blame *blame, const struct stall *stall,
 		&usual);
 	blame_choose(blame, &usual);
 	if (usual.rule == RULE_MEASURED_FITS ||
-	    (isnan(usual.excess_ms) && most_growth_ms(finding, 0) > LEAST_MS) ||
-	    (!is_overloaded && step_is_needless(usual.path[0].step) &&
+	    (!overruns && usual.cause == CAUSE_PACED &&
 	     usual.path[0].step != STEP_OTHER_SWAPS))
 		return false;
 	*finding = usual;

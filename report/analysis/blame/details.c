@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What a reader wants to know of a finding, beyond its cause. */
 #include <math.h>
-#include <string.h>
 
 #include "report/analysis/blame/segments.h"
 
@@ -47,38 +46,6 @@ compositor_owner(const struct frames *frames)
 		stream_pid(frames->stream, VPD_KEY_COMPOSITOR_PID),
 		vpd_stream_get(frames->stream, VPD_KEY_COMPOSITOR, NULL),
 		VPD_NONE, NULL);
-}
-
-/* Without a trace of every job, time behind another process looks the same. */
-static void
-find_gpu_users(const struct frames *frames, struct finding *finding)
-{
-	const struct gpu_analysis *gpu = frames->system->gpu;
-	const struct segment *first = finding->path;
-	const char *names[2 * GPU_USERS];
-	size_t count;
-
-	if (!finding->blamed_count ||
-	    !(finding->gpu_is_shared || finding->gpu_is_estimate) ||
-	    !(first->step == STEP_GPU ||
-	      (first->step == STEP_GPU_OTHERS && first->owner.pid == VPD_NONE)))
-		return;
-	count = activity_gpu_users(frames->system->activity, frames->stream,
-				   finding->end_ns, names, ARRAY_LENGTH(names));
-	for (size_t i = 0; i < count && finding->gpu_user_count < GPU_USERS;
-	     i++) {
-		bool is_timed = false;
-
-		for (size_t at = 0;
-		     at < gpu->process_count && !finding->gpu_is_shared; at++)
-			is_timed |=
-				gpu->processes[at].estimated &&
-				strcmp(gpu->processes[at].name, names[i]) == 0;
-		if (!is_timed)
-			name_copy(finding->gpu_users[finding->gpu_user_count++],
-				  NAME_BYTES, names[i]);
-	}
-	finding->gpu_owner_unknown = finding->gpu_user_count > 0;
 }
 
 static void
@@ -186,7 +153,6 @@ blame_add_details(const struct blame *blame, struct finding *finding)
 {
 	const struct frames *frames = &blame->display.frames;
 
-	find_gpu_users(frames, finding);
 	name_owners(frames, finding);
 	if (finding->blamed_count)
 		describe_first(frames, finding);

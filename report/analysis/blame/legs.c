@@ -146,15 +146,36 @@ may_be_for_display(enum activity_kind kind)
 	       kind == ACTIVITY_EVENT_LOOP || kind == ACTIVITY_DISPLAY;
 }
 
+/* Time off the CPU is no sleep if the frame's known waits are all that it had.
+ */
+static enum step
+unseen_step(const struct cut *cut)
+{
+	const struct frames *frames = cut->frames;
+	const int64_t switches =
+		vpd_column_get(frames->voluntary_switches, cut->row);
+
+	if (vpd_table_get(frames->table, VPD_MAJOR_FAULTS, cut->row) > 0)
+		return STEP_PAGE_FAULT;
+	return switches >= 0 &&
+			       vpd_column_get(frames->runqueue, cut->row) !=
+				       VPD_NONE &&
+			       switches <=
+				       (cut->ms[SHARE_SWAP_SLEEP] >
+					cut->tolerance_ms) +
+					       (length_ms(frames->display_wait,
+							  cut->row) >
+						cut->tolerance_ms)
+		       ? STEP_UNMEASURED
+		       : STEP_ASLEEP;
+}
+
 /* Returns how much of `most_ms` of the sleep was a wait for the display. */
 static double
 follow_sleep(struct cut *cut, double most_ms)
 {
 	struct legs *legs = cut->legs;
 	struct activity_holders holders = { .count = 0 };
-	const bool has_faults = cut->ms[SHARE_ASLEEP] > WAITED_MS &&
-				vpd_table_get(cut->frames->table,
-					      VPD_MAJOR_FAULTS, cut->row) > 0;
 	double waited_ms = 0;
 
 	if (cut->ms[SHARE_ASLEEP] <= WAITED_MS) {
@@ -172,8 +193,8 @@ follow_sleep(struct cut *cut, double most_ms)
 		if (may_be_for_display(segment->kind))
 			waited_ms += take(&sleep_ms, most_ms - waited_ms);
 		segment->ns = ns_from_ms(sleep_ms);
-		if (step == STEP_ASLEEP && has_faults)
-			step = STEP_PAGE_FAULT;
+		if (step == STEP_ASLEEP)
+			step = unseen_step(cut);
 		if (segment->role != ACTIVITY_RENDER_THREAD) {
 			add_held(cut, cut->work, segment);
 		} else {

@@ -142,7 +142,8 @@ walk_earlier_frames(struct walk *walk, size_t row)
 	struct legs legs;
 
 	while (row > 0 && walk->frames->has_split &&
-	       !(walk->display->gaps.flags[row] & FRAME_BREAKS)) {
+	       !(walk->display->gaps.flags[row] &
+		 (FRAME_BREAKS | FRAME_VIDEO))) {
 		frame_legs(walk->display, --row, &legs);
 		if (row < walk->first_row) {
 			/* That stall's path ended before its swap returned. */
@@ -217,6 +218,25 @@ settle_deadline(struct walk *walk, size_t row, uint32_t missed, double ahead_ms)
 	finding->gpu_is_cleared = gpu_is_cleared(walk, row);
 }
 
+/* A player that fell behind drops the picture, and sleeps until the next. */
+static void
+excuse_wait_for_next_slot(struct walk *walk, size_t row)
+{
+	struct finding *finding = walk->path.finding;
+
+	for (size_t i = 0; i < finding->segment_count; i++) {
+		struct segment *segment = &finding->path[i];
+
+		if (segment->step == STEP_TIMER &&
+		    segment_growth_ms(segment) >
+			    display_period_ms(walk->display))
+			segment->error_ms +=
+				fmin(frame_budget_ms(walk->display, row),
+				     (1 - EARLY_PERIODS) *
+					     segment_growth_ms(segment));
+	}
+}
+
 static struct walk
 walk_begin(const struct blame *blame, size_t first_row, size_t row,
 	   struct finding *finding)
@@ -228,6 +248,9 @@ walk_begin(const struct blame *blame, size_t first_row, size_t row,
 			     MAX(first_row, row - MIN(row, PATH_FRAMES - 1)),
 			     frame_handover_ns(&blame->display, row) };
 
+	/* A player's clock starts each picture afresh. */
+	if (blame->display.gaps.flags[row] & FRAME_VIDEO)
+		walk.first_row = row;
 	finding->first_row = row;
 	finding->end_row = row + 1;
 	return walk;
@@ -281,6 +304,8 @@ path_of_frame(const struct blame *blame, size_t first_row, size_t row,
 			       &usual))
 			walk_earlier_frames(&walk, starter);
 	}
+	if (walk.display->gaps.flags[row] & FRAME_VIDEO)
+		excuse_wait_for_next_slot(&walk, row);
 	settle_deadline(&walk, row, missed, ahead_ms);
 }
 

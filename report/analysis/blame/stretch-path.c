@@ -76,6 +76,33 @@ is_sync(enum step step)
 	return step == STEP_SYNC;
 }
 
+static bool
+is_unseen_sleep(enum step step)
+{
+	return step == STEP_ASLEEP;
+}
+
+/* Only some frames of a slow stretch are sampled, and they speak for the rest.
+ */
+static void
+name_unseen_sleep(struct finding *finding)
+{
+	struct segment *seen = NULL;
+
+	for (size_t i = 0; i < finding->segment_count; i++) {
+		struct segment *segment = &finding->path[i];
+
+		if ((segment->step == STEP_IO || segment->step == STEP_LOCK ||
+		     segment->step == STEP_POLL) &&
+		    segment->ms > (seen ? seen->ms : LEAST_MS))
+			seen = segment;
+	}
+	if (!seen)
+		return;
+	seen->ms += finding_sum_ms(finding, is_unseen_sleep);
+	drop_segments(finding, is_unseen_sleep);
+}
+
 void
 path_mean(const struct blame *blame, size_t first_row, size_t end_row,
 	  struct finding *finding)
@@ -105,16 +132,14 @@ add_mean_gpu(struct path *path, const struct mean *mean, double budget_ms)
 	const double sync_ms =
 		fmin(finding_sum_ms(finding, is_sync), gpu.own_ms);
 	const double cpu_ms = finding_sum_ms(finding, is_off_gpu) - sync_ms;
-	const double needless_ms =
-		finding_sum_ms(finding, step_is_needless) - sync_ms;
 
 	if (!gpu.is_known)
 		return;
 	finding->gpu_ms = gpu.own_ms;
-	if (gpu_ms - gpu.error_ms > fmax(budget_ms, cpu_ms - needless_ms)) {
+	if (gpu_ms - gpu.error_ms >
+	    fmax(budget_ms, finding_sum_ms(finding, step_is_work))) {
 		finding->segment_count = 0;
-	} else if (cpu_ms + gpu_ms <= mean->elapsed_ms + gpu.error_ms &&
-		   (mean->spare_ms > WAITED_MS || !needless_ms)) {
+	} else if (cpu_ms + gpu_ms <= mean->elapsed_ms + gpu.error_ms) {
 		drop_segments(finding, step_is_on_gpu);
 		gpu.own_ms -= sync_ms;
 	} else if (gpu_ms > cpu_ms) {
@@ -140,6 +165,7 @@ path_of_stretch(const struct blame *blame, size_t first_row, size_t end_row,
 	double total_ms;
 
 	drop_segments(finding, step_is_unexplained);
+	name_unseen_sleep(finding);
 	add_mean_gpu(&path, &mean, budget_ms);
 	total_ms = finding_sum_ms(finding, NULL);
 	finding->deadline_ms = budget_ms;

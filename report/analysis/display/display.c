@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "report/analysis/display/split.h"
+
 #define MAX_SWAP_INTERVAL 1000
 
 void
@@ -46,6 +48,26 @@ frame_handover_ns(const struct display *display, size_t row)
 	return frame_swap_call_ns(frames, row) +
 	       MIN(length_ns(frames->cpu_in_swap, row),
 		   length_ns(frames->in_swap, row));
+}
+
+/* Most programs sleep before they draw, and a few between drawing and swap. */
+int64_t
+frame_woke_ns(const struct display *display, size_t row)
+{
+	const struct frames *frames = &display->frames;
+	const struct split split = frame_split(frames, row);
+
+	if (2 * (length_ms(frames->before_gl, row) -
+		 length_ms(frames->cpu_before_gl, row)) >=
+	    split.ms[SHARE_ASLEEP] + split.ms[SHARE_TIMER] +
+		    (display->route.waits_before_swap
+			     ? 0
+			     : 2 * split.ms[SHARE_DISPLAY]))
+		return frame_first_gl_ns(frames, row);
+	return frame_swap_call_ns(frames, row) -
+	       (display->route.waits_before_swap
+			? length_ns(frames->display_wait, row)
+			: 0);
 }
 
 double

@@ -145,6 +145,9 @@ frame_shown_ns(const struct display *display, size_t row)
 			      row);
 }
 
+/** When the longest sleep of its own had ended at the latest. */
+int64_t frame_woke_ns(const struct display *display, size_t row);
+
 /** When the render thread had done its part. */
 int64_t frame_handover_ns(const struct display *display, size_t row);
 

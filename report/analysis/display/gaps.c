@@ -34,6 +34,35 @@ spells_add(struct spells *spells, int64_t spell_ns)
 	spells->longest_ns = MAX(spells->longest_ns, spell_ns);
 }
 
+/* How much of the stretch had this state. */
+static int64_t
+spent_ns(const struct activity_spells *spells, enum activity_rest rest,
+	 int64_t from_ns)
+{
+	int64_t sum_ns = 0;
+
+	for (size_t i = 0; i < spells->count; i++) {
+		const struct activity_spell *spell = &spells->spells[i];
+
+		if (spell->rest == rest && spell->end_ns > from_ns)
+			sum_ns += spell->end_ns - MAX(spell->start_ns, from_ns);
+	}
+	return sum_ns;
+}
+
+static bool
+was_held(const struct frames *frames, int64_t start_ns, int64_t end_ns)
+{
+	struct activity_holders holders;
+
+	activity_follow(frames->system->activity, frames->stream, start_ns,
+			end_ns, end_ns - start_ns, &holders);
+	return holders.count &&
+	       holders.segments[0].role != ACTIVITY_RENDER_THREAD &&
+	       (holders.segments[0].kind == ACTIVITY_COMPUTING ||
+		holders.segments[0].kind == ACTIVITY_RUNNABLE);
+}
+
 static bool
 was_hidden(const struct judge *judge, int64_t start_ns, int64_t end_ns)
 {
@@ -42,7 +71,8 @@ was_hidden(const struct judge *judge, int64_t start_ns, int64_t end_ns)
 	enum activity_answer alive;
 
 	if (end_ns - start_ns < LEAST_PAUSE_NS ||
-	    gpu_was_working(frames, start_ns, end_ns))
+	    gpu_was_working(frames, start_ns, end_ns) ||
+	    was_held(frames, start_ns, end_ns))
 		return false;
 	alive = activity_compositor_alive(activity, frames->stream, start_ns,
 					  end_ns);
@@ -100,18 +130,22 @@ first_commit_ns(const struct display *display, size_t row)
 }
 
 struct rest {
-	int64_t until_ns;           /* VPD_NONE if it was never seen at rest */
+	int64_t until_ns;   /* VPD_NONE if it was never seen at rest */
+	int64_t unusual_ns; /* at rest when a frame would usually be under way
+			     */
 	struct activity_spell last; /* of which anything is known */
 };
 
 static struct rest
 find_rest(struct judge *judge, size_t row_before, int64_t start_ns,
-	  int64_t end_ns)
+	  int64_t usual_ns, int64_t end_ns)
 {
 	const struct activity_spells spells =
 		activity_spells(judge->frames->system->activity,
 				judge->frames->stream, start_ns, end_ns);
-	struct rest rest = { .until_ns = VPD_NONE };
+	struct rest rest = { .until_ns = VPD_NONE,
+			     .unusual_ns = spent_ns(&spells, ACTIVITY_AT_REST,
+						    usual_ns) };
 
 	for (size_t i = 0; i < spells.count; i++) {
 		const struct activity_spell *spell = &spells.spells[i];
@@ -177,7 +211,7 @@ unprompted_until_ns(struct judge *judge, size_t row, int64_t commit_ns)
 			    display_period_ms(judge->display) ||
 	    gpu_was_working(frames, start_ns, commit_ns))
 		return VPD_NONE;
-	rest = find_rest(judge, row - 1, start_ns, commit_ns);
+	rest = find_rest(judge, row - 1, start_ns, start_ns, commit_ns);
 	if (rest.last.rest == ACTIVITY_HELD &&
 	    commit_ns - rest.last.start_ns > commit_ns / 2 - start_ns / 2)
 		return rest.until_ns;
@@ -187,23 +221,6 @@ unprompted_until_ns(struct judge *judge, size_t row, int64_t commit_ns)
 		       : VPD_NONE;
 }
 
-/* Most programs rest before they draw, and a few between drawing and swap. */
-static int64_t
-own_sleep_end_ns(const struct judge *judge, size_t row)
-{
-	const struct frames *frames = judge->frames;
-	const struct split split = frame_split(frames, row);
-	const double sleep_ms = split.ms[SHARE_ASLEEP] + split.ms[SHARE_TIMER];
-
-	if (2 * sleep_before_gl_ms(frames, row) >= sleep_ms ||
-	    2 * sleep_ms < frame_elapsed_ms(frames, row))
-		return frame_first_gl_ns(frames, row);
-	return frame_swap_call_ns(frames, row) -
-	       (judge->display->route.waits_before_swap
-			? length_ns(frames->display_wait, row)
-			: 0);
-}
-
 /* When the idle time at the start of this frame ended, or VPD_NONE. */
 static int64_t
 idle_until_ns(struct judge *judge, size_t row)
@@ -211,26 +228,27 @@ idle_until_ns(struct judge *judge, size_t row)
 	const struct frames *frames = judge->frames;
 	const int64_t start_ns = frame_start_ns(frames, row);
 	const int64_t call_ns = frame_swap_call_ns(frames, row);
-	const int64_t end_ns = own_sleep_end_ns(judge, row);
+	const int64_t end_ns = frame_woke_ns(judge->display, row);
 	const int64_t commit_ns =
 		row ? first_commit_ns(judge->display, row) : VPD_MAX_TIME_NS;
+	const int64_t usual_ns = usual_wake_ns(judge, row);
 	const int64_t least_ns =
-		usual_wake_ns(judge, row) +
 		ns_from_ms(frame_budget_ms(judge->display, row) / 2);
 	struct rest rest;
 
 	if (commit_ns < call_ns)
 		return unprompted_until_ns(judge, row, commit_ns);
-	if (end_ns < least_ns)
+	if (end_ns < usual_ns + least_ns)
 		return VPD_NONE;
-	rest = find_rest(judge, row ? row - 1 : 0, start_ns, end_ns);
-	if (rest.until_ns == VPD_NONE && sleeps_by_habit(frames, row) &&
+	rest = find_rest(judge, row ? row - 1 : 0, start_ns, usual_ns, end_ns);
+	if (rest.unusual_ns >= least_ns)
+		return rest.until_ns;
+	if (sleeps_by_habit(frames, row) &&
 	    (rest.last.rest != ACTIVITY_HELD ||
 	     2 * length_ms(frames->timer_sleep, row) >
 		     sleep_before_gl_ms(frames, row)))
-		rest.until_ns =
-			start_ns + ns_from_ms(sleep_before_gl_ms(frames, row));
-	return rest.until_ns < least_ns ? VPD_NONE : rest.until_ns;
+		return start_ns + ns_from_ms(sleep_before_gl_ms(frames, row));
+	return VPD_NONE;
 }
 
 static int64_t
@@ -332,7 +350,8 @@ judge_after_last_frame(struct judge *judge, bool is_continuous)
 
 	if (life->is_outlived || freeze.end_ns - freeze.start_ns < least_ns)
 		return;
-	rest = find_rest(judge, row, freeze.start_ns, freeze.end_ns);
+	rest = find_rest(judge, row, freeze.start_ns, freeze.start_ns,
+			 freeze.end_ns);
 	if (is_continuous) {
 		judge->gaps.freeze_count = earlier_freezes;
 		rest.until_ns = VPD_NONE;

@@ -90,9 +90,20 @@ may_be_late(const struct display *display, enum tick tick, size_t row)
 		       GRID_TOLERANCE_PERIODS * MS_PER_S / NOMINAL_HZ;
 }
 
+static bool
+is_clear(const struct display *display, enum tick tick, size_t row)
+{
+	const struct split split = frame_split(&display->frames, row);
+
+	return !may_be_late(display, tick, row) &&
+	       ((tick != TICK_SWAP_RETURN && tick != TICK_PAN) ||
+		split.ms[SHARE_SWAP_SLEEP] >
+			HIDDEN_PERIODS * MS_PER_S / NOMINAL_HZ);
+}
+
 void
 intervals_collect(struct intervals *intervals, const struct display *display,
-		  enum tick tick)
+		  enum tick tick, bool only_clear)
 {
 	const size_t rows = display->frames.count;
 	const size_t stride = RUN_ROWS * (rows / MAX_INTERVALS + 1);
@@ -112,7 +123,9 @@ intervals_collect(struct intervals *intervals, const struct display *display,
 		if (tick == TICK_SHOWN &&
 		    display->gaps.flags[row] & FRAME_DISCARDED)
 			continue;
-		time_ns = waited_tick_ns(display, tick, row);
+		time_ns = only_clear && !is_clear(display, tick, row)
+				  ? VPD_NONE
+				  : waited_tick_ns(display, tick, row);
 		if (frame_is_active(display, row) &&
 		    !(display->gaps.flags[row] & FRAME_AFTER_GAP)) {
 			tried++;
@@ -378,6 +391,9 @@ follow_through_run(struct grid grid)
 	struct regression sums = { 0 };
 	double offsets_ms[MAX_INTERVALS];
 	size_t offset_count = 0;
+	double last_line = 0;
+	double last_offset_ms = 0;
+	double skipped_ms = 0;
 	double slope_ms;
 	double scatter_ms;
 
@@ -385,7 +401,8 @@ follow_through_run(struct grid grid)
 		const struct grid_position position = grid_step(&grid, row);
 		double offset_ms;
 
-		if (grid.relocked || display->gaps.flags[row] & (FRAME_BREAKS))
+		if (grid.relocked ||
+		    display->gaps.flags[row] & (FRAME_PAUSE | FRAME_AFTER_GAP))
 			sums.count = sums.mean_x = sums.mean_y = 0;
 		if (!position.on_line)
 			continue;
@@ -393,8 +410,15 @@ follow_through_run(struct grid grid)
 				       tick_ns(display, tick, row)) -
 			    grid.line * period_ms;
 		regression_add(&sums, grid.line, offset_ms);
+		/* Over a long gap, a small error of the period looks like
+		 * drift. */
+		if (grid.relocked ||
+		    grid.line - last_line > GRID_DIVISORS / 4.0)
+			skipped_ms += offset_ms - last_offset_ms;
+		last_line = grid.line;
+		last_offset_ms = offset_ms;
 		if (offset_count < MAX_INTERVALS)
-			offsets_ms[offset_count++] = offset_ms;
+			offsets_ms[offset_count++] = offset_ms - skipped_ms;
 	}
 	if (sums.xx <= 0)
 		return (struct period){ period_ms,

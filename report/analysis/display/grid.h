@@ -22,8 +22,10 @@ struct intervals {
 	double coverage;  /* the share of active frames that gave one */
 };
 
+/** `only_clear` leaves out ticks that GPU work or a busy CPU may have moved. */
 void intervals_collect(struct intervals *intervals,
-		       const struct display *display, enum tick tick);
+		       const struct display *display, enum tick tick,
+		       bool only_clear);
 
 struct fit {
 	double share;     /* of the intervals that are whole periods */

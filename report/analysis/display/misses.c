@@ -45,8 +45,8 @@ video_missed(const struct count *count, size_t row, uint32_t vblanks)
 {
 	const struct display *display = count->display;
 	const double interval_ms = frame_budget_ms(display, row);
-	const double fewest =
-		floor(interval_ms / count->period_ms + SAME_RATE_SHARE);
+	const double most =
+		ceil(interval_ms / count->period_ms - SAME_RATE_SHARE);
 	const double behind_ms = between_ms(frame_handover_ns(display, row - 1),
 					    frame_handover_ns(display, row)) -
 				 interval_ms;
@@ -58,7 +58,7 @@ video_missed(const struct count *count, size_t row, uint32_t vblanks)
 		(behind_ms > tolerance_ms ? behind_ms + tolerance_ms / 2 : 0);
 
 	return (uint32_t)fmax(
-		fmin(floor(late_ms / count->period_ms), vblanks - fewest), 0);
+		fmin(floor(late_ms / count->period_ms), vblanks - most), 0);
 }
 
 static void

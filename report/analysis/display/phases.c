@@ -79,10 +79,7 @@ label_where(struct labelling *work,
 	    uint8_t label)
 {
 	for (size_t row = 0; row < work->rows; row++)
-		work->levels[row] =
-			test(work->display, row)
-				? 2
-				: frame_is_active(work->display, row);
+		work->levels[row] = 1 + test(work->display, row);
 	label_stretches(work, 2, label);
 }
 

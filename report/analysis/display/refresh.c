@@ -14,6 +14,7 @@ struct search {
 	double claimed_hz;
 	bool on_vsync;
 	bool is_composited;
+	bool only_clear;
 };
 
 struct candidate {
@@ -161,7 +162,8 @@ try_tick(const struct search *search, enum tick tick, double period_ms)
 	struct candidate candidate = { .tick = tick, .period_ms = period_ms };
 	struct intervals intervals;
 
-	intervals_collect(&intervals, search->display, tick);
+	intervals_collect(&intervals, search->display, tick,
+			  search->only_clear);
 	if (!enough(search, tick, &intervals))
 		return candidate;
 	if (period_ms <= 0)
@@ -322,6 +324,15 @@ gpu_sets_the_pace(const struct frames *frames)
 	       GPU_SATURATED_SHARE * between_ms(life->first_ns, life->last_ns);
 }
 
+/* Steady work keeps to no rate this well. */
+static bool
+is_exactly_standard(double hz)
+{
+	return near(hz, NOMINAL_HZ, SAME_CLOCK_SHARE) ||
+	       near(hz, NTSC_HZ, SAME_CLOCK_SHARE) ||
+	       near(hz, 50, SAME_CLOCK_SHARE);
+}
+
 /* Returns the error of the rate. */
 static double
 refresh_from_frames(const struct search *search, struct refresh *refresh)
@@ -340,8 +351,9 @@ refresh_from_frames(const struct search *search, struct refresh *refresh)
 	else if (is_display_tick(search, candidate.tick))
 		source = REFRESH_VBLANK;
 	if (!is_display_tick(search, candidate.tick) &&
-	    (period.wanders || (source == REFRESH_SWAPS &&
-				gpu_sets_the_pace(&search->display->frames))))
+	    ((period.wanders && !is_exactly_standard(MS_PER_S / period.ms)) ||
+	     (source == REFRESH_SWAPS &&
+	      gpu_sets_the_pace(&search->display->frames))))
 		return 0;
 
 	adopt(refresh, &candidate, period.ms, source);
@@ -367,7 +379,7 @@ find_timer_hz(const struct display *display, const struct refresh *refresh)
 	if (isnan(display_ms) || !isnan(display->gaps.video_fps) ||
 	    (refresh->on_grid && refresh->tick != TICK_SHOWN))
 		return NAN;
-	intervals_collect(&intervals, display, TICK_OWN_TIMER);
+	intervals_collect(&intervals, display, TICK_OWN_TIMER, false);
 	if (intervals.count < GRID_INTERVALS ||
 	    intervals.coverage < TIMER_FIT_SHARE)
 		return NAN;
@@ -390,7 +402,8 @@ refresh_find(const struct display *display)
 	const double given_hz = frames->system->options.refresh_hz;
 	struct search search = { display, frames->claimed_hz,
 				 frames->presented_on_vsync,
-				 display->route.pipeline->is_composited };
+				 display->route.pipeline->is_composited,
+				 false };
 	struct refresh refresh = { .hz = NAN,
 				   .display_hz = NAN,
 				   .wrong_mode_hz = NAN,
@@ -411,6 +424,13 @@ refresh_find(const struct display *display)
 		if (!refresh.on_grid && (isnan(refresh.display_hz) ||
 					 most_rows_have(display, TICK_SHOWN)))
 			error_hz = refresh_from_frames(&search, &refresh);
+		if (!refresh.on_grid && frames->has_split) {
+			search.only_clear = true;
+			refresh_from_vblanks(&search, &refresh);
+			if (!refresh.on_grid && isnan(refresh.display_hz))
+				error_hz =
+					refresh_from_frames(&search, &refresh);
+		}
 	}
 
 	if (refresh.source == REFRESH_NONE && !isnan(search.claimed_hz)) {

@@ -94,6 +94,38 @@ waits_for_its_time(const struct display *display, size_t row)
 	       (gpu.is_known && !gpu_was_working(frames, start_ns, call_ns));
 }
 
+/*
+ * A fixed sleep that the display rounds up to two vblanks gives 30 fps too. But
+ * a player's sleep takes up all jitter, and a fixed one passes it on.
+ */
+static bool
+follows_a_clock(const struct display *display, const struct stretch *stretch,
+		double interval_ms)
+{
+	const struct frames *frames = &display->frames;
+	const size_t step =
+		rows_step(stretch->first_row, stretch->end_row, HABIT_FRAMES);
+	const double periods = interval_ms / display_period_ms(display);
+	size_t waits = 0;
+	size_t steadier = 0;
+	size_t count = 0;
+
+	for (size_t row = stretch->first_row + 1; row < stretch->end_row;
+	     row += step, count++) {
+		const struct split split = frame_split(frames, row);
+		const double sleep_change_ms = own_sleep_ms(frames, row) -
+					       own_sleep_ms(frames, row - 1);
+
+		waits += split.ms[SHARE_SWAP_SLEEP] + split.ms[SHARE_DISPLAY] >
+			 LEAST_MS;
+		steadier += fabs(between_ms(frame_woke_ns(display, row - 1),
+					    frame_woke_ns(display, row)) -
+				 interval_ms) < fabs(sleep_change_ms);
+	}
+	return fabs(periods - round(periods)) > GRID_TOLERANCE_PERIODS ||
+	       2 * waits < count || 3 * steadier > 2 * count;
+}
+
 static bool
 is_video(const struct display *display, const struct stretch *stretch,
 	 double interval_ms)
@@ -111,7 +143,8 @@ is_video(const struct display *display, const struct stretch *stretch,
 	for (size_t row = stretch->first_row;
 	     has_rate && row < stretch->end_row; row += step, tried++)
 		waited += waits_for_its_time(display, row);
-	return 2 * waited > tried;
+	return 2 * waited > tried &&
+	       follows_a_clock(display, stretch, interval_ms);
 }
 
 bool

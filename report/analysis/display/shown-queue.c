@@ -83,11 +83,17 @@ find_anchors(struct model *model)
 	}
 }
 
-/* When the frame was handed over at the earliest, in periods from then. */
+/* When the frame was ready at the earliest, in periods from then. */
 static double
 handover_periods(const struct model *model, size_t row, int64_t from_ns)
 {
-	return between_ms(from_ns, frame_handover_ns(model->display, row)) /
+	const struct frames *frames = &model->display->frames;
+	const int64_t done_ns =
+		frames->is_software ? VPD_NONE
+				    : vpd_column_get(&frames->gpu_done, row);
+
+	return between_ms(from_ns, MAX(frame_handover_ns(model->display, row),
+				       done_ns)) /
 		       model->period_ms -
 	       (model->display->frames.has_split ? GRID_ERROR_PERIODS
 						 : GRID_TOLERANCE_PERIODS);
@@ -112,14 +118,18 @@ find_depth(const struct model *model)
 			first = row;
 		if (model->anchors_ns[row] == VPD_NONE)
 			continue;
-		for (size_t at = first; at < row; at++)
+		for (size_t at = MAX(first, 1); at < row; at++)
 			depth = fmax(depth, ceil(handover_periods(
 						    model, at,
 						    model->anchors_ns[row])) +
 						    (double)(row - at));
-		votes[(size_t)fmin(depth, (double)MIN(most, MAX_DEPTH))] +=
-			first < row;
-		total += first < row;
+		if (MAX(first, 1) < row ||
+		    frame_elapsed_ms(&display->frames, row) >
+			    GAP_PERIODS * model->period_ms) {
+			votes[(size_t)fmin(depth,
+					   (double)MIN(most, MAX_DEPTH))]++;
+			total++;
+		}
 		first = row + 1;
 	}
 	for (int64_t depth = MAX_DEPTH; depth > least; depth--) {

@@ -85,12 +85,10 @@ frame_split(const struct frames *frames, size_t row)
 			take(&ms[SHARE_SYNC], frame_egl_wait_ms(frames, row));
 	place_runqueue(ms, length_ms(frames->runqueue, row), &calls_off_cpu_ms,
 		       cpu_ms - ms[SHARE_CPU] - ms[SHARE_SPIN] - spun_ms);
-	/* Time in which it neither ran, slept nor queued was taken from it. */
+	/* A call that neither ran, slept nor queued lost that time to others.
+	 */
 	if (vpd_column_get(frames->runqueue, row) != VPD_NONE &&
-	    vpd_column_get(frames->voluntary_switches, row) <=
-		    (ms[SHARE_SWAP_SLEEP] > WAITED_MS) +
-			    (ms[SHARE_DISPLAY] > WAITED_MS) &&
-	    vpd_column_get(frames->voluntary_switches, row) >= 0)
+	    vpd_column_get(frames->voluntary_switches, row) == 0)
 		ms[SHARE_UNMEASURED] =
 			take(&ms[SHARE_ASLEEP], INFINITY) +
 			take_from_calls(ms, &calls_off_cpu_ms, INFINITY);
