@@ -3,6 +3,7 @@
 
 import json
 import re
+import statistics
 import subprocess
 import sys
 import time
@@ -44,7 +45,7 @@ def mangohud(folder, seconds):
 
 
 def added_costs(folder):
-    """Each tool's least disturbed of the rounds, in which the tools take turns."""
+    """Each tool's median over the rounds, in which the tools take turns."""
     tools = {
         "vivscope": ([BOARD_VIVSCOPE, "record", "-o", folder / "costs.vpdx", "--"], {}),
         "MangoHud": ([], mangohud(folder, 60)),
@@ -56,7 +57,7 @@ def added_costs(folder):
             rounds[name].append([float(word) for word in output.split()])
     if frames_in(folder / "costs.vpdx") < 2 * COST_FRAMES:
         sys.exit("the client was not recorded")
-    return [Added(*map(min, zip(*rounds[name]))) for name in tools]
+    return [Added(*map(statistics.median, zip(*rounds[name]))) for name in tools]
 
 
 def render_thread(folder):

@@ -162,10 +162,13 @@ bool
 frame_begin_swap(struct swap *swap, struct surface_name name,
 		 enum surface_type type)
 {
-	if (hook_thread.in_swap)
+	struct hook_visit visit;
+
+	if (hook_thread.in_swap || !hook_enter(&visit))
 		return false;
-	HOOK_VISIT(begin_swap(swap, surface_get(name, type)));
-	return hook_thread.in_swap;
+	begin_swap(swap, surface_get(name, type));
+	hook_leave(&visit);
+	return true;
 }
 
 static void

@@ -97,10 +97,10 @@ struct presentation *
 presentation_of(void *display)
 {
 	struct presentation **link = find(display);
-	struct presentation *presentation;
+	struct presentation *presentation = *link;
 
-	if (*link)
-		return *link;
+	if (presentation)
+		return presentation;
 	presentation = calloc(1, sizeof(*presentation));
 	if (!presentation)
 		return NULL;
