@@ -17,7 +17,6 @@ void activity_destroy(struct activity *activity);
 enum activity_kind {
 	ACTIVITY_NOT_SEEN, /* no sample says what it did, or where it slept */
 	ACTIVITY_COMPUTING,
-	ACTIVITY_SPINNING, /* on a CPU, asking the kernel again and again */
 	ACTIVITY_RUNNABLE,
 	ACTIVITY_IO,
 	ACTIVITY_LOCK,

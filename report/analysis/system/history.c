@@ -6,11 +6,14 @@
 #include <string.h>
 
 #include "report/analysis/system/looks.h"
-#include "report/analysis/system/thread-tuning.h"
+#include "report/analysis/tuning.h"
 #include "vpd/alloc.h"
 
 /* Times are rounded to the microsecond. */
 #define ROUNDING_NS (3 * NS_PER_US)
+
+/* Only a damaged file has more, which could overflow. */
+#define LONGEST_HABIT_NS (60 * NS_PER_S)
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -127,9 +130,11 @@ add_habit(struct history *thread, const struct activity *activity, size_t row)
 	if (frames > 0)
 		habit = (struct habit){
 			.frame_ns = cell_ns(table, VPD_ELAPSED, row) / frames,
-			.cpu_ns = cell_ns(table, VPD_CPU, row) / frames,
+			.cpu_ns = MIN(cell_ns(table, VPD_CPU, row) / frames,
+				      LONGEST_HABIT_NS),
 			.runqueue_ns =
-				cell_ns(table, VPD_RUNQUEUE, row) / frames,
+				MIN(cell_ns(table, VPD_RUNQUEUE, row) / frames,
+				    LONGEST_HABIT_NS),
 		};
 	else if (thread->habit_count > 0)
 		habit = thread->habits[thread->habit_count - 1];

@@ -129,8 +129,7 @@ share_ns(int64_t ns, int64_t part, int64_t whole)
 static inline bool
 kind_is_busy(enum activity_kind kind)
 {
-	return kind == ACTIVITY_COMPUTING || kind == ACTIVITY_SPINNING ||
-	       kind == ACTIVITY_RUNNABLE;
+	return kind == ACTIVITY_COMPUTING || kind == ACTIVITY_RUNNABLE;
 }
 
 /** A length from a cell: 0 if it is absent or below 0. */

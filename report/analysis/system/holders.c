@@ -12,23 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/analysis/system/history.h"
-#include "report/analysis/system/thread-tuning.h"
+#include "report/analysis/system/tally.h"
+#include "report/analysis/tuning.h"
 
 #define MAX_SUSPECTS 6U
-
-/* What one thread did in the stretch. */
-struct tally {
-	struct history thread;
-	struct habit habit;
-	int64_t ns[ACTIVITY_KINDS];
-	const char *calls[ACTIVITY_KINDS];
-	int64_t call_ns[ACTIVITY_KINDS]; /* the longest span, which names it */
-	int64_t seen_ns;
-	int64_t swap_lock_ns; /* the part of ACTIVITY_LOCK inside a swap */
-	int64_t error_ns;
-	int64_t excess_ns; /* beyond its usual, at things that hold a frame */
-};
 
 struct question {
 	struct scene scene;
@@ -43,79 +30,10 @@ struct question {
 	struct activity_holders *holders;
 };
 
-/* These end by themselves, or by something outside the application. */
-static const enum activity_kind own_doing[] = {
-	ACTIVITY_COMPUTING, ACTIVITY_SPINNING,   ACTIVITY_RUNNABLE, ACTIVITY_IO,
-	ACTIVITY_SLEEP,     ACTIVITY_PAGE_FAULT, ACTIVITY_STOPPED,
-};
-
 static const enum activity_kind other_waits[] = {
 	ACTIVITY_LOCK,    ACTIVITY_OTHER_WAIT, ACTIVITY_GPU,
 	ACTIVITY_DISPLAY, ACTIVITY_EVENT_LOOP,
 };
-
-static void
-count_span(struct tally *tally, const struct span *span, int64_t start_ns,
-	   int64_t end_ns, bool loop_too)
-{
-	const int64_t length_ns = span->end_ns - span->start_ns;
-	const int64_t inside_ns =
-		overlap_ns(span->start_ns, span->end_ns, start_ns, end_ns);
-
-	tally->seen_ns += inside_ns;
-	if (kind_is_busy(span->kind)) {
-		const int64_t most_ns =
-			MIN(overlap_ns(span->start_ns - span->slack_ns,
-				       span->end_ns + span->slack_ns, start_ns,
-				       end_ns),
-			    length_ns);
-
-		tally->ns[span->kind] +=
-			share_ns(span->cpu_ns, most_ns, length_ns);
-		tally->ns[ACTIVITY_RUNNABLE] +=
-			share_ns(span->runqueue_ns, most_ns, length_ns);
-		tally->error_ns += most_ns - MIN(inside_ns, most_ns);
-	} else if (loop_too || span->rest == VPD_REST_HELD ||
-		   span->rest == VPD_REST_NOT_KNOWN) {
-		tally->ns[span->kind] += inside_ns;
-		if (span->kind == ACTIVITY_LOCK &&
-		    span->rest == VPD_REST_IN_SWAP)
-			tally->swap_lock_ns += inside_ns;
-		if (span->call && inside_ns > tally->call_ns[span->kind]) {
-			tally->calls[span->kind] = span->call;
-			tally->call_ns[span->kind] = inside_ns;
-		}
-	}
-}
-
-static struct tally
-count_thread(const struct history *thread, int64_t start_ns, int64_t end_ns,
-	     bool loop_too)
-{
-	struct tally tally = { .thread = *thread,
-			       .habit = history_habit(thread, end_ns) };
-
-	for (size_t i = history_span_from(thread, start_ns);
-	     i < thread->span_count; i++) {
-		count_span(&tally, &thread->spans[i], start_ns, end_ns,
-			   loop_too);
-		if (thread->spans[i].start_ns >= end_ns)
-			break;
-	}
-	if (tally.seen_ns > 0 && !thread->has_runqueue)
-		tally.error_ns += THREAD_TICK_NS;
-	return tally;
-}
-
-static int64_t
-doing_ns(const struct tally *tally)
-{
-	int64_t sum_ns = 0;
-
-	for (size_t i = 0; i < ARRAY_LENGTH(own_doing); i++)
-		sum_ns += tally->ns[own_doing[i]];
-	return sum_ns;
-}
 
 static enum activity_role
 role_of(const struct scene *scene, const struct tally *tally)
@@ -198,14 +116,16 @@ charge(struct question *question, struct tally *tally, enum activity_kind kind,
 static int64_t
 charge_doing(struct question *question, struct tally *tally, int64_t most_ns)
 {
-	const int64_t all_ns = doing_ns(tally);
+	const int64_t all_ns = tally_doing_ns(tally);
 	const int64_t wanted_ns = MIN(most_ns, question->left_ns);
 	int64_t charged_ns = 0;
 
-	for (size_t i = 0; i < ARRAY_LENGTH(own_doing); i++)
-		charged_ns += charge(
-			question, tally, own_doing[i],
-			share_ns(tally->ns[own_doing[i]], wanted_ns, all_ns));
+	for (enum activity_kind kind = ACTIVITY_COMPUTING;
+	     kind < ACTIVITY_KINDS; kind++)
+		if (kind_is_own_doing(kind))
+			charged_ns += charge(
+				question, tally, kind,
+				share_ns(tally->ns[kind], wanted_ns, all_ns));
 	return charged_ns;
 }
 
@@ -338,7 +258,7 @@ fits_the_wait(const struct question *question, const struct tally *tally)
 	if (thread->pid != question->scene.render.pid &&
 	    (tally->habit.frame_ns == 0 || 2 * (tally->ns[ACTIVITY_COMPUTING] +
 						tally->ns[ACTIVITY_RUNNABLE]) <
-						   doing_ns(tally)))
+						   tally_doing_ns(tally)))
 		return false;
 	return history_held_ns(thread, woken_ns - THREAD_HAND_OVER_NS,
 			       question->end_ns + THREAD_RUNS_ON_NS) > 0 &&
@@ -378,8 +298,9 @@ is_suspect(const struct question *question, struct tally *tally)
 	usual_busy_ns =
 		(double)(habit->cpu_ns + habit->runqueue_ns) * usual_frames;
 	if (usual_busy_ns + (double)THREAD_LEAST_WORK_NS <
-	    (double)doing_ns(tally))
-		tally->excess_ns = doing_ns(tally) - (int64_t)usual_busy_ns;
+	    (double)tally_doing_ns(tally))
+		tally->excess_ns =
+			tally_doing_ns(tally) - (int64_t)usual_busy_ns;
 	return for_frames || (tally->excess_ns > 0 && !tally->thread.renders &&
 			      fits_the_wait(question, tally));
 }
@@ -394,7 +315,8 @@ comes_before(const struct tally *a, const struct tally *b)
 	const int64_t b_ns =
 		works_for_frames(b) ? b->excess_ns : b->excess_ns / 2;
 
-	return a_ns != b_ns ? a_ns > b_ns : doing_ns(a) > doing_ns(b);
+	return a_ns != b_ns ? a_ns > b_ns
+			    : tally_doing_ns(a) > tally_doing_ns(b);
 }
 
 /* Keeps them in order. A software renderer's threads work side by side. */
@@ -425,8 +347,7 @@ consider(struct question *question, const struct history *thread)
 
 	if (thread->tid == question->scene.render.tid)
 		return;
-	tally = count_thread(thread, question->start_ns, question->end_ns,
-			     false);
+	tally = tally_of(thread, question->start_ns, question->end_ns, false);
 	if (thread->tid == thread->drawer_pid &&
 	    (!question->scene.activity->learned ||
 	     (thread->span_count > 0 && !thread->has_runqueue)))
@@ -476,7 +397,7 @@ charge_suspects(struct question *question)
 		    question->left_ns < asleep_ns / 3)
 			continue;
 		if (suspect->thread.is_software_renderer ||
-		    3 * suspect->excess_ns >= doing_ns(suspect))
+		    3 * suspect->excess_ns >= tally_doing_ns(suspect))
 			charge_doing(question, suspect, INT64_MAX);
 		else
 			charge_doing(question, suspect, suspect->excess_ns);
@@ -502,22 +423,6 @@ charge_what_is_left(struct question *question, enum activity_kind longest)
 	charge(question, render, longest, INT64_MAX);
 	render->ns[ACTIVITY_NOT_SEEN] = question->left_ns;
 	charge(question, render, ACTIVITY_NOT_SEEN, INT64_MAX);
-}
-
-static enum activity_kind
-longest_kind(const struct tally *tally)
-{
-	enum activity_kind longest = ACTIVITY_NOT_SEEN;
-	int64_t longest_ns = 0;
-
-	for (enum activity_kind kind = ACTIVITY_COMPUTING;
-	     kind < ACTIVITY_KINDS; kind++) {
-		if (tally->ns[kind] > longest_ns) {
-			longest = kind;
-			longest_ns = tally->ns[kind];
-		}
-	}
-	return longest;
 }
 
 static int
@@ -579,8 +484,8 @@ activity_follow(const struct activity *activity,
 	shift_ns = question.frames == 1
 			   ? scene_shift_to_twin_ns(&question.scene)
 			   : 0;
-	*render = count_thread(&question.scene.render, start_ns + shift_ns,
-			       end_ns + shift_ns, true);
+	*render = tally_of(&question.scene.render, start_ns + shift_ns,
+			   end_ns + shift_ns, true);
 	if (shift_ns != 0)
 		render->seen_ns = 0;
 	if (!question.in_swap) {
@@ -590,7 +495,7 @@ activity_follow(const struct activity *activity,
 	if (asleep_ns != VPD_NONE) {
 		question.left_ns = MAX(asleep_ns, 0);
 		render->ns[ACTIVITY_COMPUTING] = 0;
-		render->ns[ACTIVITY_SPINNING] = 0;
+
 		render->ns[ACTIVITY_RUNNABLE] = 0;
 		render->error_ns = 0;
 		/* The rounds do not show just when a swap began or ended. */
@@ -598,7 +503,7 @@ activity_follow(const struct activity *activity,
 		    render->ns[ACTIVITY_DISPLAY] < THREAD_OVERDUE_NS)
 			render->ns[ACTIVITY_DISPLAY] = 0;
 	}
-	longest = longest_kind(render);
+	longest = tally_longest(render);
 	if (may_be_fed(render->calls[ACTIVITY_IO])) {
 		fed_ns = render->ns[ACTIVITY_IO];
 		render->ns[ACTIVITY_IO] = 0;
@@ -612,7 +517,7 @@ activity_follow(const struct activity *activity,
 	for (size_t i = 0; fed_ns > 0 && i < question.suspect_count; i++) {
 		struct tally *suspect = &question.suspects[i];
 
-		if (!kind_is_busy(longest_kind(suspect)))
+		if (!kind_is_busy(tally_longest(suspect)))
 			memset(suspect->ns, 0, sizeof(suspect->ns));
 	}
 	charge_suspects(&question);
@@ -648,8 +553,8 @@ activity_of_compositor(const struct activity *activity,
 	shift_ns = question.frames == 1
 			   ? scene_shift_to_twin_ns(&question.scene)
 			   : 0;
-	question.render = count_thread(compositor, start_ns + shift_ns,
-				       end_ns + shift_ns, true);
+	question.render = tally_of(compositor, start_ns + shift_ns,
+				   end_ns + shift_ns, true);
 	charge_doing(&question, &question.render, INT64_MAX);
 	charge_what_is_left(&question, ACTIVITY_NOT_SEEN);
 	sort_segments(holders);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/analysis/system/thread-tuning.h"
+#include "report/analysis/tuning.h"
 #include "vpd/alloc.h"
 
 #define MAX_WAITS 256

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "report/analysis/system/history.h"
-#include "report/analysis/system/thread-tuning.h"
+#include "report/analysis/tuning.h"
 #include "vpd/alloc.h"
 
 struct gap {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "report/analysis/system/history.h"
-#include "report/analysis/system/thread-tuning.h"
+#include "report/analysis/tuning.h"
 
 #define MAX_RIVALS 16U
 
