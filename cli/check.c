@@ -87,6 +87,7 @@ parse_options(struct check_options *options, int argc, char **argv)
 		{ "surface", required_argument, NULL, OPTION_SURFACE },
 		{ "allow-incomplete", no_argument, NULL,
 		  OPTION_ALLOW_INCOMPLETE },
+		SYSROOT_OPTION,
 		INPUT_OPTIONS,
 	};
 	char *help = help_with_limits(check_command.help);
@@ -189,7 +190,7 @@ judge_file(const char *path, const struct check_options *options)
 static int
 run_check(int argc, char **argv)
 {
-	struct check_options options = { 0 };
+	struct check_options options = { .input.wants_code = true };
 
 	parse_options(&options, argc, argv);
 	if (optind != argc - 1)
@@ -210,8 +211,8 @@ static const struct command check_command = {
 		"  --junit OUT       also write the results as JUnit XML (not on the board)\n"
 		"  --process NAME    only the surfaces of this process\n"
 		"  --surface HANDLE  only this surface, as the report names it\n"
-		"  --allow-incomplete  judge what is left of a file that is cut or lost frames\n" INPUT_OPTIONS_HELP
-		"\n"
+		"  --allow-incomplete  judge what is left of a file that is cut or lost frames\n" SYSROOT_OPTION_HELP
+			INPUT_OPTIONS_HELP "\n"
 		"Examples:\n"
 		"  vivscope check run.vpdx --max-missed 0 --from 2\n"
 		"  vivscope check run.vpdx --min-fps 58 --max-p99 20 --junit frames.xml\n",

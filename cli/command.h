@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "report/analysis/result.h"
+#include "report/stacks/frame.h"
 #include "vpd/registry.h"
 
 enum exit_status {
@@ -45,6 +46,8 @@ struct input_options {
 	double from_s; /* from the start of the recording */
 	double to_s;   /* 0 for its end */
 	bool share;
+	bool wants_code; /* which takes reading the programs' files */
+	struct sysroots sysroots;
 };
 
 enum input_option {
@@ -54,6 +57,7 @@ enum input_option {
 	OPTION_FROM,
 	OPTION_TO,
 	OPTION_SHARE,
+	OPTION_SYSROOT,
 };
 
 #define INPUT_OPTIONS                                                          \
@@ -80,7 +84,16 @@ enum input_option {
 	"  --share           for outsiders: no shader source, paths, host name or\n" \
 	"                    other programs' names\n"
 
-/** Takes one of INPUT_OPTIONS, or SHARE_OPTION. */
+#define SYSROOT_OPTION                                                         \
+	{                                                                      \
+		"sysroot", required_argument, NULL, OPTION_SYSROOT             \
+	}
+
+#define SYSROOT_OPTION_HELP                                                                \
+	"  --sysroot DIR     where the board's binaries and debug files are, such as an\n" \
+	"                    SDK or a build folder; may be given several times\n"
+
+/** Takes one of INPUT_OPTIONS, SHARE_OPTION or SYSROOT_OPTION. */
 void cli_input_option(struct input_options *options, int option);
 
 struct input {
@@ -96,6 +109,10 @@ struct input {
  */
 bool cli_input_init(struct input *input, const char *path,
 		    const struct input_options *options);
+
+/** Analyses the input's recording, and follows its stalls into the code. */
+void cli_input_analyse(struct input *input,
+		       const struct input_options *options);
 void cli_input_finish(struct input *input);
 
 /** Says what a long job is at, on a terminal only. NULL wipes the line. */

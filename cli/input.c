@@ -2,10 +2,13 @@
 /* Reading and analysing a file, for the commands that take one. */
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "report/marks.h"
+#include "report/stacks/culprits.h"
 #include "vpd/format.h"
 #include "vpd/share.h"
 
@@ -13,6 +16,19 @@
 #define HIGHEST_HZ 1000
 #define LONGEST_S 1e9
 #define LARGE_FILE_BYTES 2000000
+
+static void
+add_sysroot(struct sysroots *sysroots)
+{
+	struct stat folder;
+
+	if (stat(optarg, &folder) != 0 || !S_ISDIR(folder.st_mode))
+		exit(cli_error("--sysroot: %s is no folder", optarg));
+	if (sysroots->count == MAX_SYSROOTS)
+		exit(cli_error("--sysroot may be given %u times at most",
+			       MAX_SYSROOTS));
+	sysroots->folders[sysroots->count++] = optarg;
+}
 
 void
 cli_input_option(struct input_options *options, int option)
@@ -31,6 +47,9 @@ cli_input_option(struct input_options *options, int option)
 		break;
 	case OPTION_SHARE:
 		options->share = true;
+		break;
+	case OPTION_SYSROOT:
+		add_sysroot(&options->sysroots);
 		break;
 	case OPTION_FROM:
 		options->from_s = cli_number("--from", 0, LONGEST_S);
@@ -100,11 +119,23 @@ share(struct input *input)
 	input->name = "recording";
 }
 
+void
+cli_input_analyse(struct input *input, const struct input_options *options)
+{
+	cli_progress(input, "Analysing the frames...");
+	input->analysis = analysis_create(input->recording, &options->analysis);
+	input->analysis->marks = marks_create(input->recording);
+	if (options->wants_code && !options->share)
+		input->analysis->culprits =
+			culprits_create(input->analysis, &options->sysroots);
+	cli_progress(input, NULL);
+}
+
 bool
 cli_input_init(struct input *input, const char *path,
 	       const struct input_options *options)
 {
-	struct analysis_options analysis_options = options->analysis;
+	struct input_options cropped = *options;
 	struct vpd_error error;
 	struct stat file;
 
@@ -123,20 +154,22 @@ cli_input_init(struct input *input, const char *path,
 	}
 	if (options->share)
 		share(input);
-	if (!crop(input->recording, path, options, &analysis_options)) {
+	if (!crop(input->recording, path, options, &cropped.analysis)) {
 		cli_input_finish(input);
 		return false;
 	}
 
-	cli_progress(input, "Analysing the frames...");
-	input->analysis = analysis_create(input->recording, &analysis_options);
-	cli_progress(input, NULL);
+	cli_input_analyse(input, &cropped);
 	return true;
 }
 
 void
 cli_input_finish(struct input *input)
 {
+	if (input->analysis) {
+		culprits_destroy(input->analysis->culprits);
+		marks_destroy(input->analysis->marks);
+	}
 	analysis_destroy(input->analysis);
 	vpd_recording_destroy(input->recording);
 	*input = (struct input){ 0 };

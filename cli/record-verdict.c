@@ -61,7 +61,7 @@ void
 record_print_verdict(int fd, const char *path)
 {
 	struct vpd_recording *recording = vpd_recording_create();
-	struct analysis *analysis;
+	struct input input = { .recording = recording };
 	struct vpd_error error;
 	int64_t start_ns, end_ns;
 	bool is_whole = true;
@@ -75,8 +75,8 @@ record_print_verdict(int fd, const char *path)
 		cli_error(
 			"this verdict covers only the last %.0f s; 'vivscope report' covers everything",
 			s_from_ns(end_ns - start_ns));
-	analysis = analysis_create(recording, &(struct analysis_options){ 0 });
-	report_print_verdict(stderr, analysis);
-	analysis_destroy(analysis);
-	vpd_recording_destroy(recording);
+	cli_input_analyse(&input,
+			  &(struct input_options){ .wants_code = true });
+	report_print_verdict(stderr, input.analysis);
+	cli_input_finish(&input);
 }

@@ -34,8 +34,8 @@ static const struct command report_command = {
 		"  -o, --output DIR  also write DIR/index.html and the charts as PNG files\n"
 		"  -v, --verbose     also each phase and stall, and what was not measured\n"
 		"  --json            print JSON in place of the summary\n"
-		"  --where TEST      list the frames that meet these conditions\n" SHARE_OPTION_HELP
-			INPUT_OPTIONS_HELP "\n"
+		"  --where TEST      list the frames that meet these conditions\n" SYSROOT_OPTION_HELP
+			SHARE_OPTION_HELP INPUT_OPTIONS_HELP "\n"
 		"Examples:\n"
 		"  vivscope report run.vpdx -o out\n"
 		"  vivscope report run.vpdx --from 5 --json\n"
@@ -84,11 +84,12 @@ run(int argc, char **argv)
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "where", required_argument, NULL, OPTION_WHERE },
+		SYSROOT_OPTION,
 		SHARE_OPTION,
 		INPUT_OPTIONS,
 		{ 0 },
 	};
-	struct input_options input_options = { 0 };
+	struct input_options input_options = { .wants_code = true };
 	struct request request = { 0 };
 	const char *conditions = NULL;
 	struct where *where = NULL;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "report/analysis/summary.h"
+#include "report/groups.h"
 #include "report/prose/prose.h"
 
 /* The rows of figures.def, from which every output takes a run's figures. */

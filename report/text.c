@@ -7,7 +7,9 @@
 
 #include "report/analysis/summary.h"
 #include "report/figures.h"
+#include "report/marks.h"
 #include "report/metric.h"
+#include "report/prose/code.h"
 #include "report/wrap.h"
 #include "vpd/alloc.h"
 
@@ -169,18 +171,67 @@ print_groups(const struct text *text, const struct surface_analysis *surface)
 	if (count > 0)
 		fputc('\n', text->out);
 	for (size_t i = 0; i < count; i++) {
-		if (i < text->most)
+		const struct culprit *culprit = groups[i].culprit;
+
+		if (i < text->most) {
 			print_group(text, surface, &groups[i]);
-		else
-			words_add(&others, "%s %s (%" PRId64 " %s)",
-				  others.length ? "," : "Also",
-				  causes[groups[i].cause].name,
-				  groups[i].missed ? groups[i].missed
-						   : (int64_t)groups[i].count,
-				  groups[i].missed ? "missed" : "long");
+			if (culprit && culprit->code.work != KNOWN_NONE)
+				wrap_print(text->out, 6, "%s",
+					   known_work_fix(culprit->code.work));
+			continue;
+		}
+		words_add(&others, "%s %s", others.length ? "," : "Also",
+			  causes[groups[i].cause].name);
+		if (culprit) {
+			words_add(&others, " in ");
+			say_culprit(&others, &culprit->code);
+		}
+		words_add(&others, " (%" PRId64 " %s)",
+			  groups[i].missed ? groups[i].missed
+					   : (int64_t)groups[i].count,
+			  groups[i].missed ? "missed" : "long");
 	}
 	wrap_print(text->out, 2, "%s", others.text);
 	free(groups);
+}
+
+static int
+costliest_mark_first(const void *left, const void *right)
+{
+	const struct mark_total *a = left, *b = right;
+
+	if (a->missed != b->missed)
+		return a->missed < b->missed ? 1 : -1;
+	return (a->longest_ns < b->longest_ns) -
+	       (a->longest_ns > b->longest_ns);
+}
+
+static void
+print_marks(const struct text *text, const struct surface_analysis *surface)
+{
+	size_t count;
+	struct mark_total *totals = surface_mark_totals(surface, &count);
+	const size_t listed = MIN(count, text->most);
+
+	if (count == 0)
+		return;
+	qsort(totals, count, sizeof(*totals), costliest_mark_first);
+	fprintf(text->out, "\n  By mark (%zu of %zu)\n", listed, count);
+	for (size_t i = 0; i < listed; i++) {
+		struct words missed = { 0 };
+
+		if (surface->missed_vblanks != VPD_NONE)
+			words_add(&missed, "%" PRId64 " missed, ",
+				  totals[i].missed);
+		wrap_print(text->out, 4,
+			   "%s: %s%zu stall%s in %zu frame%s, longest %.1f ms",
+			   totals[i].name ? totals[i].name : "(no mark)",
+			   missed.text, totals[i].stalls,
+			   plural((int64_t)totals[i].stalls), totals[i].frames,
+			   plural((int64_t)totals[i].frames),
+			   ms_from_ns(totals[i].longest_ns));
+	}
+	free(totals);
 }
 
 static void
@@ -299,6 +350,7 @@ print_surface(struct text *text, const struct surface_analysis *surface)
 	print_figures(text, surface);
 	print_programs(text, surface);
 	print_groups(text, surface);
+	print_marks(text, surface);
 	if (text->verbose) {
 		print_phases(text, surface);
 		print_stalls(text, surface);

@@ -57,8 +57,8 @@ static const struct command command = {
 		"  --generation G    vpd: 4.6.6, 4.6.9, 5.0.11 (the default), 6.2 or 6.4\n"
 		"  --surface N       vpd: the report's Nth surface, in place of the first\n"
 		"  --samples         csv: a row for each sample of the counters over time\n"
-		"  --table NAME      csv: the rows of one table, such as calls or gpu_jobs\n" SHARE_OPTION_HELP
-			INPUT_OPTIONS_HELP "\nExamples:\n"
+		"  --table NAME      csv: the rows of one table, such as calls or gpu_jobs\n" SYSROOT_OPTION_HELP
+			SHARE_OPTION_HELP INPUT_OPTIONS_HELP "\nExamples:\n"
 		"  vivscope export run.vpdx --format csv -o frames.csv\n"
 		"  vivscope export run.vpdx --format perfetto --from 10 --to 20 -o trace.json\n"
 		"  vivscope export run.vpdx --format vpd --generation 6.2 -o run.vpd\n",
@@ -166,6 +166,7 @@ parse(struct options *options, int argc, char **argv)
 		{ "surface", required_argument, NULL, OPTION_SURFACE },
 		{ "samples", no_argument, NULL, OPTION_SAMPLES },
 		{ "table", required_argument, NULL, OPTION_TABLE },
+		SYSROOT_OPTION,
 		SHARE_OPTION,
 		INPUT_OPTIONS,
 		{ 0 },
@@ -305,8 +306,10 @@ run(int argc, char **argv)
 	struct input input;
 	int status;
 
-	if (parse(&options, argc, argv) != EXIT_OK ||
-	    !cli_input_init(&input, options.input_path, &options.input))
+	if (parse(&options, argc, argv) != EXIT_OK)
+		return EXIT_ERROR;
+	options.input.wants_code = options.format == FORMAT_PERFETTO;
+	if (!cli_input_init(&input, options.input_path, &options.input))
 		return EXIT_ERROR;
 	status = export_input(&options, &input);
 	cli_input_finish(&input);

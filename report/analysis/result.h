@@ -388,6 +388,10 @@ struct analysis {
 	struct verdict verdict;
 	struct chain chain;
 
+	/* The caller adds these; either may be NULL. */
+	struct culprits *culprits; /* report/stacks/culprits.h */
+	struct marks *marks;       /* report/marks.h */
+
 	struct system *system; /* the analysis's own */
 };
 

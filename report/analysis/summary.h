@@ -29,21 +29,6 @@ const struct surface_analysis *surface_in_order(const struct analysis *analysis,
 size_t worst_stalls(const struct stall *stalls, size_t count,
 		    const struct stall **worst, size_t most);
 
-/** A surface's stalls with one culprit, or its slow phases with one. */
-struct stall_group {
-	enum cause cause;
-	size_t count;
-	int64_t missed;
-	const struct stall *worst;   /* of stalls */
-	const struct phase *slowest; /* of phases */
-};
-
-bool same_culprit(const struct stall_group *a, const struct stall_group *b);
-
-/** Costliest first. The caller frees them. */
-struct stall_group *group_stalls(const struct surface_analysis *surface,
-				 size_t *count);
-
 #define COSTLIEST_PROGRAMS 5U
 #define PROGRAM_NOT_LISTED SIZE_MAX
 

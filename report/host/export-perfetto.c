@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "report/host/export.h"
+#include "report/host/trace-code.h"
 #include "report/host/trace.h"
 #include "report/metric.h"
 #include "vpd/alloc.h"
@@ -402,5 +403,6 @@ export_perfetto(const struct analysis *analysis, FILE *file)
 	for (size_t i = 0; i < recording->stream_count; i++)
 		put_device(&trace, recording, recording->streams[i]);
 	put_system(&trace, analysis);
+	trace_code(&trace, analysis);
 	trace_end(&trace);
 }

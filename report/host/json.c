@@ -7,6 +7,8 @@
 
 #include "report/analysis/summary.h"
 #include "report/figures.h"
+#include "report/host/json-code.h"
+#include "report/marks.h"
 #include "vpd/alloc.h"
 
 #define SCHEMA 1
@@ -237,6 +239,7 @@ phases_json(const struct analysis *analysis,
 				or_null(prose_phase(surface, phase).text),
 				"excess_ms", real(phase->excess_ms), "change",
 				or_null(prose_change(surface, phase).text)));
+		add_code(json_array_get(array, i), phase_code(surface, phase));
 	}
 	return array;
 }
@@ -287,6 +290,8 @@ surface_json(const struct analysis *analysis,
 			notes_json(prose_surface_notes(surface)),
 			"costliest_programs",
 			programs_json(analysis, surface)));
+	json_object_set_new(object, "culprits", culprits_json(surface));
+	json_object_set_new(object, "marks", marks_json(surface));
 	return object;
 }
 
@@ -296,8 +301,7 @@ stall_json(const struct analysis *analysis,
 	   bool absorbed)
 {
 	const struct words evidence = prose_stall(surface, stall);
-
-	return json_pack(
+	json_t *object = json_pack(
 		"{so so so ss ss so sb}", "frame",
 		integer(surface_frame_number(surface, stall->row)), "frame_ms",
 		cell_ms(surface, VPD_ELAPSED, stall->row), "missed",
@@ -305,6 +309,11 @@ stall_json(const struct analysis *analysis,
 		"cause", causes[stall->cause].name, "evidence", evidence.text,
 		"time_s", row_time_s(analysis, surface, stall->row), "intruded",
 		stall->intruded);
+
+	json_object_update_new(
+		object, json_pack("{ss?}", "mark", stall_mark(surface, stall)));
+	add_code(object, stall_code(surface, stall));
+	return object;
 }
 
 /* Prints a value and lets go of it. Write errors show when `out` is flushed. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/prose/code.h"
 #include "report/prose/prose.h"
 
 #define BYTES_PER_MB 1e6
@@ -322,6 +323,7 @@ prose_stall(const struct surface_analysis *surface, const struct stall *stall)
 
 	stall_finding(surface, stall, &finding);
 	words = prose_finding(surface, &finding);
+	say_code(&words, stall_code(surface, stall));
 	if (stall->intruded && finding.path[0].role == ROLE_NO_THREAD)
 		words_add(
 			&words,
@@ -333,9 +335,12 @@ struct words
 prose_phase(const struct surface_analysis *surface, const struct phase *phase)
 {
 	struct finding finding;
+	struct words words;
 
 	phase_finding(surface, phase, &finding);
-	return prose_finding(surface, &finding);
+	words = prose_finding(surface, &finding);
+	say_code(&words, phase_code(surface, phase));
+	return words;
 }
 
 static void

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/prose/code.h"
 #include "report/prose/prose.h"
 #include "vpd/alloc.h"
 
@@ -180,6 +181,7 @@ prose_notes(const struct analysis *analysis)
 			notes_add(&notes, "Recorded in %s mode: %s.",
 				  property->key + prefix, property->value);
 	}
+	note_missing_files(&notes, analysis);
 	collect_events(analysis, &notes);
 	return notes;
 }

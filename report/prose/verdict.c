@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "report/prose/code.h"
 #include "report/prose/prose.h"
 #include "vpd/printable.h"
 
@@ -65,7 +66,7 @@ say_phase(const struct verdict *verdict, const struct finding *finding,
 	    fabs(surface->refresh_hz / phase->fps - phase->divisor) < 0.1)
 		words_add(words, ", a frame every %u vblanks", phase->divisor);
 	words_add(words, ": %s.",
-		  finding->blamed_count ? prose_finding(surface, finding).text
+		  finding->blamed_count ? prose_phase(surface, phase).text
 					: causes[verdict->cause].meaning);
 	if (change.length)
 		words_add(&out->evidence, "At that point %s.", change.text);
@@ -342,6 +343,7 @@ say_loss(const struct verdict *verdict, struct verdict_words *out)
 	else
 		say_stalls(verdict, out);
 	words_add(&out->advice, "%s", prose_advice_for(surface, &finding));
+	say_culprits(verdict, out);
 	if (!isnan(surface->traits.timer_hz))
 		words_add_beat(&out->remarks, &surface->traits);
 	else if (!isnan(surface->traits.recurrence_s))

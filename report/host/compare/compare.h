@@ -5,6 +5,7 @@
 
 #include "report/analysis/summary.h"
 #include "report/figures.h"
+#include "report/groups.h"
 #include "report/host/compare/noise.h"
 
 /* Runs before and after a change. Arrays of SIDE_COUNT are indexed by this. */

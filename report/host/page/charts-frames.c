@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "report/host/page/charts.h"
+#include "report/marks.h"
 
 #define MAIN_PLOT_HEIGHT 340
 #define HEADROOM 1.12
 /* Past this many usual frames, a spike would flatten a linear chart. */
 #define LINEAR_RANGE 8
+#define LABEL_CHARACTERS 140 /* across the plot */
 #define MARKER_COLUMNS 180
 #define LEAST_UNITS_OF_TIME 8
 #define MINUTE_S 60
@@ -184,6 +186,36 @@ shade_divided_phases(struct chart *chart, const struct view *view)
 	}
 }
 
+/* Marks that crowd get no label, and then no line. */
+static void
+add_marks(struct chart *chart, const struct analysis *analysis)
+{
+	const struct marks *marks = analysis->marks;
+	const double character_s =
+		(chart->x.high - chart->x.low) / LABEL_CHARACTERS;
+
+	for (size_t i = 0; marks && i < marks->count; i++) {
+		const char *name = marks->names[marks->list[i].name];
+		const double from_s =
+			fmax(analysis_seconds(analysis, marks->list[i].time_ns),
+			     chart->x.low);
+		const double to_s =
+			i + 1 < marks->count
+				? fmin(analysis_seconds(
+					       analysis,
+					       marks->list[i + 1].time_ns),
+				       chart->x.high)
+				: chart->x.high;
+		const double room = (to_s - from_s) / character_s;
+
+		if (room >= 1)
+			chart_annotate(chart, ANNOTATION_MOMENT, from_s, 0,
+				       "%.*s",
+				       (int)fmin(room - 1, LABEL_CHARACTERS),
+				       name && room >= 4 ? name : "");
+	}
+}
+
 /* A point below a logarithmic axis is drawn on it, so that it is not lost. */
 void
 chart_fit_frame_times(struct chart *chart, double usual_ms)
@@ -212,6 +244,7 @@ chart_frame_times(struct chart_set *set, const struct view *view)
 	add_stalls(chart, view);
 	chart_fit_frame_times(chart, usual_frame_ms(view->surface));
 	shade_divided_phases(chart, view);
+	add_marks(chart, view->analysis);
 	chart_refresh_multiples(chart, ANNOTATION_LEVEL, &chart->y,
 				view->surface->refresh_hz);
 }

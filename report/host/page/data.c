@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "report/host/json-code.h"
 #include "report/host/page/sections.h"
 #include "vpd/alloc.h"
 #include "vpd/printable.h"
@@ -171,8 +172,14 @@ add_evidence(json_t *evidence, const struct view *view,
 
 		json_object_set_new(
 			evidence, row_key(stall->row).text,
-			json_pack("{ss}", "evidence",
-				  prose_stall(view->surface, stall).text));
+			json_pack("{ss so}", "evidence",
+				  prose_stall(view->surface, stall).text,
+				  "stack",
+				  page_stack_json(
+					  i < VIEW_LISTED_FRAMES
+						  ? stall_code(view->surface,
+							       stall)
+						  : NULL)));
 	}
 }
 

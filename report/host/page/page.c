@@ -12,11 +12,12 @@
 #define PAGE_CELLS 1000000U
 
 static void (*const sections[])(struct page *) = {
-	section_summary,      section_surfaces, section_stalls,
-	section_time,         section_pacing,   section_gpu,
-	section_processes,    section_machine,  section_explore,
-	section_counters,     section_calls,    section_programs,
-	section_not_measured, section_notes,    section_system,
+	section_summary, section_surfaces, section_stalls,
+	section_code,    section_marks,    section_time,
+	section_pacing,  section_gpu,      section_processes,
+	section_machine, section_explore,  section_counters,
+	section_calls,   section_programs, section_not_measured,
+	section_notes,   section_system,
 };
 
 static void

@@ -22,6 +22,8 @@ struct page {
 void section_summary(struct page *page);
 void section_surfaces(struct page *page);
 void section_stalls(struct page *page);
+void section_code(struct page *page);
+void section_marks(struct page *page);
 void section_time(struct page *page);
 void section_pacing(struct page *page);
 void section_gpu(struct page *page);

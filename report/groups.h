@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "report/stacks/culprits.h"
+
+/** A surface's stalls with one culprit, or its slow phases with one. */
+struct stall_group {
+	enum cause cause;
+	const struct culprit *culprit; /* NULL where no stack names the code */
+	size_t count;
+	int64_t missed;
+	const struct stall *worst;   /* of stalls */
+	const struct phase *slowest; /* of phases */
+};
+
+/** Across runs, whose code may have changed, only the cause counts. */
+bool same_culprit(const struct stall_group *a, const struct stall_group *b);
+
+/** Costliest first. The caller frees them. */
+struct stall_group *group_stalls(const struct surface_analysis *surface,
+				 size_t *count);

@@ -1,0 +1,279 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/prose/code.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define LONGEST_NAME_BYTES 100U
+#define MAX_MODULES_NAMED 4U
+
+static const struct {
+	const char *name;
+	const char *deed;
+	const char *fix;
+} known_words[KNOWN_COUNT] = {
+#define KNOWN(id, name, inside, functions, deed, fix)                          \
+	[KNOWN_##id] = { name, deed, fix },
+#include "report/stacks/known.def"
+#undef KNOWN
+};
+
+const char *
+known_work_name(enum known_work work)
+{
+	return known_words[work].name;
+}
+
+const char *
+known_work_deed(enum known_work work)
+{
+	return known_words[work].deed;
+}
+
+const char *
+known_work_fix(enum known_work work)
+{
+	return known_words[work].fix;
+}
+
+/* Cuts a long one between characters, since the JSON takes only UTF-8. */
+static void
+add_name(struct words *words, const char *name)
+{
+	size_t length = strnlen(name, LONGEST_NAME_BYTES);
+
+	while (length > 0 && (name[length] & 0xc0) == 0x80)
+		length--;
+	words_add(words, "%.*s", (int)length, name);
+}
+
+void
+say_function(struct words *words, const struct stack_frame *frame)
+{
+	if (frame->function)
+		add_name(words, frame->function);
+	else if (!frame->module)
+		words_add(words, "[unknown code]");
+	else if (frame->state == MODULE_NO_FILE)
+		add_name(words, frame->module);
+	else {
+		add_name(words, frame->module);
+		words_add(words, "+%#" PRIx64, frame->address);
+	}
+}
+
+void
+say_place(struct words *words, const struct stack_frame *frame)
+{
+	const size_t before = words->length;
+
+	if (frame->file && frame->line > 0) {
+		add_name(words, frame->file);
+		words_add(words, ":%" PRId32, frame->line);
+	} else if (frame->function) {
+		add_name(words, frame->module);
+	}
+	if (frame->is_guess)
+		words_add(words, "%sa guess",
+			  words->length > before ? ", " : "");
+}
+
+void
+say_culprit(struct words *words, const struct blamed_code *code)
+{
+	struct words place = { 0 };
+
+	if (code->is_module) {
+		add_name(words, code->lead->module);
+		return;
+	}
+	say_function(words, code->lead);
+	say_place(&place, code->lead);
+	if (place.length > 0)
+		words_add(words, " (%s)", place.text);
+}
+
+/* The innermost function that has a name, the well-known one, and the one
+ * called. */
+void
+say_calls(struct words *words, const struct blamed_code *code)
+{
+	const struct stack_frame *const *frames = code->stack.frames;
+	const char *said = NULL;
+	size_t count = 0;
+
+	for (size_t at = 0; !code->is_module && frames[at] != code->lead;
+	     at++) {
+		const bool is_called =
+			!code->known && frames[at + 1] == code->lead;
+
+		if (!frames[at]->function || frames[at]->function == said ||
+		    (count > 0 && frames[at] != code->known && !is_called))
+			continue;
+		said = frames[at]->function;
+		say_function(words, frames[at]);
+		words_add(words, " < ");
+		count++;
+	}
+	say_culprit(words, code);
+}
+
+void
+say_code(struct words *words, const struct blamed_code *code)
+{
+	if (!code)
+		return;
+	if (code->work != KNOWN_NONE)
+		words_add(words, "; it %s: ", known_work_deed(code->work));
+	else
+		words_add(words, "; about %.0f ms of it in ", code->ms);
+	say_calls(words, code);
+}
+
+static const char *
+fix_for(const struct culprit *culprit)
+{
+	if (culprit->code.work != KNOWN_NONE)
+		return known_work_fix(culprit->code.work);
+	return culprit->cause == CAUSE_CPU && culprit->code.lead->is_own
+		       ? "Make that code quicker, move it to a worker, or spread it over several frames."
+		       : NULL;
+}
+
+static void
+say_cost(struct words *words, const struct culprit *culprit)
+{
+	if (culprit->missed > 0)
+		words_add(words, "%" PRId64 " vblank%s", culprit->missed,
+			  plural(culprit->missed));
+	if (culprit->stall_count > 0)
+		words_add(words, "%s%zu stall%s",
+			  culprit->missed > 0 ? " in " : "",
+			  culprit->stall_count,
+			  plural((int64_t)culprit->stall_count));
+}
+
+void
+say_culprits(const struct verdict *verdict, struct verdict_words *out)
+{
+	const struct surface_analysis *surface = verdict->surface;
+	const struct culprit_list culprits = surface_culprits(surface);
+	const struct culprit *told =
+		culprit_of(surface, verdict->cause,
+			   verdict->kind == VERDICT_SLOW_PHASE
+				   ? phase_code(surface, verdict->phase)
+				   : stall_code(surface, verdict->stall));
+	const struct culprit *first = culprits.list;
+
+	while (first < culprits.list + culprits.count &&
+	       first->cause != verdict->cause)
+		first++;
+	if (verdict->kind == VERDICT_SLOW_PHASE ||
+	    first == culprits.list + culprits.count)
+		first = told;
+	if (!first)
+		return;
+	if (first != told) {
+		words_add(&out->evidence, " The costliest code cost ");
+		say_cost(&out->evidence, first);
+		if (first->code.work != KNOWN_NONE)
+			words_add(&out->evidence, ", and %s",
+				  known_work_deed(first->code.work));
+		words_add(&out->evidence, ": ");
+		say_calls(&out->evidence, &first->code);
+		words_add(&out->evidence, ".");
+	} else if (first->stall_count > 1) {
+		words_add(&out->evidence, " That code cost ");
+		say_cost(&out->evidence, first);
+		words_add(&out->evidence, ", at %.0f ms a stall.",
+			  first->stall_ms);
+	}
+	if (fix_for(first)) {
+		out->advice.length = 0;
+		words_add(&out->advice, "%s", fix_for(first));
+	}
+}
+
+/* Debian's policy names a library's package after its soname. */
+static void
+say_package(struct words *words, const char *module)
+{
+	const char *version = strstr(module, ".so.");
+
+	if (strncmp(module, "libc.so", 7) == 0) {
+		words_add(words, "libc6-dbg");
+		return;
+	}
+	for (const char *at = module; at < version; at++)
+		words_add(words, "%c",
+			  *at == '_' ? '-' : tolower((unsigned char)*at));
+	words_add(words, "%s%.*s-dbgsym",
+		  isdigit((unsigned char)version[-1]) ? "-" : "",
+		  (int)strcspn(version + 4, "."), version + 4);
+}
+
+static bool
+is_packaged(const struct stack_frame *frame)
+{
+	return strncmp(frame->module, "lib", 3) == 0 &&
+	       strstr(frame->module, ".so.");
+}
+
+static void
+note_state(struct notes *notes, const struct missing_files *missing,
+	   enum module_state state)
+{
+	static const char *const sentences[MODULE_STATES][2] = {
+		[MODULE_NO_DEBUG_FILE] = { "There is no debug file for",
+					   "so names, lines or callers are missing. Give --sysroot the folder that has it" },
+		[MODULE_NOT_FOUND] = { "This machine has no copy of",
+				       "so nothing in it is named. Give --sysroot the SDK's or the build's folder" },
+		[MODULE_DIFFERS] = { "Only another build was found of",
+				     "and it was not used. Give --sysroot the folder of the build that was recorded" },
+		[MODULE_GARBLED] = { "The file found is cut short or garbled for",
+				     "and it was not used. Copy it again" },
+	};
+	struct words modules = { 0 }, packages = { 0 };
+	size_t found = 0;
+
+	/* The application's own come first. */
+	for (size_t i = 0; i < 2 * missing->count; i++) {
+		const struct stack_frame *frame =
+			missing->frames[i % missing->count];
+
+		if (frame->state != state ||
+		    frame->is_own != (i < missing->count) ||
+		    ++found > MAX_MODULES_NAMED)
+			continue;
+		words_add(&modules, "%s%.60s", found > 1 ? ", " : "",
+			  frame->module);
+		if (state != MODULE_NO_DEBUG_FILE || !is_packaged(frame))
+			continue;
+		words_add(
+			&packages,
+			packages.length
+				? ", "
+				: "; on Yocto that is the recipe's -dbg package, and on Debian as a rule ");
+		say_package(&packages, frame->module);
+	}
+	if (found > MAX_MODULES_NAMED)
+		words_add(&modules, " and %zu more", found - MAX_MODULES_NAMED);
+	if (found > 0)
+		notes_add(notes, "%s %s, %s%s.", sentences[state][0],
+			  modules.text, sentences[state][1], packages.text);
+}
+
+void
+note_missing_files(struct notes *notes, const struct analysis *analysis)
+{
+	const struct missing_files missing =
+		culprits_missing(analysis->culprits);
+
+	for (int state = MODULE_GARBLED; state >= MODULE_NO_DEBUG_FILE; state--)
+		note_state(notes, &missing, (enum module_state)state);
+	if (missing.garbled_stacks > 0)
+		notes_add(
+			notes,
+			"%zu of the recording's stack copies cannot be read, and give only their innermost function.",
+			missing.garbled_stacks);
+}
