@@ -55,7 +55,7 @@ accuracy: deps-demo
 	@$(MAKE) -s $(JOBS) all
 	@BUILD=$(BUILD) python3 tests/display/accuracy.py $(or $(ACCURACY),--held-out)
 
-# Against the stand-in's own log, in a live run of a minute.
+# The GPU busy figure against the stand-in's own log, in a live run.
 accuracy-busy: deps
 	@$(MAKE) -s $(JOBS) accuracy-programs
 	@BUILD=$(BUILD) python3 tests/galcore/busy.py

@@ -66,12 +66,23 @@ def record_killed_child(setup, plan, folder):
     return run
 
 
+def mock_gpu_user(sysroot, pid, name):
+    """The stand-in's node is no file, so this shows its descriptor as a board's /proc would."""
+    (sysroot / "dev").mkdir(parents=True)
+    (sysroot / "dev/galcore").touch()
+    (sysroot / f"proc/{pid}/fd").mkdir(parents=True)
+    (sysroot / f"proc/{pid}/fd/3").symlink_to("/dev/galcore")
+    (sysroot / f"proc/{pid}/comm").write_text(f"{name}\n")
+    return {"VIVSCOPE_SYSROOT": sysroot}
+
+
 def record_beside_rival(setup, plan, folder):
     """The rival runs outside the recorder."""
     env = {key: str(value) for key, value in {**setup.env, "GALCORE_STANDIN": folder}.items()}
     with subprocess.Popen([galcore_standin.TOOL, "3d", "1000", *map(str, RIVAL_US)], env=env) as rival:
         try:
-            return planted.record(setup, plan, folder)
+            sysroot = mock_gpu_user(folder / "sysroot", rival.pid, galcore_standin.TOOL.name)
+            return planted.record(replace(setup, env={**setup.env, **sysroot}), plan, folder)
         finally:
             rival.terminate()
 

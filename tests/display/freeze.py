@@ -12,23 +12,25 @@ from scenarios import SCENARIOS
 
 GROUPS = {"tuning": CASES, "held-out": HELD_OUT, "scenarios": SCENARIOS}
 MOST_RUNS = 20
+# Shares of the frames: held up in the planter, and late in a program that does not log why.
 MOST_DISTURBED = 0.25
+MOST_UNEXPLAINED = 0.03
 
 
-def is_quiet_enough(group, run):
+def is_quiet_enough(group, case, run):
     """A set keeps the machine's noise, unless that drowns the plan. A scenario must have none."""
-    if not (run.folder / "frames.csv").exists():
-        return True
-    if group == "scenarios":
-        return not truth.disturbed_frames(run, truth.NOTICEABLE_NS)
-    return truth.disturbed_frames(run, truth.NOTICEABLE_NS) <= MOST_DISTURBED * len(run.plan)
+    if (run.folder / "frames.csv").exists():
+        share = truth.disturbed_frames(run, truth.NOTICEABLE_NS) / len(run.plan)
+        return share <= (0 if group == "scenarios" else MOST_DISTURBED)
+    unexplained = sum(bool(miss.vblanks and not miss.causes) for miss in case.misses(run))
+    return unexplained / len(run.log("display")) <= MOST_UNEXPLAINED
 
 
 def freeze(group, case):
     for _ in range(MOST_RUNS):
         with tempfile.TemporaryDirectory() as folder:
             run = case.play(group, Path(folder))
-            if is_quiet_enough(group, run):
+            if is_quiet_enough(group, case, run):
                 return frozen.save(run, group, case.name)
         print(f"{case.name} was disturbed, and is played again", flush=True)
     raise RuntimeError(f"the machine is too busy for {case.name}")
