@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture/recorder/collector.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "capture/recorder/child.h"
+#include "capture/recorder/exit-status.h"
 #include "capture/recorder/inspect.h"
 #include "capture/sysfs.h"
 #include "vpd/alloc.h"
@@ -165,6 +166,8 @@ remove_process(struct collector *collector, size_t index, int64_t now_ns)
 	}
 	for (size_t i = 0; i < process->stream_count; i++)
 		process->streams[i].stream->ended = true;
+	if (process->exit_fd >= 0)
+		close(process->exit_fd);
 	free(process->name);
 	free(process->rings);
 	free(process->streams);
@@ -175,9 +178,10 @@ remove_process(struct collector *collector, size_t index, int64_t now_ns)
 
 static void
 report_end(struct collector *collector, const struct recorded_process *process,
-	   int64_t now_ns)
+	   int wait_status, int64_t now_ns)
 {
 	struct vpd_table *table;
+	char *end;
 
 	if (process->stream_count == 0 || process->pid == collector->child)
 		return;
@@ -186,8 +190,15 @@ report_end(struct collector *collector, const struct recorded_process *process,
 	vpd_table_set(table, VPD_PID, process->pid);
 	vpd_table_set(table, VPD_NAME,
 		      vpd_recording_intern(collector->batch, process->name));
+	if (wait_status == EXIT_STATUS_UNKNOWN) {
+		end = xstrdup("ended");
+	} else {
+		end = child_describe_end(wait_status);
+		vpd_table_set(table, VPD_COUNT, child_exit_status(wait_status));
+	}
 	vpd_table_set(table, VPD_DETAIL,
-		      vpd_recording_intern(collector->batch, "ended"));
+		      vpd_recording_intern(collector->batch, end));
+	free(end);
 }
 
 /* News of a closing is lost with the rest when a ring is full. */
@@ -234,19 +245,28 @@ forget_closed_streams(struct recorded_process *process, int64_t now_ns)
 	process->stream_count = kept;
 }
 
+static bool
+remove_if_ended(struct collector *collector, size_t index, int64_t now_ns)
+{
+	struct recorded_process *process = collector->processes[index];
+	int wait_status;
+
+	if (!exit_status_read(process->pid, process->exit_fd, &wait_status))
+		return false;
+	drain_process(collector, process, now_ns);
+	report_end(collector, process, wait_status, now_ns);
+	remove_process(collector, index, now_ns);
+	return true;
+}
+
 void
 collector_check(struct collector *collector, int64_t now_ns)
 {
 	for (size_t i = collector->process_count; i-- > 0;) {
 		struct recorded_process *process = collector->processes[i];
 
-		if (process->pid > 0 && kill(process->pid, 0) != 0 &&
-		    errno == ESRCH) {
-			drain_process(collector, process, now_ns);
-			report_end(collector, process, now_ns);
-			remove_process(collector, i, now_ns);
+		if (remove_if_ended(collector, i, now_ns))
 			continue;
-		}
 		close_quietest_if_too_many(process, now_ns);
 		forget_closed_streams(process, now_ns);
 		for (size_t r = 0; r < process->ring_count; r++)
@@ -280,6 +300,7 @@ add_process(struct collector *collector, const struct arrival *arrival)
 	struct recorded_process *process = xcalloc(1, sizeof(*process));
 
 	process->pid = arrival->pid;
+	process->exit_fd = exit_status_open(arrival->pid);
 	process->instance = arrival->greeting.instance;
 	process->name = xstrdup(arrival->greeting.process);
 	process->start_ns = process_start_ns(arrival->pid);
@@ -381,8 +402,10 @@ collector_has_all_frames(const struct collector *collector)
 void
 collector_finish(struct collector *collector, int64_t now_ns)
 {
-	while (collector->process_count > 0)
-		remove_process(collector, 0, now_ns);
+	while (collector->process_count > 0) {
+		if (!remove_if_ended(collector, 0, now_ns))
+			remove_process(collector, 0, now_ns);
+	}
 	free(collector->processes);
 	collector->processes = NULL;
 }

@@ -35,7 +35,8 @@ struct recorded_ring {
 };
 
 struct recorded_process {
-	pid_t pid; /* 0 outside the recorder's pid namespace */
+	pid_t pid;   /* 0 outside the recorder's pid namespace */
+	int exit_fd; /* or -1 */
 	uint64_t instance;
 	char *name;
 	int64_t start_ns;       /* 0 if not known */

@@ -68,6 +68,8 @@ count_frames(struct thread *thread, const struct ended_frames *frames,
 		habits->ordinary_runqueue_ns += habits->frame_runqueue_ns;
 		habits->ordinary_ns += frames->length_ns;
 		habits->ordinary_frames += frames->count;
+		if (thread->role == VPD_ROLE_BYSTANDER)
+			habits->bystanding_frames += frames->count;
 	}
 	habits->frame_cpu_ns = habits->frame_runqueue_ns = 0;
 	event_loop_end_frame(&thread->loop, frames->kind);
@@ -108,7 +110,11 @@ thread_tell_role(struct thread *thread, const char *process, pid_t drawer,
 		vpd_table_set(table, VPD_DRAWER_PID, drawer);
 		vpd_table_set(table, VPD_PID, thread->pid);
 		vpd_table_set(table, VPD_TID, thread->tid);
-		vpd_table_set(table, VPD_KIND, thread->role);
+		vpd_table_set(table, VPD_KIND,
+			      2 * habits->bystanding_frames >
+					      habits->ordinary_frames
+				      ? VPD_ROLE_BYSTANDER
+				      : thread->role);
 		if (thread->stat.name[0])
 			vpd_table_set(
 				table, VPD_NAME,
@@ -126,4 +132,5 @@ thread_tell_role(struct thread *thread, const char *process, pid_t drawer,
 	thread->is_news = false;
 	habits->ordinary_cpu_ns = habits->ordinary_runqueue_ns = 0;
 	habits->ordinary_ns = habits->ordinary_frames = 0;
+	habits->bystanding_frames = 0;
 }

@@ -23,6 +23,7 @@ struct thread_habits {
 	int64_t ordinary_runqueue_ns;
 	int64_t ordinary_ns;
 	int64_t ordinary_frames;
+	int64_t bystanding_frames;
 };
 
 struct thread {

@@ -14,28 +14,34 @@
 #define MAX_SCREENS 8U
 
 struct screens {
-	int fds[MAX_SCREENS];
+	struct screen {
+		int power_fd;
+		int enabled_fd; /* -1 for a framebuffer */
+	} list[MAX_SCREENS];
 	size_t count;
-	int64_t lit; /* as last told, or -1 */
+	int64_t lit; /* as last told */
 	int64_t told_ns;
 };
 
 /* A framebuffer's file is empty on most kernels. */
 static void
-add_screens(struct screens *screens, const char *sysroot, const char *pattern)
+add_screens(struct screens *screens, const char *sysroot, const char *pattern,
+	    const char *file)
 {
 	glob_t paths;
 
 	platform_glob(sysroot, pattern, &paths);
 	for (size_t i = 0; i < paths.gl_pathc && screens->count < MAX_SCREENS;
 	     i++) {
-		const int fd = sysfs_open("%s", paths.gl_pathv[i]);
+		const int fd = sysfs_open("%s/%s", paths.gl_pathv[i], file);
 		char text[16];
 
 		if (fd < 0)
 			continue;
 		if (sysfs_reread(fd, text, sizeof(text)) && text[0])
-			screens->fds[screens->count++] = fd;
+			screens->list[screens->count++] = (struct screen){
+				fd, sysfs_open("%s/enabled", paths.gl_pathv[i])
+			};
 		else
 			close(fd);
 	}
@@ -47,15 +53,29 @@ open_screens(struct source_context *context)
 {
 	struct screens *screens = xcalloc(1, sizeof(*screens));
 
-	screens->lit = -1;
-	add_screens(screens, context->sysroot, "/sys/class/drm/card*-*/dpms");
+	add_screens(screens, context->sysroot, "/sys/class/drm/card*-*",
+		    "dpms");
 	if (screens->count == 0)
 		add_screens(screens, context->sysroot,
-			    "/sys/class/graphics/fb*/blank");
+			    "/sys/class/graphics/fb*", "blank");
 	if (screens->count > 0)
 		return screens;
 	free(screens);
 	return NULL;
+}
+
+/* A connector that is not in use may still say "On". */
+static bool
+is_lit(const struct screen *screen)
+{
+	char text[16];
+
+	if (screen->enabled_fd >= 0 &&
+	    sysfs_reread(screen->enabled_fd, text, sizeof(text)) &&
+	    strcmp(text, "disabled") == 0)
+		return false;
+	return !sysfs_reread(screen->power_fd, text, sizeof(text)) ||
+	       strcmp(text, "On") == 0 || strcmp(text, "0") == 0;
 }
 
 static int64_t
@@ -64,14 +84,11 @@ sample_screens(void *state, struct source_context *context, int64_t now_ns)
 	struct screens *screens = state;
 	int64_t lit = 0;
 
-	for (size_t i = 0; i < screens->count; i++) {
-		char text[16];
-
-		lit += !sysfs_reread(screens->fds[i], text, sizeof(text)) ||
-		       strcmp(text, "On") == 0 || strcmp(text, "0") == 0;
-	}
-	if (lit != screens->lit ||
-	    (lit == 0 && now_ns - screens->told_ns >= REPEAT_NS)) {
+	for (size_t i = 0; i < screens->count; i++)
+		lit += is_lit(&screens->list[i]);
+	/* Screens that were never on are not the ones in use. */
+	if (lit != screens->lit || (lit == 0 && screens->told_ns != 0 &&
+				    now_ns - screens->told_ns >= REPEAT_NS)) {
 		struct vpd_table *table = vpd_recording_add_row(
 			context->batch, VPD_TABLE_EVENTS, now_ns);
 
@@ -89,8 +106,11 @@ close_screens(void *state, struct source_context *context)
 	struct screens *screens = state;
 
 	(void)context;
-	for (size_t i = 0; i < screens->count; i++)
-		close(screens->fds[i]);
+	for (size_t i = 0; i < screens->count; i++) {
+		close(screens->list[i].power_fd);
+		if (screens->list[i].enabled_fd >= 0)
+			close(screens->list[i].enabled_fd);
+	}
 	free(screens);
 }
 

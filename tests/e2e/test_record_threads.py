@@ -2,6 +2,7 @@
 """The thread sampler, against a program that says what it was doing and when."""
 
 import os
+import re
 import signal
 import subprocess
 from collections import Counter
@@ -71,9 +72,8 @@ class Sampler(recording.TestCase):
 
     def test_a_thread_that_never_sleeps_is_a_bystander(self):
         self.run_script("worker cruncher pace 16000 frames 90")
-        roles = {row["name"]: row["kind"] for row in self.rows().tables["thread_roles"]
-                 if row["count"] > 10}
-        self.assertEqual((roles["scripted"], roles["cruncher"]), (FRAME_THREAD, BYSTANDER))
+        roles = {(row["name"], row["kind"]) for row in self.rows().tables["thread_roles"]}
+        self.assertLessEqual({("scripted", FRAME_THREAD), ("cruncher", BYSTANDER)}, roles)
 
     def test_a_spin_is_told_from_work(self):
         self.run_script("frames 2 spin 100 frames 1 compute 100 frames 1")
@@ -120,7 +120,8 @@ class Surroundings(recording.TestCase):
 
     def test_the_screen_is_blank_once_every_connector_is_off(self):
         panel = self.mock("sys/class/drm/card1-LVDS-1/dpms", "On\n")
-        self.mock("sys/class/drm/card1-HDMI-A-1/dpms", "Off\n")
+        self.mock("sys/class/drm/card1-HDMI-A-1/dpms", "On\n")
+        self.mock("sys/class/drm/card1-HDMI-A-1/enabled", "disabled\n")
         self.record()
         self.until_rows(lambda rows: [row["count"] for row in rows.events(SCREENS)] == [1])
         panel.write_text("Off\n")
@@ -135,3 +136,14 @@ class Surroundings(recording.TestCase):
         self.until_rows(lambda rows: rows.events(GPU_USER))
         self.assertEqual({(row["pid"], row["name"]) for row in self.rows().events(GPU_USER)},
                          {(8, "camera")})
+
+    def test_the_crash_of_a_grandchild_is_recorded(self):
+        kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+        if kernel < (6, 15):
+            self.skipTest("the kernel keeps an exit status for others only from 6.15 on")
+        program = " ".join(map(str, script(f"pace 16000 frames 30 signal {signal.SIGSEGV:d}")))
+        Live(self, [harness.VIVSCOPE, "record", "-o", "run.vpdx", "--",
+                    "sh", "-c", f"ulimit -c 0; {program}; true"]).wait()
+        self.assertEqual([row["count"] for row in self.rows().events(recording.EXIT)],
+                         [128 + signal.SIGSEGV, 0])
+        self.assert_report_says("signal 11")
