@@ -9,6 +9,7 @@
 #define BLOCK_BYTES (256U << 10)
 #define BLOCK_CELLS (1U << 20)
 #define SECTION_CELLS (128U << 10)
+#define STEP_BYTES 1024U /* compressed at once */
 #define MAX_PROPERTY_BYTES 4096U
 #define BLOCKS_BETWEEN_DESCRIPTIONS 32U
 #define MAX_NOT_MEASURED 64U
@@ -77,6 +78,29 @@ end_step(const struct vpdx_encoder *encoder)
 		encoder->between_steps(encoder->between_steps_data);
 }
 
+/* With room for the worst case, only a lack of memory can fail it. */
+static uLong
+deflate_payload(const struct vpdx_encoder *encoder, uint8_t *stored, uLong room)
+{
+	z_stream stream = { .next_in = encoder->payload.data,
+			    .avail_out = (uInt)room };
+	int status = deflateInit(&stream, Z_DEFAULT_COMPRESSION);
+
+	stream.next_out = stored;
+	while (status == Z_OK) {
+		const size_t left = encoder->payload.size - stream.total_in;
+
+		stream.avail_in = (uInt)MIN(left, STEP_BYTES);
+		end_step(encoder);
+		status = deflate(&stream,
+				 left > STEP_BYTES ? Z_NO_FLUSH : Z_FINISH);
+	}
+	if (status != Z_STREAM_END)
+		out_of_memory();
+	deflateEnd(&stream);
+	return stream.total_out;
+}
+
 static void
 close_block(struct vpdx_encoder *encoder)
 {
@@ -85,10 +109,7 @@ close_block(struct vpdx_encoder *encoder)
 		vpdx_reserve(&encoder->output, VPDX_HEADER_BYTES + size);
 	uint8_t *stored = block + VPDX_HEADER_BYTES;
 
-	/* With room for the worst case, only a lack of memory can fail it. */
-	if (compress(stored, &size, encoder->payload.data,
-		     encoder->payload.size) != Z_OK)
-		out_of_memory();
+	size = deflate_payload(encoder, stored, size);
 	vpdx_header_pack(
 		&(struct vpdx_header){
 			.version = VPDX_VERSION,
