@@ -143,7 +143,8 @@ print_results(const struct gate *gate)
 		       result->subject, result->summary);
 		if (!result->detail[0])
 			continue;
-		if (strcmp(result->detail, explained) == 0)
+		if (result->outcome != GATE_PASSED &&
+		    strcmp(result->detail, explained) == 0)
 			puts("      For the same reason.");
 		else
 			wrap_print(stdout, 6, "%s", result->detail);

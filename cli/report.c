@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include <math.h>
 #include <stdio.h>
 
 #include "cli/command.h"
@@ -6,9 +7,12 @@
 #include "report/page.h"
 #include "report/text.h"
 
+#define HIGHEST_FRAME 1e15
+
 enum {
 	OPTION_JSON = 256,
 	OPTION_WHERE,
+	OPTION_EXPLAIN,
 };
 
 struct request {
@@ -16,6 +20,7 @@ struct request {
 	const char *directory;
 	bool json;
 	bool verbose;
+	double explained_frame; /* or NAN */
 	const struct where *where;
 };
 
@@ -34,6 +39,7 @@ static const struct command report_command = {
 		"  -o, --output DIR  also write DIR/index.html and the charts as PNG files\n"
 		"  -v, --verbose     also each phase and stall, and what was not measured\n"
 		"  --json            print JSON in place of the summary\n"
+		"  --explain FRAME   print that frame's path, its deadline and the deciding rule\n"
 		"  --where TEST      list the frames that meet these conditions\n" SYSROOT_OPTION_HELP
 			SHARE_OPTION_HELP INPUT_OPTIONS_HELP "\n"
 		"Examples:\n"
@@ -77,12 +83,25 @@ present(const struct request *request, const struct input *input)
 }
 
 static int
+explain(const struct request *request, const struct input *input)
+{
+	const double frame = request->explained_frame;
+
+	if (frame != floor(frame) ||
+	    !report_print_explanation(stdout, input->analysis, (int64_t)frame))
+		return cli_error("%s: no surface has a frame %.15g",
+				 request->path, frame);
+	return EXIT_OK;
+}
+
+static int
 run(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "output", required_argument, NULL, 'o' },
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "explain", required_argument, NULL, OPTION_EXPLAIN },
 		{ "where", required_argument, NULL, OPTION_WHERE },
 		SYSROOT_OPTION,
 		SHARE_OPTION,
@@ -90,7 +109,7 @@ run(int argc, char **argv)
 		{ 0 },
 	};
 	struct input_options input_options = { .wants_code = true };
-	struct request request = { 0 };
+	struct request request = { .explained_frame = NAN };
 	const char *conditions = NULL;
 	struct where *where = NULL;
 	struct vpd_error error;
@@ -105,6 +124,9 @@ run(int argc, char **argv)
 			request.verbose = true;
 		else if (option == OPTION_JSON)
 			request.json = true;
+		else if (option == OPTION_EXPLAIN)
+			request.explained_frame =
+				cli_number("--explain", 0, HIGHEST_FRAME);
 		else if (option == OPTION_WHERE)
 			conditions = optarg;
 		else
@@ -113,6 +135,10 @@ run(int argc, char **argv)
 	if (argc - optind != 1)
 		return cli_error(
 			"report takes one file; see 'vivscope report --help'");
+	if (!isnan(request.explained_frame) &&
+	    (request.json || request.directory || conditions))
+		return cli_error(
+			"--explain prints one frame, so it does not go with -o, --json or --where");
 	if (conditions) {
 		where = where_parse(conditions, &error);
 		if (!where)
@@ -122,7 +148,9 @@ run(int argc, char **argv)
 	request.path = argv[optind];
 	request.where = where;
 	if (cli_input_init(&input, request.path, &input_options)) {
-		status = present(&request, &input);
+		status = isnan(request.explained_frame)
+				 ? present(&request, &input)
+				 : explain(&request, &input);
 		cli_input_finish(&input);
 	}
 	where_destroy(where);

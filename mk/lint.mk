@@ -25,16 +25,19 @@ CPPCHECK_FLAGS := --quiet --error-exitcode=1 --inline-suppr --std=c11 --library=
 	--enable=warning,portability,performance \
 	-I. -D__GNUC__ -D__x86_64__ '-D__has_attribute(x)=0' '-DVIVSCOPE_VERSION="0"'
 
-.PHONY: format lint lint-headers lint-format lint-scripts
+.PHONY: format lint lint-headers lint-format lint-layers lint-scripts
 
 format:
 	clang-format -i $(C_FILES)
 
 lint: deps-lint deps
-	@$(MAKE) -s -k $(JOBS) --output-sync lint-format lint-scripts $(LINT_STAMPS)
+	@$(MAKE) -s -k $(JOBS) --output-sync lint-format lint-layers lint-scripts $(LINT_STAMPS)
 
 lint-format:
 	$(if $(C_FILES),clang-format --dry-run -Werror --ferror-limit=1 $(C_FILES))
+
+lint-layers:
+	scripts/check-includes $(C_FILES)
 
 lint-scripts:
 	$(if $(SHELL_FILES),shellcheck -x $(SHELL_FILES))

@@ -87,8 +87,7 @@ figure_samples(const struct figure *figure, const struct analysis *analysis,
 	for (size_t row = 0; row < surface->frames->row_count; row++) {
 		const double value = metric_read(&reader, row);
 
-		if (!isnan(value) &&
-		    !(surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE)))
+		if (!isnan(value) && surface_frame(surface, row).is_active)
 			values[(*count)++] = value;
 	}
 	return values;
@@ -152,14 +151,5 @@ figure_remark(const struct figure *figure, const struct analysis *analysis,
 
 	if (figure->remark && !isnan(figure_value(figure, analysis, surface)))
 		figure->remark(&words, analysis, surface);
-	return words;
-}
-
-struct words
-culprit_name(const struct stall_group *group)
-{
-	struct words words = { 0 };
-
-	words_add(&words, "%s", causes[group->cause].name);
 	return words;
 }

@@ -36,6 +36,7 @@ enum figure_test {
 	TEST_RATE,
 	TEST_QUANTILE,
 	TEST_MISSES,
+	TEST_STALLS, /* in its place, where no vblank can be counted */
 	TEST_FREEZE,
 };
 
@@ -97,9 +98,6 @@ struct words figure_remark(const struct figure *figure,
 double *figure_samples(const struct figure *figure,
 		       const struct analysis *analysis,
 		       const struct surface_analysis *surface, size_t *count);
-
-/** "cpu", or "gpu-contention by player". */
-struct words culprit_name(const struct stall_group *group);
 
 /** A cell as a double: NAN for VPD_NONE. */
 static inline double

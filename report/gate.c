@@ -10,6 +10,8 @@
 #include "vpd/alloc.h"
 
 #define STALLS_SHOWN 5U
+/* Any recording may end in the middle of a shorter stall. */
+#define HANG_NS NS_PER_S
 #define WHOLE_RECORDING "recording"
 
 /** Takes `summary`. */
@@ -90,15 +92,13 @@ explain(struct gate_result *result, const struct surface_analysis *surface)
 	add_detail(result, "%s", prose_surface_verdict(surface).whole.text);
 	for (size_t i = 0; i < count; i++) {
 		const struct stall *stall = worst[i];
-		const struct words evidence = prose_stall(surface, stall);
-		char effect[24] = "was long";
+		struct words line = stall_name(surface, stall);
 
 		if (stall->missed > 0)
-			snprintf(effect, sizeof(effect), "missed %u",
-				 stall->missed);
-		add_detail(result, "- frame %lld %s, %s: %s",
-			   (long long)surface_frame_number(surface, stall->row),
-			   effect, causes[stall->cause].name, evidence.text);
+			words_add(&line, ", missed %u", stall->missed);
+		add_detail(result, "- %s, %s: %s", line.text,
+			   causes[stall->cause].name,
+			   prose_stall(surface, stall).text);
 	}
 	if (surface->stall_count > STALLS_SHOWN)
 		add_detail(result, "- and %zu more stalls",
@@ -124,9 +124,11 @@ judge_surface(struct gate *gate, const char *subject,
 	      const struct surface_analysis *surface,
 	      const struct gate_options *options)
 {
+	const struct words left_out = prose_left_out(surface);
+	struct gate_result *result = NULL;
+
 	for_each_figure(figure) {
 		const double limit = options->limits[figure - figure_table];
-		struct gate_result *result;
 
 		if (isnan(limit) || figure->of_recording)
 			continue;
@@ -140,6 +142,8 @@ judge_surface(struct gate *gate, const char *subject,
 				   "This is surface %s, with %zu frames.",
 				   surface->handle, surface->all.frames);
 	}
+	if (result && result->outcome == GATE_PASSED && left_out.length)
+		add_detail(result, "%s", left_out.text);
 }
 
 static bool
@@ -152,40 +156,25 @@ is_chosen(const struct surface_analysis *surface,
 		strcmp(surface->handle, options->surface) == 0);
 }
 
-static bool
-has_gap(const struct surface_analysis *surface)
-{
-	for (size_t row = 0; row < surface->frames->row_count; row++) {
-		if (surface->flags[row] & FRAME_AFTER_GAP)
-			return true;
-	}
-	return false;
-}
-
-/* A frame that never ends is in no statistic, yet breaks any limit on frames.
- */
+/* A frame that never ends is in no rate, yet breaks any limit on frames. */
 static void
 judge_hang(struct gate *gate, const char *subject,
-	   const struct analysis *analysis,
 	   const struct surface_analysis *surface)
 {
-	const struct vpd_table *events = vpd_stream_table(
-		vpd_recording_system(analysis->recording), VPD_TABLE_EVENTS);
-	const int64_t last_frame =
-		surface_frame_number(surface, surface->frames->row_count - 1);
+	const struct stall *last =
+		surface->stall_count
+			? &surface->stalls[surface->stall_count - 1]
+			: NULL;
+	const bool in_swap = surface->traits.ended_in_swap;
 
-	for (size_t row = 0; row < vpd_table_rows(events); row++) {
-		if (vpd_table_get(events, VPD_KIND, row) !=
-			    VPD_EVENT_HUNG_SWAP ||
-		    vpd_table_get(events, VPD_STREAM, row) !=
-			    surface->stream->id ||
-		    vpd_table_get(events, VPD_FRAME, row) <= last_frame)
-			continue;
-		add_detail(add_result(gate, GATE_FAILED, subject, "no-hang",
-				      xstrdup("a swap never returned")),
-			   "%s", prose_surface_verdict(surface).whole.text);
-		return;
-	}
+	if (last && last->kind == STALL_UNFINISHED &&
+	    (in_swap || last->length_ns >= HANG_NS))
+		add_detail(
+			add_result(
+				gate, GATE_FAILED, subject, "no-hang",
+				xstrdup(in_swap ? "a swap never returned"
+						: "it froze, and drew no more")),
+			"%s", prose_surface_verdict(surface).whole.text);
 }
 
 static void
@@ -226,9 +215,9 @@ judge_surfaces(struct gate *gate, const struct analysis *analysis,
 			judge_surface(gate, subject, analysis, surface,
 				      options);
 			any_judged = true;
-			any_gap |= has_gap(surface);
+			any_gap |= surface->traits.lost_stretches > 0;
 		}
-		judge_hang(gate, subject, analysis, surface);
+		judge_hang(gate, subject, surface);
 		free(subject);
 	}
 	if (!any_judged)

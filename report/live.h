@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/analysis/gpu/gpu.h"
+#include "report/analysis/result.h"
 
 /* What `vivscope top` shows. NAN means not measured. */
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "report/figures.h"
 #include "vpd/alloc.h"
 
 static const struct metric own_metrics[] = {
@@ -20,7 +21,7 @@ static const struct metric own_metrics[] = {
 	  METRIC_MISSED, 0, 1 },
 	{ "cause", "", "Why the frame was late", METRIC_CAUSE, 0, 1 },
 	{ "latency", "ms", "From the swap call to the display", METRIC_LATENCY,
-	  VPD_IN_SWAP, 1e-6 },
+	  0, 1e-6 },
 	{ "stall", "", "1 for the frame at fault in a stall", METRIC_FLAG,
 	  FRAME_STALL, 1 },
 	{ "near_miss", "", "1 for a long frame that the queue absorbed",
@@ -218,44 +219,26 @@ read_counter(struct metric_reader *reader, size_t row)
 		cell = read_by_frame(reader, row);
 	else
 		cell = read_held(reader, row);
-	return cell == VPD_NONE ? NAN : (double)cell;
+	return measured(cell);
 }
 
 static double
-read_frame_time(struct metric_reader *reader, size_t row)
+read_fact(const struct metric_reader *reader, size_t row)
 {
-	int64_t parts_ns[PART_COUNT] = { 0 };
+	const struct frame_facts facts = surface_frame(reader->surface, row);
 
-	if (reader->surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE))
-		surface_frame_parts(reader->surface, row, parts_ns);
-	return read_counter(reader, row) - (double)parts_ns[PART_IDLE];
-}
-
-static double
-read_latency(const struct metric_reader *reader, size_t row)
-{
-	const int64_t latency_ns =
-		surface_frame(reader->surface, row).latency_ns;
-
-	return latency_ns == VPD_NONE ? NAN : ms_from_ns(latency_ns);
-}
-
-static double
-read_stall(struct metric_reader *reader, size_t row)
-{
-	const struct surface_analysis *surface = reader->surface;
-	enum cause cause = CAUSE_NONE;
-	double missed = surface->missed_vblanks == VPD_NONE ? NAN : 0;
-
-	while (reader->cursor < surface->stall_count &&
-	       surface->stalls[reader->cursor].row < row)
-		reader->cursor++;
-	for (size_t i = reader->cursor;
-	     i < surface->stall_count && surface->stalls[i].row == row; i++) {
-		cause = surface->stalls[i].cause;
-		missed += surface->stalls[i].missed;
+	switch (reader->metric->kind) {
+	case METRIC_FRAME_TIME:
+		return measured(facts.active_ns);
+	case METRIC_LATENCY:
+		return measured(facts.latency_ns);
+	case METRIC_MISSED:
+		return reader->surface->missed_vblanks == VPD_NONE
+			       ? NAN
+			       : (double)facts.missed;
+	default:
+		return cause_of_lateness(&facts);
 	}
-	return reader->metric->kind == METRIC_CAUSE ? cause : missed;
 }
 
 static double
@@ -280,12 +263,10 @@ read_unscaled(struct metric_reader *reader, size_t row)
 		return (double)(vpd_column_get(reader->ends, row) -
 				reader->analysis->start_ns);
 	case METRIC_FRAME_TIME:
-		return read_frame_time(reader, row);
 	case METRIC_LATENCY:
-		return read_latency(reader, row);
 	case METRIC_MISSED:
 	case METRIC_CAUSE:
-		return read_stall(reader, row);
+		return read_fact(reader, row);
 	case METRIC_FLAG:
 		if (reader->metric->id == FRAME_DISCARDED &&
 		    reader->surface->discarded_frames == VPD_NONE)
@@ -328,7 +309,6 @@ list_counter(struct listing *listing, uint32_t id)
 		return;
 	for (size_t i = 0; i < listing->count; i++) {
 		if (listing->metrics[i].id == id &&
-		    listing->metrics[i].kind != METRIC_LATENCY &&
 		    listing->metrics[i].kind != METRIC_FLAG)
 			return;
 	}

@@ -22,6 +22,11 @@
 #define SHARED_LINES 15U
 #define LINES_PER_SURFACE 15U
 
+struct groups {
+	struct stall_group *list;
+	size_t count;
+};
+
 struct text {
 	FILE *out;
 	const struct analysis *analysis;
@@ -29,6 +34,8 @@ struct text {
 	size_t most; /* items of any one list */
 	size_t most_notes;
 	size_t notes_left_out;
+	size_t surface_count; /* that are listed */
+	struct groups groups[VERBOSE_ITEMS];
 };
 
 static bool
@@ -98,101 +105,56 @@ print_figures(const struct text *text, const struct surface_analysis *surface)
 	fputs(line_end, text->out);
 }
 
-static double
-frame_ms(const struct surface_analysis *surface, size_t row)
-{
-	const int64_t elapsed_ns =
-		vpd_table_get(surface->frames, VPD_ELAPSED, row);
-
-	return ms_from_ns(MAX(elapsed_ns, 0));
-}
-
-static double
-frame_s(const struct analysis *analysis, const struct surface_analysis *surface,
-	size_t row)
-{
-	return s_from_ns(
-		vpd_column_get_or(vpd_table_column(surface->frames, VPD_TIME),
-				  row, 0) -
-		analysis->start_ns);
-}
-
 static void
-print_frame(FILE *out, const struct analysis *analysis,
-	    const struct surface_analysis *surface, size_t row)
-{
-	fprintf(out, "frame %" PRId64 " at %.2f s: %.1f ms",
-		surface_frame_number(surface, row),
-		frame_s(analysis, surface, row), frame_ms(surface, row));
-}
-
-static void
-print_evidence(FILE *out, const struct surface_analysis *surface,
-	       const struct stall *stall)
-{
-	wrap_print(out, 6, "%s", prose_stall(surface, stall).text);
-}
-
-static void
-print_group(const struct text *text, const struct surface_analysis *surface,
+print_group(FILE *out, const struct surface_analysis *surface,
 	    const struct stall_group *group)
 {
-	FILE *out = text->out;
+	const char *more = plural((int64_t)group->count);
+	struct words line = culprit_name(group);
 
-	fprintf(out, LABEL, causes[group->cause].name);
+	words_add(&line, ": ");
 	if (group->missed > 0)
-		fprintf(out, "%" PRId64 " missed in ", group->missed);
-	if (group->slowest) {
-		fprintf(out,
-			"%zu slow phase%s, at worst %.1f fps from %.1f s\n",
-			group->count, plural((int64_t)group->count),
-			group->slowest->fps,
-			frame_s(text->analysis, surface,
-				group->slowest->first_row));
+		words_add(&line, "%" PRId64 " missed in ", group->missed);
+	if (group->slowest)
+		words_add(&line, "%zu slow phase%s, %s%.1f fps from %.1f s",
+			  group->count, more, *more ? "worst " : "",
+			  group->slowest->fps,
+			  analysis_seconds(surface->analysis,
+					   group->slowest->start_ns));
+	else
+		words_add(&line, "%zu stall%s, %s%s", group->count, more,
+			  *more ? "worst " : "",
+			  stall_name(surface, group->worst).text);
+	wrap_print(out, 2, "%s", line.text);
+	wrap_print(out, 6, "%s",
+		   group->slowest ? prose_phase(surface, group->slowest).text
+				  : prose_stall(surface, group->worst).text);
+	if (group->culprit && group->culprit->code.work != KNOWN_NONE)
 		wrap_print(out, 6, "%s",
-			   prose_phase(surface, group->slowest).text);
-		return;
-	}
-	fprintf(out, "%zu stall%s, %s", group->count,
-		plural((int64_t)group->count),
-		group->count > 1 ? "worst " : "");
-	print_frame(out, text->analysis, surface, group->worst->row);
-	fputc('\n', out);
-	print_evidence(out, surface, group->worst);
+			   known_work_fix(group->culprit->code.work));
 }
 
 static void
-print_groups(const struct text *text, const struct surface_analysis *surface)
+print_groups(const struct text *text, const struct surface_analysis *surface,
+	     const struct groups *groups)
 {
-	size_t count;
-	struct stall_group *groups = group_stalls(surface, &count);
-	struct words others = { 0 };
+	int64_t missed = 0;
 
-	if (count > 0)
+	if (groups->count > 0)
 		fputc('\n', text->out);
-	for (size_t i = 0; i < count; i++) {
-		const struct culprit *culprit = groups[i].culprit;
-
-		if (i < text->most) {
-			print_group(text, surface, &groups[i]);
-			if (culprit && culprit->code.work != KNOWN_NONE)
-				wrap_print(text->out, 6, "%s",
-					   known_work_fix(culprit->code.work));
-			continue;
-		}
-		words_add(&others, "%s %s", others.length ? "," : "Also",
-			  causes[groups[i].cause].name);
-		if (culprit) {
-			words_add(&others, " in ");
-			say_culprit(&others, &culprit->code);
-		}
-		words_add(&others, " (%" PRId64 " %s)",
-			  groups[i].missed ? groups[i].missed
-					   : (int64_t)groups[i].count,
-			  groups[i].missed ? "missed" : "long");
+	for (size_t i = 0; i < groups->count; i++) {
+		if (i < text->most)
+			print_group(text->out, surface, &groups->list[i]);
+		else
+			missed += groups->list[i].missed;
 	}
-	wrap_print(text->out, 2, "%s", others.text);
-	free(groups);
+	if (groups->count <= text->most)
+		return;
+	fprintf(text->out, "  %zu more culprit%s", groups->count - text->most,
+		plural((int64_t)(groups->count - text->most)));
+	if (missed > 0)
+		fprintf(text->out, ": %" PRId64 " missed in all", missed);
+	fputc('\n', text->out);
 }
 
 static int
@@ -248,16 +210,14 @@ print_phases(const struct text *text, const struct surface_analysis *surface)
 		struct words words;
 
 		fprintf(out, "    from %.1f s: %s",
-			frame_s(text->analysis, surface, phase->first_row),
+			analysis_seconds(text->analysis, phase->start_ns),
 			pacing_name(phase->pacing));
 		if (!isnan(phase->fps))
 			fprintf(out, ", %.1f fps", phase->fps);
 		if (phase->cause != CAUSE_NONE)
 			fprintf(out, ", %s", causes[phase->cause].name);
 		fputc('\n', out);
-		words = prose_phase(surface, phase);
-		if (words.length)
-			wrap_print(out, 6, "%s", words.text);
+		wrap_print(out, 6, "%s", prose_phase(surface, phase).text);
 		words = prose_change(surface, phase);
 		if (words.length)
 			wrap_print(out, 6, "changed: %s", words.text);
@@ -275,13 +235,14 @@ print_stalls(const struct text *text, const struct surface_analysis *surface)
 		fprintf(text->out, "\n  Worst stalls (%zu of %zu)\n", count,
 			surface->stall_count);
 	for (size_t i = 0; i < count; i++) {
-		fputs("    ", text->out);
-		print_frame(text->out, text->analysis, surface, worst[i]->row);
+		fprintf(text->out, "    %s",
+			stall_name(surface, worst[i]).text);
 		if (worst[i]->missed)
 			fprintf(text->out, ", %" PRIu32 " missed",
 				worst[i]->missed);
 		fprintf(text->out, ", %s\n", causes[worst[i]->cause].name);
-		print_evidence(text->out, surface, worst[i]);
+		wrap_print(text->out, 6, "%s",
+			   prose_stall(surface, worst[i]).text);
 	}
 }
 
@@ -321,23 +282,14 @@ print_own_notes(struct text *text, const char *heading, struct notes notes)
 }
 
 static void
-print_surface_name(FILE *out, const struct surface_analysis *surface)
+print_surface(struct text *text, size_t index)
 {
-	fprintf(out, "\n%s", surface->process);
-	if (surface->pid != VPD_NONE)
-		fprintf(out, " (pid %" PRId64 ")", surface->pid);
-	fprintf(out, "%s%s", *surface->handle ? ", surface " : "",
-		surface->handle);
-}
-
-static void
-print_surface(struct text *text, const struct surface_analysis *surface)
-{
+	const struct surface_analysis *surface =
+		surface_in_order(text->analysis, index);
 	FILE *out = text->out;
 
-	print_surface_name(out, surface);
-	fprintf(out, ": %zu frame%s, %s\n", surface->all.frames,
-		plural((int64_t)surface->all.frames),
+	fprintf(out, "\n%s: %zu frame%s, %s\n", surface_name(surface).text,
+		surface->all.frames, plural((int64_t)surface->all.frames),
 		pacing_name(surface->pacing));
 	if (text->verbose &&
 	    (surface != text->analysis->verdict.surface ||
@@ -349,7 +301,7 @@ print_surface(struct text *text, const struct surface_analysis *surface)
 			figure_table[FIGURE_MISSED].title);
 	print_figures(text, surface);
 	print_programs(text, surface);
-	print_groups(text, surface);
+	print_groups(text, surface, &text->groups[index]);
 	print_marks(text, surface);
 	if (text->verbose) {
 		print_phases(text, surface);
@@ -433,48 +385,51 @@ print_system(FILE *out, const struct vpd_recording *recording)
 	fputc('\n', out);
 }
 
+/* It bears on a verdict that has no cause, and says why frames were lost. */
 static void
 print_not_measured(const struct text *text)
 {
 	struct not_measured_list list = prose_not_measured(text->analysis);
-	size_t others = 0;
+	size_t listed = text->analysis->verdict.cause == CAUSE_UNKNOWN
+				? MIN(list.count, text->most_notes)
+				: 0;
 
-	if (text->verbose && list.count > 0)
+	if (text->verbose ||
+	    vpd_recording_lost_frames(text->analysis->recording))
+		listed = list.count;
+	if (listed > 0)
 		fputs("\nNot measured\n", text->out);
-	for (size_t i = 0; i < list.count; i++) {
-		const struct not_measured *entry = &list.entries[i];
-
-		if (!text->verbose) {
-			others++;
-			continue;
-		}
-		wrap_print(text->out, 2, "%s: %s", entry->what, entry->why);
-		wrap_print(text->out, 6, "%s", entry->fix);
+	for (size_t i = 0; i < listed; i++) {
+		wrap_print(text->out, 2, "%s: %s", list.entries[i].what,
+			   list.entries[i].why);
+		if (text->verbose)
+			wrap_print(text->out, 6, "%s", list.entries[i].fix);
 	}
-	if (text->verbose)
-		return;
-	fputc('\n', text->out);
-	if (others > 0)
-		fprintf(text->out,
-			"%zu source%s not measured: see 'vivscope doctor'. ",
-			others, plural((int64_t)others));
-	if (text->notes_left_out > 0)
-		fprintf(text->out, "--verbose has %zu more note%s.\n",
-			text->notes_left_out,
-			plural((int64_t)text->notes_left_out));
-	else
-		fputs("--verbose says more.\n", text->out);
+	if (!text->verbose) {
+		fputc('\n', text->out);
+		if (list.count > 0)
+			fprintf(text->out,
+				"%zu source%s not measured: see 'vivscope doctor'. ",
+				list.count, plural((int64_t)list.count));
+		if (text->notes_left_out > 0)
+			fprintf(text->out, "--verbose has %zu more note%s.\n",
+				text->notes_left_out,
+				plural((int64_t)text->notes_left_out));
+		else
+			fputs("--verbose says more.\n", text->out);
+	}
 	not_measured_finish(&list);
 }
 
 static void
-print_all(struct text *text, size_t surfaces, bool colour)
+print_all(struct text *text, bool colour)
 {
+	const size_t surfaces = text->surface_count;
 	const struct analysis *analysis = text->analysis;
 
 	print_verdict(text->out, analysis, colour);
 	for (size_t i = 0; i < surfaces; i++)
-		print_surface(text, surface_in_order(analysis, i));
+		print_surface(text, i);
 	if (analysis->surface_count > surfaces)
 		fprintf(text->out, "\n%zu more surface%s; %s lists all.\n",
 			analysis->surface_count - surfaces,
@@ -488,7 +443,7 @@ print_all(struct text *text, size_t surfaces, bool colour)
 }
 
 static size_t
-count_lines(struct text text, size_t surfaces)
+count_lines(struct text text)
 {
 	char *bytes;
 	size_t size;
@@ -497,7 +452,7 @@ count_lines(struct text text, size_t surfaces)
 	text.out = open_memstream(&bytes, &size);
 	if (!text.out)
 		out_of_memory();
-	print_all(&text, surfaces, false);
+	print_all(&text, false);
 	if (fclose(text.out) != 0)
 		out_of_memory();
 	for (size_t i = 0; i < size; i++)
@@ -512,21 +467,28 @@ report_print_summary(FILE *out, const struct analysis *analysis, bool verbose)
 	const size_t surfaces = MIN(analysis->surface_count,
 				    verbose ? VERBOSE_ITEMS : BRIEF_SURFACES);
 	const size_t room = SHARED_LINES + LINES_PER_SURFACE * MAX(surfaces, 1);
-	struct text text = {
-		out, analysis, verbose, VERBOSE_ITEMS, SIZE_MAX, 0
-	};
+	struct text text = { .out = out,
+			     .analysis = analysis,
+			     .verbose = verbose,
+			     .most = VERBOSE_ITEMS,
+			     .most_notes = SIZE_MAX,
+			     .surface_count = surfaces };
 
+	for (size_t i = 0; i < surfaces; i++)
+		text.groups[i].list = group_stalls(
+			surface_in_order(analysis, i), &text.groups[i].count);
 	if (!verbose) {
 		text.most = BRIEF_ITEMS;
 		text.most_notes = 1;
-		while (text.most > 1 && count_lines(text, surfaces) > room)
+		while (text.most > 1 && count_lines(text) > room)
 			text.most--;
 		text.most_notes = BRIEF_ITEMS;
-		while (text.most_notes > 0 &&
-		       count_lines(text, surfaces) > room)
+		while (text.most_notes > 0 && count_lines(text) > room)
 			text.most_notes--;
 	}
-	print_all(&text, surfaces, wants_colour(out));
+	print_all(&text, wants_colour(out));
+	for (size_t i = 0; i < surfaces; i++)
+		free(text.groups[i].list);
 }
 
 void
@@ -539,14 +501,11 @@ report_print_matches(FILE *out, const struct analysis *analysis,
 		const struct surface_analysis *surface = &analysis->surfaces[i];
 		size_t count = 0;
 
-		print_surface_name(out, surface);
-		fputc('\n', out);
+		fprintf(out, "\n%s\n", surface_name(surface).text);
 		for (size_t row = 0; row < surface->frames->row_count; row++) {
 			if (!where_matches(where, analysis, surface, row))
 				continue;
-			fputs("  ", out);
-			print_frame(out, analysis, surface, row);
-			fputc('\n', out);
+			fprintf(out, "  %s\n", frame_name(surface, row).text);
 			count++;
 		}
 		fprintf(out, "  %zu of %zu frame%s\n", count,

@@ -15,3 +15,7 @@ void report_print_summary(FILE *out, const struct analysis *analysis,
 /** The frames that meet the conditions. */
 void report_print_matches(FILE *out, const struct analysis *analysis,
 			  const struct where *where);
+
+/** That frame's path on each surface that has it. False if none has. */
+bool report_print_explanation(FILE *out, const struct analysis *analysis,
+			      int64_t frame);

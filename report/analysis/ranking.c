@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* The order in which every output lists surfaces and stalls. */
+#include <stdlib.h>
+#include <string.h>
 
 #include "report/analysis/summary.h"
+#include "vpd/alloc.h"
 
 /** The index of the surface that the recording's verdict is about, or 0. */
 static size_t
@@ -21,23 +24,25 @@ surface_in_order(const struct analysis *analysis, size_t index)
 					      : index - (index <= leader)];
 }
 
+static int
+worst_first(const void *left, const void *right)
+{
+	const struct stall *a = *(const struct stall *const *)left;
+	const struct stall *b = *(const struct stall *const *)right;
+
+	return stall_is_worse(b, a) - stall_is_worse(a, b);
+}
+
 size_t
 worst_stalls(const struct stall *stalls, size_t count,
 	     const struct stall **worst, size_t most)
 {
-	size_t kept = 0;
+	const struct stall **all = xcalloc(count + 1, sizeof(*all));
 
-	for (size_t i = 0; i < count; i++) {
-		size_t at = kept;
-
-		kept = MIN(kept + 1, most);
-		for (; at > 0 && stall_is_worse(&stalls[i], worst[at - 1]);
-		     at--) {
-			if (at < most)
-				worst[at] = worst[at - 1];
-		}
-		if (at < most)
-			worst[at] = &stalls[i];
-	}
-	return kept;
+	for (size_t i = 0; i < count; i++)
+		all[i] = &stalls[i];
+	qsort(all, count, sizeof(*all), worst_first);
+	memcpy(worst, all, MIN(count, most) * sizeof(*all));
+	free(all);
+	return MIN(count, most);
 }

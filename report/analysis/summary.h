@@ -25,6 +25,23 @@ int64_t first_time_ns(const struct analysis *analysis);
 const struct surface_analysis *surface_in_order(const struct analysis *analysis,
 						size_t index);
 
+/** When its frame ended, or where it has none, when it began. */
+static inline int64_t
+stall_moment_ns(const struct stall *stall)
+{
+	return stall->time_ns -
+	       (stall->kind >= STALL_NO_FRAME ? stall->length_ns : 0);
+}
+
+/** CAUSE_NONE for a near miss, which was not late. */
+static inline enum cause
+cause_of_lateness(const struct frame_facts *facts)
+{
+	return facts->stall && facts->stall->kind == STALL_NEAR_MISS
+		       ? CAUSE_NONE
+		       : facts->cause;
+}
+
 /** Fills `worst` with the `most` worst of a list, and returns their count. */
 size_t worst_stalls(const struct stall *stalls, size_t count,
 		    const struct stall **worst, size_t most);

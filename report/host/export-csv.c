@@ -200,40 +200,19 @@ put_measurements(const struct sheet *sheet, const struct vpd_table *frames,
 	}
 }
 
-struct blame {
-	int64_t missed;
-	enum cause cause;
-};
-
-/* A stall's frame may lie before that of the stall ahead of it. */
-static struct blame *
-blame_frames(const struct surface_analysis *surface)
-{
-	struct blame *blames =
-		xcalloc(surface->frames->row_count, sizeof(*blames));
-
-	for (size_t i = 0; i < surface->stall_count; i++) {
-		const struct stall *stall = &surface->stalls[i];
-
-		blames[stall->row].missed += stall->missed;
-		blames[stall->row].cause = stall->cause;
-	}
-	return blames;
-}
-
 static void
 put_surface(const struct sheet *sheet, const struct surface_analysis *surface)
 {
 	const struct vpd_stream *stream = surface->stream;
 	const struct vpd_table *frames = surface->frames;
-	struct blame *blames = blame_frames(surface);
 	struct joins joins;
 
 	frame_join_init(&joins.presents, stream, VPD_TABLE_PRESENTS);
 	frame_join_init(&joins.completions, stream, VPD_TABLE_COMPLETIONS);
 	frame_join_init(&joins.counters, stream, VPD_TABLE_FRAME_COUNTERS);
 	for (size_t row = 0; row < frames->row_count; row++) {
-		const struct blame *blame = &blames[row];
+		const struct frame_facts facts = surface_frame(surface, row);
+		const enum cause cause = cause_of_lateness(&facts);
 
 		fprintf(sheet->file, "%u", stream->id);
 		put_text(sheet, vpd_stream_get(stream, VPD_KEY_PROCESS, NULL));
@@ -246,17 +225,15 @@ put_surface(const struct sheet *sheet, const struct surface_analysis *surface)
 		put_ms(sheet, vpd_table_get(frames, VPD_ELAPSED, row));
 		put_number(sheet, surface->missed_vblanks == VPD_NONE
 					  ? VPD_NONE
-					  : blame->missed);
-		put_text(sheet, blame->cause == CAUSE_NONE
-					? NULL
-					: causes[blame->cause].name);
+					  : facts.missed);
+		put_text(sheet,
+			 cause == CAUSE_NONE ? NULL : causes[cause].name);
 		put_measurements(sheet, frames, &joins, row);
 		fputc_unlocked('\n', sheet->file);
 	}
 	frame_join_finish(&joins.counters);
 	frame_join_finish(&joins.completions);
 	frame_join_finish(&joins.presents);
-	free(blames);
 }
 
 void

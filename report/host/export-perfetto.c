@@ -117,11 +117,10 @@ put_stall(struct track *track, const struct surface_analysis *surface,
 {
 	const struct words evidence = prose_stall(surface, stall);
 
-	if (end_of(surface->frames, stall->row) == VPD_NONE)
+	if (stall->time_ns == VPD_NONE)
 		return;
 	track_slice(track, causes[stall->cause].name,
-		    start_of(surface->frames, stall->row),
-		    end_of(surface->frames, stall->row));
+		    stall->time_ns - stall->length_ns, stall->time_ns);
 	trace_integer(track->trace, "frame",
 		      surface_frame_number(surface, stall->row));
 	trace_integer(track->trace, "missed", stall->missed);

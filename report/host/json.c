@@ -30,22 +30,10 @@ integer(int64_t value)
 }
 
 static json_t *
-cell_ms(const struct surface_analysis *surface, uint32_t id, size_t row)
+seconds(const struct analysis *analysis, int64_t time_ns)
 {
-	const int64_t value = vpd_table_get(surface->frames, id, row);
-
-	return value == VPD_NONE ? json_null() : real(ms_from_ns(value));
-}
-
-static json_t *
-row_time_s(const struct analysis *analysis,
-	   const struct surface_analysis *surface, size_t row)
-{
-	const int64_t time_ns = vpd_table_get(surface->frames, VPD_TIME, row);
-
-	return time_ns == VPD_NONE
-		       ? json_null()
-		       : real(s_from_ns(time_ns - analysis->start_ns));
+	return time_ns == VPD_NONE ? json_null()
+				   : real(analysis_seconds(analysis, time_ns));
 }
 
 static json_t *
@@ -215,30 +203,27 @@ phases_json(const struct analysis *analysis,
 
 	for (size_t i = 0; i < surface->phase_count; i++) {
 		const struct phase *phase = &surface->phases[i];
-		const bool counted = phase->pacing != PACING_UNLOCKED &&
-				     surface->missed_vblanks != VPD_NONE;
+		const bool counted = phase->missed_vblanks != VPD_NONE;
 
 		json_array_append_new(
 			array,
-			json_pack(
-				"{so so so ss so so so ss ss? so ss?}",
-				"first_frame",
-				integer(surface_frame_number(surface,
-							     phase->first_row)),
-				"last_frame",
-				integer(surface_frame_number(
-					surface, phase->end_row - 1)),
-				"time_s",
-				row_time_s(analysis, surface, phase->first_row),
-				"pacing", pacing_name(phase->pacing), "divisor",
-				integer(counted ? phase->divisor : VPD_NONE),
-				"fps", real(phase->fps), "missed_vblanks",
-				integer(counted ? phase->missed_vblanks
-						: VPD_NONE),
-				"cause", causes[phase->cause].name, "evidence",
-				or_null(prose_phase(surface, phase).text),
-				"excess_ms", real(phase->excess_ms), "change",
-				or_null(prose_change(surface, phase).text)));
+			json_pack("{so so so ss so so so ss ss? so ss?}",
+				  "first_frame",
+				  integer(surface_frame_number(
+					  surface, phase->first_row)),
+				  "last_frame",
+				  integer(surface_frame_number(
+					  surface, phase->end_row - 1)),
+				  "time_s", seconds(analysis, phase->start_ns),
+				  "pacing", pacing_name(phase->pacing),
+				  "divisor",
+				  integer(counted ? phase->divisor : VPD_NONE),
+				  "fps", real(phase->fps), "missed_vblanks",
+				  integer(phase->missed_vblanks), "cause",
+				  causes[phase->cause].name, "evidence",
+				  or_null(prose_phase(surface, phase).text),
+				  "excess_ms", real(phase->excess_ms), "change",
+				  or_null(prose_change(surface, phase).text)));
 		add_code(json_array_get(array, i), phase_code(surface, phase));
 	}
 	return array;
@@ -296,20 +281,55 @@ surface_json(const struct analysis *analysis,
 }
 
 static json_t *
+path_json(const struct finding *finding)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < finding->segment_count; i++) {
+		const struct segment *segment = &finding->path[i];
+
+		json_array_append_new(
+			array,
+			json_pack("{ss ss? ss? so so sb}", "what",
+				  step_name(segment->step), "process",
+				  or_null(segment->owner.process), "thread",
+				  or_null(segment->owner.thread), "ms",
+				  real(segment->ms), "usual_ms",
+				  real(finding->is_steady ? NAN
+							  : segment->usual_ms),
+				  "blamed", i < finding->blamed_count));
+	}
+	return array;
+}
+
+static json_t *
 stall_json(const struct analysis *analysis,
 	   const struct surface_analysis *surface, const struct stall *stall,
 	   bool absorbed)
 {
-	const struct words evidence = prose_stall(surface, stall);
-	json_t *object = json_pack(
-		"{so so so ss ss so sb}", "frame",
-		integer(surface_frame_number(surface, stall->row)), "frame_ms",
-		cell_ms(surface, VPD_ELAPSED, stall->row), "missed",
-		integer(stall->missed || absorbed ? stall->missed : VPD_NONE),
-		"cause", causes[stall->cause].name, "evidence", evidence.text,
-		"time_s", row_time_s(analysis, surface, stall->row), "intruded",
-		stall->intruded);
+	static const char *const kinds[] = {
+		[STALL_LATE_FRAME] = "late-frame",
+		[STALL_NEAR_MISS] = "near-miss",
+		[STALL_NO_FRAME] = "no-frame",
+		[STALL_UNFINISHED] = "unfinished",
+	};
+	struct finding finding;
+	json_t *object;
 
+	stall_finding(surface, stall, &finding);
+	object = json_pack(
+		"{so so so ss ss so sb ss ss? so ss so}", "frame",
+		integer(surface_frame_number(surface, stall->row)), "frame_ms",
+		real(ms_from_ns(stall->length_ns)), "missed",
+		integer(stall->missed || absorbed ? stall->missed : VPD_NONE),
+		"cause", causes[stall->cause].name, "evidence",
+		prose_stall(surface, stall).text, "time_s",
+		seconds(analysis, stall_moment_ns(stall)), "intruded",
+		stall->intruded, "kind", kinds[stall->kind], "thread",
+		finding.blamed_count ? or_null(finding.path[0].owner.thread)
+				     : NULL,
+		"deadline_ms", real(finding.deadline_ms), "rule",
+		rules[finding.rule].name, "path", path_json(&finding));
 	json_object_update_new(
 		object, json_pack("{ss?}", "mark", stall_mark(surface, stall)));
 	add_code(object, stall_code(surface, stall));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/analysis/result.h"
+#include "report/analysis/summary.h"
 #include "report/prose/words.h"
 
 /* The result in sentences. Every text is printable UTF-8, and may be empty. */
@@ -19,6 +19,15 @@ const char *step_name(enum step step);
 const char *pacing_name(enum pacing pacing);
 /** NULL for REFRESH_NONE. */
 const char *refresh_source_name(enum refresh_source source);
+
+/** "dash (pid 412), surface 0x5a10". */
+struct words surface_name(const struct surface_analysis *surface);
+/** "frame 40 at 0.92 s: 96.8 ms", and likewise for a stall. */
+struct words frame_name(const struct surface_analysis *surface, size_t row);
+struct words stall_name(const struct surface_analysis *surface,
+			const struct stall *stall);
+/** "dash / loader (read)". */
+struct words segment_owner(const struct segment *segment);
 
 /** The measurements that show the cause: one clause or a few, no full stop. */
 struct words prose_finding(const struct surface_analysis *surface,

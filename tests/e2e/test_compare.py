@@ -163,6 +163,15 @@ class CompareNoise(Comparing):
         longer = self.compare(six, with_stalls(range(40, 480, 80), 480, stall_ms=170))
         self.assertEqual(longer["surfaces"][0]["figures"]["missed_vblanks_per_minute"]["result"], "worse")
 
+    def test_stalls_count_where_vblanks_cannot(self):
+        def run(every):
+            chance = random.Random(every)
+            return unlocked([40 if frame % every == 90 else chance.uniform(4, 6) for frame in range(3000)])
+
+        figures = self.compare(run(5000), run(300))["surfaces"][0]["figures"]
+        self.assertEqual([figures[key]["result"] for key in ("missed_vblanks_per_minute", "stalls_per_minute")],
+                         ["not-measured", "worse"])
+
     def test_a_freeze_is_a_regression_however_long_it_and_however_short_the_run(self):
         for frames, freeze_ms in itertools.product((40, 480), (220, 900, 5000, 600_000)):
             result = self.compare(with_stalls((), frames), with_stalls([20], frames, freeze_ms))

@@ -4,6 +4,7 @@
 import base64
 import os
 import pty
+import re
 import subprocess
 import sys
 import urllib.parse
@@ -223,8 +224,21 @@ class PageOfProcesses(pages.TestCase):
         self.assertEqual({round(y) for _, y in chart.series["GPU job"].points}, {0, -1})
 
     def test_it_opens_where_a_client_that_never_swaps_slowed_down(self):
+        path = harness.FIXTURES / "virtual-board/qt-shm-cpu-plain.vpdx"
+        self.write_page("report", path)
+        from_s = float(re.match(r"From ([\d.]+) s, shm-client", self.report(path)["verdict"]["text"])[1])
+        self.assertAlmostEqual(self.timeline()[0] + 0.1, from_s, delta=0.06)
+
+    def test_it_opens_on_the_compositor_at_fault_and_lists_its_slow_phase(self):
+        page = self.show(harness.FIXTURES / "virtual-board/weston-compositor-traced.vpdx")
+        self.assertEqual(page.text('#verdict [aria-pressed="true"]'), "weston")
+        self.assertEqual(page.rows(".stalls")[0][3:5], ["71", "cpu"])
+        self.assertNotIn("Record the compositor", page.first("main", "node.innerText"))
+        page.click(".stalls .link")
+        self.assertEqual(page.rows(".frame-path")[0][:3], ["cpu", "weston", "20.5 ms"])
+
+    def test_a_client_that_never_swaps_has_its_rate(self):
         page = self.show(scenes.clock_on_a_desktop(falls=True))
-        self.assertAlmostEqual(self.timeline()[0], 4.9, delta=0.01)
         rates = self.charts["Frame rate of each surface"].series["clock"].points
         self.assertEqual((round(rates[0][1]), round(rates[-1][1])), (60, 30))
         self.assertEqual(by_first_cell(page, ".clients")["clock"][1:3], ["shm", "450"])

@@ -45,6 +45,8 @@ class Views(pages.TestCase):
         self.assertEqual(figures["upload_bytes"], ["14,000,000 bytes", "0", "+14,000,000"])
         self.assertEqual(figures["draw_calls"], ["40", "40", "0"])
         self.assertIn("upload", page.text(".evidence .cause"))
+        self.assertEqual(page.rows(".frame-path")[0][::2], ["upload", "35.0 ms"])
+        self.assertIn("the deadline is 16.7 ms", page.text(".frame-path th"))
 
     def test_the_picture_and_the_tables_lead_to_a_frame(self):
         page = self.show(scenes.dashboard())

@@ -24,7 +24,7 @@ class Report(harness.TestCase):
         text = self.vivscope("report", RECORDING, env={"PATH": "/nonexistent"}).stdout
         self.assertTrue(text.startswith("Verdict: shader-compile\n"), text)
         self.assertRegex(text, r"Missed vblanks +7\n")
-        self.assertRegex(text, r"blocked +2 missed in 1 stall, frame 90 at")
+        self.assertRegex(text, r"blocked: 2 missed in 1 stall, frame 90 at")
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
         self.assertEqual(list(self.dir.iterdir()), [])
 
@@ -41,6 +41,26 @@ class Report(harness.TestCase):
                          [(40, 5, "shader-compile"), (90, 2, "blocked")])
         self.assertAlmostEqual(surface["fps"], 1000 / surface["frame_ms"]["mean"], places=2)
         self.assertAlmostEqual(surface["low1_fps"], 1000 / surface["frame_ms"]["p99"], places=2)
+
+    def test_explain_and_the_json_give_one_path(self):
+        stall = self.report(RECORDING)["surfaces"][0]["stalls"][0]
+        first = stall["path"][0]
+        self.assertEqual((first["what"], first["process"], first["blamed"], stall["rule"]),
+                         ("shader-compile", "planter", True, "grew-most"))
+        self.assertEqual((round(first["ms"]), first["usual_ms"], round(stall["deadline_ms"])), (80, 0, 17))
+        text = self.vivscope("report", RECORDING, "--explain", 40).stdout
+        self.assertRegex(text, r"(?s)5 missed.*\* shader-compile +80.0 +0.0 .*deadline +16.7.*'grew-most'")
+        self.assertIn("'met-deadline'", self.vivscope("report", RECORDING, "--explain", 60).stdout)
+        for options, cause in (((150,), "no surface has a frame 150"), ((40, "--json"), "does not go with")):
+            self.assertIn(cause, self.vivscope("report", RECORDING, "--explain", *options, status=2).stderr)
+
+    def test_one_surface_fits_30_lines_and_two_45(self):
+        paths = [*(harness.FIXTURES / "virtual-board").glob("*.vpdx"),
+                 *sorted((harness.FIXTURES / "frozen/tuning").glob("*.vpdx"))[::3]]
+        for path in paths:
+            text = self.vivscope("report", path).stdout
+            surfaces = len(re.findall(r"^  Frame time ", text, re.M))
+            self.assertLessEqual(text.count("\n"), 15 + 15 * max(surfaces, 1), text)
 
     def test_a_gpu_that_was_not_read_is_null_and_explained(self):
         report = self.report(RECORDING)
@@ -76,9 +96,11 @@ class Report(harness.TestCase):
         self.assertIn("program 6: 5.0 ms of GPU time, 50%", self.vivscope("report", "draws.xml").stdout)
 
     def test_a_time_range_keeps_frame_numbers_and_times(self):
-        whole = self.report(RECORDING)["surfaces"][0]["stalls"]
-        self.assertEqual(self.report(RECORDING, "--from", 1.2)["surfaces"][0]["stalls"], whole[1:])
-        self.assertEqual(self.report(RECORDING, "--to", 1.2)["surfaces"][0]["stalls"], whole[:1])
+        def stalls(*options):
+            return [[stall[key] for key in ("frame", "time_s", "frame_ms", "missed", "cause")]
+                    for stall in self.report(RECORDING, *options)["surfaces"][0]["stalls"]]
+
+        self.assertEqual([stalls("--to", 1.2), stalls("--from", 1.2)], [stalls()[:1], stalls()[1:]])
         self.assertEqual(self.report(RECORDING, "--from", 2)["verdict"]["cause"], "none")
 
     def test_a_lower_target_forgives_a_vblank_in_each_stall(self):

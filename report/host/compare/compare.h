@@ -161,3 +161,4 @@ void compare_reach_verdict(struct comparison *comparison);
 
 /** Adds the missed vblanks to `figures`, and fills `causes` and `culprits`. */
 void compare_misses(struct surface_pair *pair, const struct figure *figure);
+void compare_stalls(struct surface_pair *pair, const struct figure *figure);

@@ -16,6 +16,9 @@
 /* One frame is a change if it is this long, and that much longer than any. */
 #define FREEZE_MS 200
 #define FREEZE_RATIO 2
+/* Among so many stalls a run, a far longer one comes by chance. */
+#define MANY_STALLS 10U
+#define FREEZE_RATIO_AMONG_MANY 4
 /* Whoever keeps this close to the display's rate is held to it. */
 #define LOCKED_RATIO 1.01
 
@@ -235,11 +238,15 @@ difference_in_longest(const struct surface_pair *pair,
 	}
 	for (size_t side = 0; side < SIDE_COUNT; side++) {
 		const double own_ms = longest.sides[side].value;
+		const double ratio =
+			pair->sides[!side]->stall_count >= MANY_STALLS
+				? FREEZE_RATIO_AMONG_MANY
+				: FREEZE_RATIO;
 
 		if (isnan(own_ms))
 			longest.change = CHANGE_NOT_MEASURED;
 		else if (own_ms >= FREEZE_MS &&
-			 own_ms >= FREEZE_RATIO * longest.sides[!side].value)
+			 own_ms >= ratio * longest.sides[!side].value)
 			longest.change = side == SIDE_AFTER ? CHANGE_WORSE
 							    : CHANGE_BETTER;
 	}
@@ -294,7 +301,10 @@ compare_frames(struct surface_pair *pair)
 
 		if (figure->test == TEST_MISSES)
 			compare_misses(pair, figure);
-		if (figure->test == TEST_MISSES || figure->test == TEST_NONE)
+		if (figure->test == TEST_STALLS)
+			compare_stalls(pair, figure);
+		if (figure->test == TEST_MISSES ||
+		    figure->test == TEST_STALLS || figure->test == TEST_NONE)
 			continue;
 		difference =
 			figure->test == TEST_FREEZE

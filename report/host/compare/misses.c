@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 #include "report/host/compare/compare.h"
-#include "report/metric.h"
 #include "vpd/alloc.h"
 
 #define EPISODE_GAP_NS (250 * NS_PER_MS)
@@ -21,6 +20,9 @@
 #define LEAST_RATIO 1.05
 #define SECONDS_PER_MINUTE 60.0
 #define NO_RUN SIZE_MAX
+/* What is counted is the misses of one cause, or one of these. */
+#define ALL_MISSES CAUSE_COUNT
+#define ALL_STALLS CAUSE_NONE
 
 struct episodes {
 	int64_t *missed; /* in each */
@@ -30,7 +32,19 @@ struct episodes {
 	double active_s; /* NAN if misses cannot be counted */
 };
 
-/** Adds one run's misses of this cause; CAUSE_COUNT stands for any. */
+static int64_t
+missed_for(const struct surface_analysis *surface, size_t row, enum cause cause)
+{
+	struct frame_facts facts;
+
+	if (!(surface->flags[row] & (FRAME_STALL | FRAME_SLOW)))
+		return 0;
+	if (cause == ALL_STALLS)
+		return (surface->flags[row] & FRAME_STALL) != 0;
+	facts = surface_frame(surface, row);
+	return cause == ALL_MISSES || cause == facts.cause ? facts.missed : 0;
+}
+
 static void
 add_episodes(struct episodes *episodes, const struct run *run, enum cause cause)
 {
@@ -38,21 +52,14 @@ add_episodes(struct episodes *episodes, const struct run *run, enum cause cause)
 	const struct distribution *times = &surface->active.frame_time;
 	const struct vpd_column *ends =
 		vpd_table_column(surface->frames, VPD_TIME);
-	struct metric_reader readers[2];
-	struct metric metrics[2];
 	int64_t first_ns = VPD_NONE;
 	int64_t last_ns = 0;
 
-	metric_from_name("missed", &metrics[0]);
-	metric_from_name("cause", &metrics[1]);
-	for (size_t i = 0; i < ARRAY_LENGTH(metrics); i++)
-		readers[i] = metric_reader(&metrics[i], run->analysis, surface);
 	for (size_t row = 0; row < surface->frames->row_count; row++) {
-		const double missed = metric_read(&readers[0], row);
+		const int64_t missed = missed_for(surface, row, cause);
 		const int64_t time_ns = vpd_column_get_or(ends, row, 0);
 
-		if (!(missed > 0) || (cause != CAUSE_COUNT &&
-				      metric_read(&readers[1], row) != cause))
+		if (missed <= 0)
 			continue;
 		if (first_ns == VPD_NONE ||
 		    time_ns - last_ns > EPISODE_GAP_NS ||
@@ -61,12 +68,12 @@ add_episodes(struct episodes *episodes, const struct run *run, enum cause cause)
 			first_ns = time_ns;
 		}
 		last_ns = time_ns;
-		episodes->missed[episodes->count - 1] += (int64_t)missed;
-		episodes->total += (int64_t)missed;
+		episodes->missed[episodes->count - 1] += missed;
+		episodes->total += missed;
 	}
 	episodes->frames += times->count;
 	episodes->active_s +=
-		surface->missed_vblanks == VPD_NONE
+		surface->missed_vblanks == VPD_NONE && cause != ALL_STALLS
 			? NAN
 			: (double)times->count * fmax(times->mean_ms, 0) / 1e3;
 }
@@ -78,13 +85,12 @@ worst_run(const struct runs *runs, enum cause cause)
 	size_t worst = 0;
 
 	for (size_t i = 0; i < runs->count; i++) {
-		const struct surface_analysis *surface = runs->items[i].surface;
-		const int64_t missed =
-			cause == CAUSE_COUNT ? surface->missed_vblanks
-					     : surface->missed_by_cause[cause];
+		struct episodes episodes = { 0 };
 
-		if (missed > most) {
-			most = missed;
+		add_episodes(&episodes, &runs->items[i], cause);
+		free(episodes.missed);
+		if (episodes.total > most) {
+			most = episodes.total;
 			worst = i;
 		}
 	}
@@ -133,12 +139,11 @@ static struct difference
 difference_in_misses(const struct surface_pair *pair,
 		     const struct figure *figure, enum cause cause)
 {
+	const bool is_total = cause == ALL_MISSES || cause == ALL_STALLS;
 	struct difference misses = {
 		.figure = figure,
-		.key = cause == CAUSE_COUNT ? figure->compared_as
-					    : causes[cause].name,
-		.title = cause == CAUSE_COUNT ? figure->title
-					      : causes[cause].name,
+		.key = is_total ? figure->compared_as : causes[cause].name,
+		.title = is_total ? figure->title : causes[cause].name,
 		.unit = "/min",
 		.change = CHANGE_WITHIN_NOISE,
 	};
@@ -212,7 +217,7 @@ compare_misses(struct surface_pair *pair, const struct figure *figure)
 	bool occurs[CAUSE_COUNT] = { false };
 
 	ARRAY_APPEND(pair->figures.items, pair->figures.count) =
-		difference_in_misses(pair, figure, CAUSE_COUNT);
+		difference_in_misses(pair, figure, ALL_MISSES);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		for (size_t i = 0; i < pair->runs[side].count; i++)
 			add_culprits(pair, side,
@@ -224,8 +229,17 @@ compare_misses(struct surface_pair *pair, const struct figure *figure)
 				pair->culprits[i].missed[SIDE_AFTER] >
 			0;
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		if (occurs[cause])
+		if (occurs[cause] && cause != ALL_STALLS)
 			ARRAY_APPEND(pair->causes.items, pair->causes.count) =
 				difference_in_misses(pair, figure, cause);
 	}
+}
+
+void
+compare_stalls(struct surface_pair *pair, const struct figure *figure)
+{
+	if (pair->missed[SIDE_BEFORE] == VPD_NONE ||
+	    pair->missed[SIDE_AFTER] == VPD_NONE)
+		ARRAY_APPEND(pair->figures.items, pair->figures.count) =
+			difference_in_misses(pair, figure, ALL_STALLS);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/analysis/stats.h"
+#include "report/analysis/result.h"
 #include "vpd/alloc.h"
 
 /* Student's t at 97.5%, for one less than the batches. */

@@ -48,21 +48,23 @@ add_timeline(struct chart *chart, const struct surface_analysis *surface,
 {
 	const struct vpd_column *ends =
 		vpd_table_column(surface->frames, VPD_TIME);
-	const struct vpd_column *elapsed =
-		vpd_table_column(surface->frames, VPD_ELAPSED);
 	struct thinner line =
 		thinner(chart_add_series(chart, SERIES_LINE, side_titles[side],
 					 side_colours[side]),
 			&chart->x, CHART_COLUMNS);
 
-	for (size_t row = 0; row < surface->frames->row_count; row++)
+	for (size_t row = 0; row < surface->frames->row_count; row++) {
+		const struct frame_facts facts = surface_frame(surface, row);
+		const int64_t length_ns =
+			facts.stall ? facts.stall->length_ns : facts.active_ns;
+
 		thinner_add(&line,
 			    s_from_ns(vpd_column_get(ends, row) -
 				      vpd_column_get(ends, 0)),
-			    surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE)
-				    ? NAN
-				    : measured(vpd_column_get(elapsed, row)) /
-					      NS_PER_MS);
+			    facts.is_active || facts.stall
+				    ? measured(length_ns) / NS_PER_MS
+				    : NAN);
+	}
 	thinner_flush(&line);
 }
 

@@ -156,14 +156,15 @@ add_stalls(struct chart *chart, const struct view *view)
 		const size_t row = view_spike_row(view, stall);
 
 		thinner_add(&by_cause[stall->cause], view_time_s(view, row),
-			    view_active_ms(view, row));
+			    row == stall->row ? ms_from_ns(stall->length_ns)
+					      : view_active_ms(view, row));
 	}
 	for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
 		thinner_flush(&by_cause[cause]);
 }
 
 static void
-shade_divided_phases(struct chart *chart, const struct view *view)
+shade_slow_phases(struct chart *chart, const struct view *view)
 {
 	const double labelled_s = (chart->x.high - chart->x.low) / 6;
 	const double visible_s = (chart->x.high - chart->x.low) / CHART_COLUMNS;
@@ -173,8 +174,7 @@ shade_divided_phases(struct chart *chart, const struct view *view)
 		const double from_s = view_time_s(view, phase->first_row);
 		const double to_s = view_time_s(view, phase->end_row - 1);
 
-		if (phase->pacing != PACING_DIVIDED ||
-		    !(to_s - from_s > visible_s))
+		if (phase->missed_vblanks <= 0 || !(to_s - from_s > visible_s))
 			continue;
 		if (to_s - from_s < labelled_s)
 			chart_annotate(chart, ANNOTATION_BAND, from_s, to_s,
@@ -243,7 +243,7 @@ chart_frame_times(struct chart_set *set, const struct view *view)
 	add_frames(chart, view);
 	add_stalls(chart, view);
 	chart_fit_frame_times(chart, usual_frame_ms(view->surface));
-	shade_divided_phases(chart, view);
+	shade_slow_phases(chart, view);
 	add_marks(chart, view->analysis);
 	chart_refresh_multiples(chart, ANNOTATION_LEVEL, &chart->y,
 				view->surface->refresh_hz);
@@ -402,10 +402,11 @@ chart_histogram(struct chart_set *set, const struct view *view)
 	if (times->count == 0)
 		return;
 	for (size_t row = 0; row < view->surface->frames->row_count; row++) {
-		const double bin = view_active_ms(view, row) / bin_ms;
+		const struct frame_facts facts =
+			surface_frame(view->surface, row);
+		const double bin = ms_from_ns(facts.active_ns) / bin_ms;
 
-		if (bin >= 0 &&
-		    !(view->surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE)))
+		if (bin >= 0 && facts.is_active)
 			counts[(size_t)fmin(bin, HISTOGRAM_BINS - 1)]++;
 	}
 

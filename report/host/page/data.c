@@ -17,6 +17,7 @@
 #define LARGEST_CELL 0x1p50 /* so that a script's doubles stay exact */
 #define EVIDENCE_PER_PAGE 2000U
 #define CALL_ROWS_PER_PAGE 40000U
+#define LEAST_SEGMENT_MS 0.05
 #define TEXTS_PER_METRIC 500U
 
 struct packer {
@@ -162,25 +163,93 @@ row_key(size_t row)
 	return key;
 }
 
-static void
-add_evidence(json_t *evidence, const struct view *view,
-	     const struct stall *stalls, const struct ranking *worst,
-	     size_t most)
+static json_t *
+json_ms(double ms)
 {
-	for (size_t i = 0; i < MIN(worst->count, most); i++) {
-		const struct stall *stall = &stalls[worst->entries[i].index];
+	return json_figure(rint(ms * 1e3) / 1e3);
+}
 
-		json_object_set_new(
-			evidence, row_key(stall->row).text,
-			json_pack("{ss so}", "evidence",
-				  prose_stall(view->surface, stall).text,
-				  "stack",
-				  page_stack_json(
-					  i < VIEW_LISTED_FRAMES
-						  ? stall_code(view->surface,
-							       stall)
-						  : NULL)));
+static json_t *
+describe_finding(const struct finding *finding, const struct blamed_code *code,
+		 const char *evidence)
+{
+	json_t *path = json_array();
+
+	for (size_t i = 0; i < finding->segment_count; i++) {
+		const struct segment *segment = &finding->path[i];
+
+		if (i >= finding->blamed_count &&
+		    segment->ms < LEAST_SEGMENT_MS)
+			continue;
+		json_array_append_new(
+			path, json_pack("{ss ss ss so so}", "name",
+					step_name(segment->step), "colour",
+					step_colour(segment->step), "owner",
+					segment_owner(segment).text, "ms",
+					json_ms(segment->ms), "usualMs",
+					json_ms(finding->is_steady
+							? NAN
+							: segment->usual_ms)));
 	}
+	return json_pack("{so ss so sI so}", "stack", page_stack_json(code),
+			 "evidence", evidence, "path", path, "blamedCount",
+			 (json_int_t)finding->blamed_count, "deadlineMs",
+			 json_figure(finding->deadline_ms));
+}
+
+/* The worst comes last, since a frame may have two stalls. */
+static void
+add_findings(json_t *findings, const struct view *view,
+	     const struct ranked_stalls *worst, size_t most)
+{
+	for (size_t i = MIN(worst->count, most); i-- > 0;) {
+		const struct stall *stall = worst->list[i];
+		struct words evidence = { .length = 0 };
+		struct finding finding;
+
+		stall_finding(view->surface, stall, &finding);
+		if (stall->kind >= STALL_NO_FRAME)
+			words_add(&evidence,
+				  "no frame followed it for %.0f ms: ",
+				  ms_from_ns(stall->length_ns));
+		words_add(&evidence, "%s",
+			  prose_stall(view->surface, stall).text);
+		json_object_set_new(
+			findings, row_key(stall->row).text,
+			describe_finding(
+				&finding,
+				i < VIEW_LISTED_FRAMES
+					? stall_code(view->surface, stall)
+					: NULL,
+				evidence.text));
+	}
+}
+
+/** Each slow phase has one finding for all its frames. */
+static json_t *
+describe_slow_phases(const struct surface_analysis *surface)
+{
+	json_t *phases = json_array();
+
+	for (size_t i = 0; i < surface->phase_count &&
+			   json_array_size(phases) < PAGE_LISTED_ROWS;
+	     i++) {
+		const struct phase *phase = &surface->phases[i];
+		struct finding finding;
+
+		if (phase->cause == CAUSE_NONE)
+			continue;
+		phase_finding(surface, phase, &finding);
+		json_array_append_new(
+			phases,
+			json_pack("{sI sI so}", "firstRow",
+				  (json_int_t)phase->first_row, "endRow",
+				  (json_int_t)phase->end_row, "finding",
+				  describe_finding(
+					  &finding, phase_code(surface, phase),
+					  prose_phase(surface, phase).text)));
+	}
+	return phases;
 }
 
 /** For each frame that a stall before it made long, the row of that stall. */
@@ -190,9 +259,7 @@ describe_spikes(const struct view *view)
 	json_t *spikes = json_object();
 
 	for (size_t i = 0; i < view->worst_stalls.count; i++) {
-		const struct stall *stall =
-			&view->surface
-				 ->stalls[view->worst_stalls.entries[i].index];
+		const struct stall *stall = view->worst_stalls.list[i];
 		const size_t row = view_spike_row(view, stall);
 
 		if (row != stall->row)
@@ -254,10 +321,7 @@ describe_calls(const struct view *view, size_t room)
 	for (size_t i = 0; i < view->slowest.count; i++)
 		add_calls(&listed, view, view->slowest.entries[i].index);
 	for (size_t i = 0; i < view->worst_stalls.count; i++)
-		add_calls(&listed, view,
-			  view->surface
-				  ->stalls[view->worst_stalls.entries[i].index]
-				  .row);
+		add_calls(&listed, view, view->worst_stalls.list[i]->row);
 	for (size_t i = 0; i < view->kept_count; i++)
 		add_calls(&listed, view, view->kept_rows[i]);
 	return json_pack("{so so}", "byRow", listed.by_row, "names",
@@ -279,28 +343,24 @@ pack_surface(FILE *bytes, const struct view *view, size_t view_count)
 	for (size_t i = 0; i < view->metric_count; i++)
 		json_array_append_new(metrics, pack_metric(bytes, view, i));
 	usual_parts = pack_parts(bytes, view);
-	add_evidence(evidence, view, surface->near_misses,
-		     &view->worst_near_misses, most_evidence / 4);
-	add_evidence(evidence, view, surface->stalls, &view->worst_stalls,
-		     most_evidence);
+	add_findings(evidence, view, &view->worst_near_misses,
+		     most_evidence / 4);
+	add_findings(evidence, view, &view->worst_stalls, most_evidence);
 
-	return json_pack(
-		"{so ss sI sI sI so so so so so so}", "worstRow",
-		json_figure(
-			view->worst_stalls.count
-				? (double)surface
-					  ->stalls[view->worst_stalls.entries[0]
-							   .index]
-					  .row
-				: NAN),
-		"label", vpd_printable(view->label, false), "frameCount",
-		(json_int_t)surface->frames->row_count, "keptCount",
-		(json_int_t)view->kept_count, "bucketCount",
-		(json_int_t)view->bucket_count, "refreshHz",
-		json_figure(surface->refresh_hz), "metrics", metrics,
-		"usualParts", usual_parts, "findings", evidence, "spikes",
-		describe_spikes(view), "calls",
-		describe_calls(view, CALL_ROWS_PER_PAGE / view_count));
+	return json_pack("{so so ss sI sI sI so so so so so so}", "slowPhases",
+			 describe_slow_phases(surface), "worstRow",
+			 json_figure(surface->worst_stall
+					     ? (double)surface->worst_stall->row
+					     : NAN),
+			 "label", vpd_printable(view->label, false),
+			 "frameCount", (json_int_t)surface->frames->row_count,
+			 "keptCount", (json_int_t)view->kept_count,
+			 "bucketCount", (json_int_t)view->bucket_count,
+			 "refreshHz", json_figure(surface->refresh_hz),
+			 "metrics", metrics, "usualParts", usual_parts,
+			 "findings", evidence, "spikes", describe_spikes(view),
+			 "calls",
+			 describe_calls(view, CALL_ROWS_PER_PAGE / view_count));
 }
 
 static json_t *

@@ -54,11 +54,11 @@ keep_around(const struct view *view, bool *kept, size_t row, size_t reach)
 }
 
 static void
-keep_stalls(const struct view *view, bool *kept, const struct stall *stalls,
-	    const struct ranking *ranking, size_t most)
+keep_stalls(const struct view *view, bool *kept,
+	    const struct ranked_stalls *ranking, size_t most)
 {
 	for (size_t i = 0; i < MIN(ranking->count, most); i++) {
-		const struct stall *stall = &stalls[ranking->entries[i].index];
+		const struct stall *stall = ranking->list[i];
 
 		keep_around(view, kept, stall->row,
 			    i < most / 4 ? NEIGHBOURS : 0);
@@ -101,13 +101,14 @@ choose_rows(struct view *view)
 		kept[0] = true;
 		kept[row_count(view) - 1] = true;
 		keep_extremes(view, kept);
-		keep_stalls(view, kept, surface->stalls, &view->worst_stalls,
+		keep_stalls(view, kept, &view->worst_stalls,
 			    view->bucket_count);
-		keep_stalls(view, kept, surface->near_misses,
-			    &view->worst_near_misses, listed);
+		keep_stalls(view, kept, &view->worst_near_misses, listed);
 		for (size_t i = 0; i < MIN(view->slowest.count, listed); i++)
 			keep_around(view, kept, view->slowest.entries[i].index,
 				    i < listed / 8 ? NEIGHBOURS : 0);
+		for (size_t i = 0; i < MIN(surface->phase_count, listed); i++)
+			kept[surface->phases[i].first_row] = true;
 		for (size_t i = 0; i < view->match_count; i++)
 			kept[view->matches[i]] = true;
 		for (size_t i = 0; i < view->metric_count; i++)

@@ -51,3 +51,15 @@ series_colour(size_t index)
 
 	return colours[index % ARRAY_LENGTH(colours)];
 }
+
+const char *
+step_colour(enum step step)
+{
+	static const enum cause by_step[STEP_COUNT] = {
+#define STEP(id, name, part, cause, ...) CAUSE_##cause,
+#include "report/analysis/steps.def"
+#undef STEP
+	};
+
+	return cause_marks[by_step[step]].colour;
+}

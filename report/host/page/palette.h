@@ -45,3 +45,6 @@ extern const char *const marker_glyphs[MARKER_COUNT];
 
 /** For the series of a chart whose colours mean nothing else. */
 const char *series_colour(size_t index);
+
+/** That of the cause that it points to. */
+const char *step_colour(enum step step);

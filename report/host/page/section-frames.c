@@ -60,7 +60,7 @@ write_split(struct page *page, const struct view *view)
 		"Where frames share a column, the slowest is drawn. Idle time is left out.");
 	snprintf(headings, sizeof(headings), "Part|%s%sWhat it is",
 		 view->usual_split.frames ? "#Mean frame|#Share|" : "",
-		 view->late_split.frames ? "#Mean stall|#Share|" : "");
+		 view->late_split.frames ? "#Mean late frame|#Share|" : "");
 	html_table(html, "parts", headings);
 	for (enum frame_part part = 0; part < PART_COUNT; part++) {
 		if (view_has_part(view, part))
@@ -87,7 +87,7 @@ static const char *const pacing_meanings[] = {
 		"the usual frame is too long, so it misses every few vblanks",
 	[PACING_DIVIDED] = "steady, but only at every n-th vblank",
 	[PACING_ON_DEMAND] = "draws only when something changes",
-	[PACING_VIDEO] = "A picture at each tick of the video's own clock.",
+	[PACING_VIDEO] = "a picture at each tick of the video's own clock",
 	[PACING_UNLOCKED] = "its swaps are not in step with a display",
 };
 
@@ -117,6 +117,7 @@ write_phase(struct html *html, const struct view *view,
 {
 	const struct words evidence = prose_phase(view->surface, phase);
 	const struct words change = prose_change(view->surface, phase);
+
 	html_open(html, "tr", NULL);
 	html_frame_cells(html, view, phase->first_row);
 	html_number_cell(html, view_time_s(view, phase->end_row - 1), 3, "s");
@@ -183,24 +184,15 @@ section_pacing(struct page *page)
 	html_close(&page->html);
 }
 
-static enum cause
-cause_at(const struct view *view, size_t row)
-{
-	struct metric metric;
-	struct metric_reader reader;
-
-	metric_from_name("cause", &metric);
-	reader = metric_reader(&metric, view->analysis, view->surface);
-	return (enum cause)metric_read(&reader, row);
-}
-
 static void
 write_frame(struct html *html, const struct view *view, size_t row)
 {
+	const struct frame_facts facts = surface_frame(view->surface, row);
+
 	html_open(html, "tr", NULL);
 	html_frame_cells(html, view, row);
 	html_number_cell(html, view_active_ms(view, row), 1, "ms");
-	html_cause_cell(html, cause_at(view, row));
+	html_cause_cell(html, cause_of_lateness(&facts));
 	html_close(html);
 }
 

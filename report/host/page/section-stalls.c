@@ -49,16 +49,18 @@ write_stall(struct html *html, const struct view *view,
 
 	html_open(html, "tr", NULL);
 	html_frame_cells(html, view, stall->row);
-	html_number_cell(html, view_active_ms(view, stall->row), 1, "ms");
+	html_number_cell(html, ms_from_ns(stall->length_ns), 1, "ms");
 	html_number_cell(html,
-			 stall->missed > 0 || view->surface->flags[stall->row] &
-						      FRAME_NEAR_MISS
+			 stall->missed > 0 || stall->kind == STALL_NEAR_MISS
 				 ? (double)stall->missed
 				 : NAN,
 			 0, "");
 	html_cause_cell(html, stall->cause);
 	html_open(html, "td", "prose");
 	html_prose(html, "span", NULL, evidence.text);
+	if (stall->kind >= STALL_NO_FRAME)
+		html_element(html, "span", "badge",
+			     "a freeze after this frame");
 	if (spike_row != stall->row)
 		html_element(html, "span", "badge",
 			     "frame %lld then took %.1f ms",
@@ -70,21 +72,45 @@ write_stall(struct html *html, const struct view *view,
 }
 
 static void
+write_slow_phase(struct html *html, const struct view *view,
+		 const struct phase *phase)
+{
+	html_open(html, "tr", NULL);
+	html_frame_cells(html, view, phase->first_row);
+	html_number_cell(html, 1e3 / phase->fps, 1, "ms");
+	html_number_cell(html, (double)phase->missed_vblanks, 0, "");
+	html_cause_cell(html, phase->cause);
+	html_open(html, "td", "prose");
+	html_prose(html, "span", NULL, prose_phase(view->surface, phase).text);
+	html_element(html, "span", "badge", "a slow phase, to frame %lld",
+		     (long long)surface_frame_number(view->surface,
+						     phase->end_row - 1));
+	html_close(html);
+	html_close(html);
+}
+
+/** The slow phases of the first `phase_count`, and then the stalls. */
+static void
 write_list(struct html *html, const struct view *view, const char *class,
-	   const struct stall *stalls, size_t count,
-	   const struct ranking *worst)
+	   size_t phase_count, size_t count, const struct ranked_stalls *worst)
 {
 	const size_t listed = MIN(worst->count, VIEW_LISTED_FRAMES);
 
 	html_table(html, class,
 		   "#Frame|#At|#Frame time|#Missed|Cause|Evidence");
+	for (size_t i = 0; i < MIN(phase_count, PAGE_LISTED_ROWS); i++) {
+		if (view->surface->phases[i].missed_vblanks > 0)
+			write_slow_phase(html, view, &view->surface->phases[i]);
+	}
 	for (size_t i = 0; i < listed; i++)
-		write_stall(html, view, &stalls[worst->entries[i].index]);
+		write_stall(html, view, worst->list[i]);
 	html_table_end(html);
-	if (count > listed)
-		html_element(html, "p", "aside",
-			     "The worst %zu of %s. report --json lists more.",
-			     listed, number_text((double)count, 0).text);
+	if (count > listed || phase_count > PAGE_LISTED_ROWS)
+		html_element(
+			html, "p", "aside",
+			"Of %s stalls, the worst %zu are here, and any slow ones of the first %u phases. report --json lists all.",
+			number_text((double)count, 0).text, listed,
+			PAGE_LISTED_ROWS);
 }
 
 static void
@@ -102,16 +128,13 @@ write_surface(struct page *page, const struct view *view)
 	else
 		write_causes(html, surface);
 
-	if (surface->missed_vblanks > 0 && surface->stall_count == 0)
-		html_element(
-			html, "p", "aside",
-			"They belong to a steady lower rate, not to single frames: see the phases under Pacing.");
 	page_chart(
 		page, "stalls", view->index,
 		"How many stalls of each cause came in each stretch of time.");
-	if (surface->stall_count > 0) {
-		html_element(html, "h3", NULL, "Each stall, worst first");
-		write_list(html, view, "stalls sortable", surface->stalls,
+	if (surface->stall_count > 0 || surface->missed_vblanks > 0) {
+		html_element(html, "h3", NULL,
+			     "Slow phases, then each stall, worst first");
+		write_list(html, view, "stalls sortable", surface->phase_count,
 			   surface->stall_count, &view->worst_stalls);
 	}
 	if (surface->near_miss_count > 0) {
@@ -119,9 +142,8 @@ write_surface(struct page *page, const struct view *view)
 		html_element(
 			html, "p", "lead",
 			"Long frames that the queue of buffers absorbed, so that the display missed nothing.");
-		write_list(html, view, "near-misses sortable",
-			   surface->near_misses, surface->near_miss_count,
-			   &view->worst_near_misses);
+		write_list(html, view, "near-misses sortable", 0,
+			   surface->near_miss_count, &view->worst_near_misses);
 	}
 }
 

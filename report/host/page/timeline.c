@@ -8,8 +8,6 @@
 
 #define LONGEST_NS (120 * NS_PER_S)
 #define MAX_EVENTS 120000U
-#define LASTING_COMMITS 10U
-#define FALL_RATIO 1.4
 /* Over a longer gap between two readings, the display may have been off. */
 #define MAX_FILLED_VBLANKS 240
 
@@ -128,73 +126,13 @@ add_other_gpu_users(struct timeline *timeline)
 	}
 }
 
-/** The commit from which a client is lastingly slower, or VPD_NONE. */
 static int64_t
-client_fall_ns(const struct vpd_stream *client)
+telling_moment_ns(const struct analysis *analysis)
 {
-	const struct vpd_table *events =
-		vpd_stream_table(client, VPD_TABLE_CLIENT_EVENTS);
-	int64_t previous_ns = VPD_NONE;
-	int64_t fall_ns = VPD_NONE;
-	double usual_ns = 0;
-	size_t usual_count = 0;
-	size_t slow_count = 0;
-
-	for (size_t row = 0; row < vpd_table_rows(events); row++) {
-		const int64_t time_ns = vpd_table_get(events, VPD_TIME, row);
-		const double step_ns = (double)time_ns - (double)previous_ns;
-
-		if (vpd_table_get(events, VPD_KIND, row) != VPD_CLIENT_COMMIT)
-			continue;
-		if (usual_count >= LASTING_COMMITS &&
-		    step_ns > FALL_RATIO * usual_ns) {
-			if (slow_count++ == 0)
-				fall_ns = previous_ns;
-			if (slow_count == LASTING_COMMITS)
-				return fall_ns;
-		} else if (previous_ns != VPD_NONE) {
-			slow_count = 0;
-			usual_count++;
-			usual_ns += (step_ns - usual_ns) /
-				    (double)MIN(usual_count, LASTING_COMMITS);
-		}
-		previous_ns = time_ns;
-	}
-	return VPD_NONE;
-}
-
-static int64_t
-telling_moment_ns(const struct timeline *timeline, const struct view *views,
-		  size_t view_count)
-{
-	for (size_t i = 0; i < view_count; i++) {
-		const struct surface_analysis *surface = views[i].surface;
-
-		for (size_t at = 1; at < surface->phase_count; at++) {
-			if (surface->phases[at].pacing == PACING_DIVIDED)
-				return vpd_column_get(
-					views[i].ends,
-					surface->phases[at].first_row);
-		}
-	}
-	for (size_t i = 0; i < timeline->lane_count; i++) {
-		const int64_t fall_ns =
-			client_fall_ns(timeline->lanes[i].client);
-
-		if (fall_ns != VPD_NONE)
-			return fall_ns;
-	}
-	for (size_t i = 0; i < view_count; i++) {
-		const struct ranking *worst = &views[i].worst_stalls;
-		const struct stall *stalls = views[i].surface->stalls;
-
-		if (worst->count > 0)
-			return vpd_column_get(
-				views[i].ends,
-				stalls[worst->entries[0].index].row);
-	}
-	return first_time_ns(timeline->analysis) / 2 +
-	       timeline->analysis->end_ns / 2;
+	if (analysis->verdict.cause != CAUSE_NONE &&
+	    analysis->verdict.time_ns != VPD_NONE)
+		return MAX(analysis->verdict.time_ns, first_time_ns(analysis));
+	return first_time_ns(analysis) / 2 + analysis->end_ns / 2;
 }
 
 static void
@@ -284,9 +222,8 @@ add_frames(struct timeline *timeline, size_t lane, const struct view *view)
 
 	for (size_t row = rows.first; row < rows.end; row++) {
 		add_frame(timeline, lane, surface->frames, row);
-		if (!surface->misses_inferred)
-			add_event(timeline, lane, EVENT_SHOWN, 0,
-				  surface_frame(surface, row).shown_ns);
+		add_event(timeline, lane, EVENT_SHOWN, 0,
+			  surface_frame(surface, row).shown_ns);
 	}
 }
 
@@ -426,7 +363,7 @@ timeline_init(struct timeline *timeline, const struct analysis *analysis,
 		timeline_finish(timeline);
 		return;
 	}
-	timeline->moment_ns = telling_moment_ns(timeline, views, view_count);
+	timeline->moment_ns = telling_moment_ns(analysis);
 	do {
 		gather_events(timeline, length_ns);
 		length_ns /= 2;

@@ -54,7 +54,7 @@ struct lane {
 
 struct timeline {
 	const struct analysis *analysis;
-	int64_t moment_ns; /* the first fall in rate, or the worst stall */
+	int64_t moment_ns; /* that the verdict is about */
 	int64_t start_ns;  /* the stretch of which it holds every event */
 	int64_t end_ns;
 	struct lane *lanes; /* none unless there are two or more */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/figures.h"
 #include "vpd/alloc.h"
 
 #define SLICES 480
@@ -12,8 +13,6 @@
 #define SPIKE_RATIO 1.4
 #define LEAST_PART_MS 0.005
 #define RANKED_STALLS 2000U
-/* A stall that missed more is worse, however long the other's frame. */
-#define MISS_WEIGHT_MS 1e6
 
 double
 view_time_s(const struct view *view, size_t row)
@@ -25,15 +24,8 @@ view_time_s(const struct view *view, size_t row)
 double
 view_active_ms(const struct view *view, size_t row)
 {
-	const int64_t elapsed_ns = vpd_column_get(view->elapsed, row);
-	int64_t parts_ns[PART_COUNT];
-
-	if (elapsed_ns == VPD_NONE)
-		return NAN;
-	if (!(view->surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE)))
-		return ms_from_ns(elapsed_ns);
-	surface_frame_parts(view->surface, row, parts_ns);
-	return ms_from_ns(elapsed_ns - parts_ns[PART_IDLE]);
+	return measured(surface_frame(view->surface, row).active_ns) /
+	       NS_PER_MS;
 }
 
 size_t
@@ -43,7 +35,8 @@ view_spike_row(const struct view *view, const struct stall *stall)
 				view->surface->frames->row_count - 1);
 	const double usual_ms = view->surface->active.frame_time.p50_ms;
 
-	if (!(view_active_ms(view, stall->row) < SPIKE_RATIO * usual_ms))
+	if (stall->kind != STALL_LATE_FRAME ||
+	    !(view_active_ms(view, stall->row) < SPIKE_RATIO * usual_ms))
 		return stall->row;
 	for (size_t row = stall->row + 1; row <= last; row++) {
 		if (view->surface->flags[row] &
@@ -110,18 +103,13 @@ chart_name(const char *kind, size_t index)
 	return name;
 }
 
-static void
-rank_stalls(const struct view *view, const struct stall *stalls, size_t count,
-	    struct ranking *ranking)
+static struct ranked_stalls
+rank_stalls(const struct stall *stalls, size_t count)
 {
-	ranking_init(ranking, RANKED_STALLS);
-	for (size_t i = 0; i < count; i++)
-		ranking_offer(
-			ranking,
-			stalls[i].missed * MISS_WEIGHT_MS +
-				fmax(view_active_ms(view, stalls[i].row), 0),
-			i);
-	ranking_sort(ranking);
+	const struct stall **list = xcalloc(RANKED_STALLS, sizeof(*list));
+
+	return (struct ranked_stalls){ list, worst_stalls(stalls, count, list,
+							  RANKED_STALLS) };
 }
 
 static void
@@ -190,7 +178,8 @@ scan_frames(struct view *view)
 		if (active_ms <= 0)
 			continue;
 		ranking_offer(&view->slowest, active_ms, row);
-		add_to_mean(view->surface->flags[row] & FRAME_STALL
+		add_to_mean(view->surface->flags[row] &
+					    (FRAME_STALL | FRAME_SLOW)
 				    ? &view->late_split
 				    : &view->usual_split,
 			    parts_ms);
@@ -215,7 +204,6 @@ view_init(struct view *view, const struct analysis *analysis,
 		.analysis = analysis,
 		.surface = surface,
 		.ends = vpd_table_column(surface->frames, VPD_TIME),
-		.elapsed = vpd_table_column(surface->frames, VPD_ELAPSED),
 		.index = index,
 		.label = surface_label(analysis, surface),
 	};
@@ -224,10 +212,9 @@ view_init(struct view *view, const struct analysis *analysis,
 	ranking_sort(&view->slowest);
 	finish_mean(&view->usual_split);
 	finish_mean(&view->late_split);
-	rank_stalls(view, surface->stalls, surface->stall_count,
-		    &view->worst_stalls);
-	rank_stalls(view, surface->near_misses, surface->near_miss_count,
-		    &view->worst_near_misses);
+	view->worst_stalls = rank_stalls(surface->stalls, surface->stall_count);
+	view->worst_near_misses =
+		rank_stalls(surface->near_misses, surface->near_miss_count);
 }
 
 void
@@ -238,8 +225,8 @@ view_finish(struct view *view)
 		free(view->summaries[i].highs);
 	}
 	ranking_finish(&view->slowest);
-	ranking_finish(&view->worst_stalls);
-	ranking_finish(&view->worst_near_misses);
+	free(view->worst_stalls.list);
+	free(view->worst_near_misses.list);
 	free(view->label);
 	free(view->slices);
 	free(view->metrics);

@@ -36,18 +36,22 @@ struct metric_summary {
 	double *highs;
 };
 
+struct ranked_stalls {
+	const struct stall **list;
+	size_t count;
+};
+
 struct view {
 	const struct analysis *analysis;
 	const struct surface_analysis *surface;
-	const struct vpd_column *ends;    /* TIME */
-	const struct vpd_column *elapsed; /* may be NULL */
-	size_t index;                     /* on the page */
+	const struct vpd_column *ends; /* TIME */
+	size_t index;                  /* on the page */
 	char *label;
 
-	/* Set by view_init(). A ranking of stalls holds their indices. */
+	/* Set by view_init(). */
 	struct ranking slowest;
-	struct ranking worst_stalls;
-	struct ranking worst_near_misses;
+	struct ranked_stalls worst_stalls;
+	struct ranked_stalls worst_near_misses;
 	struct mean_split usual_split; /* of the frames that were on time */
 	struct mean_split late_split;
 	struct slice *slices;

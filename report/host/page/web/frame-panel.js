@@ -66,10 +66,10 @@ class FramePanel {
   describe(index) {
     const { surface } = this;
     const cause = surface.cause(index);
-    const evidence = surface.findings[surface.rows[index]]?.evidence ?? "";
+    const evidence = surface.finding(index)?.evidence ?? "";
     const idleMs = surface.idleMs[index];
     const start = `At ${surface.times[index].toFixed(3)} s${idleMs > 0 ? `, after ${formatNumber(idleMs, 0)} ms of idle time` : ""}. `;
-    if (cause) return [start, causeLabel(cause), evidence && `: ${evidence}`];
+    if (cause) return [start, surface.isStall(index) ? "" : "In a slow phase, ", causeLabel(cause), evidence && `: ${evidence}`];
     const stall = surface.heldUpBy(index);
     if (stall !== null) {
       return [start, "It follows the stall of ",
@@ -101,7 +101,7 @@ class FramePanel {
     const deadline = () => (deadlineMs === null ? ""
       : element("i", { className: "deadline", style: `left:${(100 * deadlineMs) / widestMs}%` }));
     return [
-      element("div", { className: "split" }, ...barRow("Its path", path, widestMs, deadline()),
+      element("div", { className: "split" }, ...barRow(hasUsual ? "Its path" : "Mean path", path, widestMs, deadline()),
         ...(hasUsual ? barRow("Usual path", usual, widestMs, deadline()) : [])),
       table("frame-path", [deadlineMs === null ? "Step" : `Step (the deadline is ${formatNumber(deadlineMs, 1)} ms)`,
         "Whose", "#Time", "#Usually"], path.map((step, i) => element("tr", { className: i < blamedCount ? "stands-out" : "" },
@@ -143,7 +143,7 @@ class FramePanel {
       .sort((a, b) => b.classList.contains("stands-out") - a.classList.contains("stands-out"));
     const figureBox = () => this.body.querySelector(".frame-figures")?.parentNode;
     const scrollTop = figureBox()?.scrollTop ?? 0;
-    const finding = this.surface.findings[this.surface.rows[index]];
+    const finding = this.surface.finding(index);
     this.number.value = this.surface.numbers[index];
     this.notice.textContent = "";
     this.body.replaceChildren(

@@ -98,6 +98,13 @@ class Surface {
     return this.causeIndices[index] ? this.causes[this.causeIndices[index]] : null;
   }
 
+  /** That of its stall, its near miss or its slow phase, if the page holds it. */
+  finding(index) {
+    const row = this.rows[index];
+    if (this.isStall(index) || !this.cause(index)) return this.findings[row];
+    return this.slowPhases.find(({ firstRow, endRow }) => firstRow <= row && row < endRow)?.finding;
+  }
+
   startS(index) {
     return this.times[index] - (this.activeMs[index] || 0) / 1000;
   }
