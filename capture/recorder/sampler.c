@@ -62,6 +62,7 @@ struct watch {
 	struct application application;
 	struct round_summary last;
 	bool was_overdue;
+	bool was_slow;
 	bool is_surveyed;
 	uint32_t lone_rounds;
 	int64_t work_ns;   /* since the application last lay still */
@@ -328,10 +329,16 @@ tell_rivals(struct sampler *sampler, struct watch *watch,
 static void
 keep_house(struct sampler *sampler, struct watch *watch,
 	   const struct recorded_process *process,
-	   const struct collector *collector, bool is_active, int64_t now_ns)
+	   const struct collector *collector, const struct round *round)
 {
-	if (now_ns - watch->roles_ns >=
-	    (is_active ? ROLES_INTERVAL_NS : HEARTBEAT_NS)) {
+	const int64_t now_ns = round->now_ns;
+	const bool is_active =
+		round->frames.count > 0 || watch->keep_ns > now_ns;
+	/* What is usual in a slow phase is not mixed with what was before. */
+	if (round->is_slow != watch->was_slow ||
+	    now_ns - watch->roles_ns >=
+		    (is_active ? ROLES_INTERVAL_NS : HEARTBEAT_NS)) {
+		watch->was_slow = round->is_slow;
 		application_tell_roles(&watch->application, sampler->batch,
 				       now_ns);
 		watch->roles_ns = now_ns;
@@ -443,8 +450,7 @@ take_round(struct sampler *sampler, struct watch *watch,
 		watch->is_surveyed =
 			round.is_slow && now_ns >= watch->survey_ns;
 	}
-	keep_house(sampler, watch, process, collector,
-		   round.frames.count > 0 || watch->keep_ns > now_ns, now_ns);
+	keep_house(sampler, watch, process, collector, &round);
 	for (size_t i = 0; i < process->stream_count; i++)
 		process->streams[i].new_frames = (struct new_frames){ 0 };
 	watch->last = summary;

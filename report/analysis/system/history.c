@@ -80,11 +80,7 @@ link_round(const struct activity *activity, struct look *look,
 
 	if (!activity->learned) {
 		look->since_ns = look->time_ns - THREAD_OVERDUE_NS;
-		reach_ns = before ? MIN(THREAD_OVERDUE_NS + (before->time_ns -
-							     before->run_ns) /
-								    4,
-					THREAD_SLOWEST_ROUND_NS)
-				  : 0;
+		reach_ns = THREAD_SLOWEST_ROUND_NS;
 	}
 	look->run_ns = look->since_ns;
 	if (before && look->time_ns - before->time_ns <= reach_ns) {
@@ -118,8 +114,23 @@ find_runs(const struct activity *activity, struct look *looks, size_t count)
 }
 
 static void
-add_habit(struct history *thread, const struct activity *activity, size_t row)
+link_habits(struct look *habits, size_t count)
 {
+	for (size_t i = 0; i < count; i++) {
+		if (i == 0 || habits[i - 1].drawer_pid != habits[i].drawer_pid)
+			habits[i].since_ns = VPD_NONE;
+		else if (habits[i - 1].time_ns == habits[i].time_ns)
+			habits[i].since_ns = habits[i - 1].since_ns;
+		else
+			habits[i].since_ns = habits[i - 1].time_ns;
+	}
+}
+
+static void
+add_habit(struct history *thread, const struct activity *activity,
+	  const struct look *told)
+{
+	const size_t row = told->row;
 	const struct vpd_recording *recording = activity->recording;
 	const struct vpd_table *table =
 		system_table(activity, VPD_TABLE_THREAD_ROLES);
@@ -138,7 +149,8 @@ add_habit(struct history *thread, const struct activity *activity, size_t row)
 		};
 	else if (thread->habit_count > 0)
 		habit = thread->habits[thread->habit_count - 1];
-	habit.time_ns = vpd_table_get(table, VPD_TIME, row);
+	habit.since_ns = told->since_ns;
+	habit.time_ns = told->time_ns;
 	habit.role = role <= VPD_ROLE_COMPOSITOR ? (enum vpd_thread_role)role
 						 : VPD_ROLE_BYSTANDER;
 	habit.nice = (int32_t)MIN(cell_ns(table, VPD_NICE, row), 20);
@@ -167,6 +179,7 @@ add_threads(struct activity *activity)
 		system_table(activity, VPD_TABLE_THREAD_ROLES), &habit_count);
 
 	find_runs(activity, looks, look_count);
+	link_habits(habits, habit_count);
 	qsort(looks, look_count, sizeof(*looks), by_thread);
 	qsort(habits, habit_count, sizeof(*habits), by_thread);
 	while (l < look_count || h < habit_count) {
@@ -179,7 +192,7 @@ add_threads(struct activity *activity)
 		const size_t first = l;
 
 		for (; h < habit_count && is_of(&habits[h], &thread); h++)
-			add_habit(&thread, activity, habits[h].row);
+			add_habit(&thread, activity, &habits[h]);
 		for (; l < look_count && is_of(&looks[l], &thread); l++)
 			thread.pid = cell_ns(table, VPD_PID, looks[l].row);
 		if (l > first)
@@ -352,6 +365,7 @@ struct habit
 history_habit(const struct history *thread, int64_t time_ns)
 {
 	size_t low = 0, high = thread->habit_count;
+	struct habit habit;
 
 	if (thread->habit_count == 0)
 		return (struct habit){ .role = thread->tid == thread->drawer_pid
@@ -365,7 +379,16 @@ history_habit(const struct history *thread, int64_t time_ns)
 		else
 			high = middle;
 	}
-	return thread->habits[low];
+	habit = thread->habits[low];
+	/* A thread that was not worth a row then did nothing much. */
+	if (habit.role != VPD_ROLE_COMPOSITOR &&
+	    thread->tid != thread->drawer_pid &&
+	    (time_ns <= habit.since_ns ||
+	     (time_ns > habit.time_ns && habit.role == VPD_ROLE_OCCASIONAL)))
+		return (struct habit){ .frame_ns = habit.frame_ns,
+				       .role = VPD_ROLE_OCCASIONAL,
+				       .nice = habit.nice };
+	return habit;
 }
 
 int64_t

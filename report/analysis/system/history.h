@@ -26,6 +26,7 @@ struct span {
 
 /** A row of VPD_TABLE_THREAD_ROLES. */
 struct habit {
+	int64_t since_ns; /* when roles were told before */
 	int64_t time_ns;
 	int64_t frame_ns; /* these three are for one ordinary frame */
 	int64_t cpu_ns;

@@ -172,6 +172,12 @@ main_cpu_ns(const struct vpd_table *frames, size_t row)
 }
 
 static int64_t
+timer_sleep_ns(const struct vpd_table *frames, size_t row)
+{
+	return cell_ns(frames, VPD_TIMER_SLEEP, row);
+}
+
+static int64_t
 frame_ns(const struct vpd_table *frames, size_t row)
 {
 	return cell_ns(frames, VPD_ELAPSED, row);
@@ -254,16 +260,44 @@ fits_the_wait(const struct question *question, const struct tally *tally)
 
 	if (tally->excess_ns < question->left_ns / 3)
 		return false;
-	/* A tool that was started for the purpose is a wait for a child. */
+	/*
+	 * A tool that was started for the purpose is a wait for a child, and a
+	 * process that ran while the render thread could not is a rival.
+	 */
 	if (thread->pid != question->scene.render.pid &&
-	    (tally->habit.frame_ns == 0 || 2 * (tally->ns[ACTIVITY_COMPUTING] +
-						tally->ns[ACTIVITY_RUNNABLE]) <
-						   tally_doing_ns(tally)))
+	    (tally->habit.frame_ns == 0 ||
+	     cell_ns(question->scene.frames, VPD_RUNQUEUE,
+		     question->scene.row) >
+		     tally->ns[ACTIVITY_COMPUTING] / 4 * 3 ||
+	     2 * (tally->ns[ACTIVITY_COMPUTING] +
+		  tally->ns[ACTIVITY_RUNNABLE]) <
+		     tally_doing_ns(tally)))
 		return false;
-	return history_held_ns(thread, woken_ns - THREAD_HAND_OVER_NS,
-			       question->end_ns + THREAD_RUNS_ON_NS) > 0 &&
-	       !history_runs_on(thread,
-				has_frame ? question->end_ns : earlier_ns);
+	if (history_held_ns(thread, woken_ns - THREAD_HAND_OVER_NS,
+			    question->end_ns + THREAD_RUNS_ON_NS) == 0)
+		return false;
+	/* It does go on, if the next frame waits for it too. */
+	return !history_runs_on(thread,
+				has_frame ? question->end_ns : earlier_ns) ||
+	       sleep_outside_swap_ns(question->scene.frames,
+				     question->scene.row + 1) >
+		       question->left_ns / 2;
+}
+
+/* A worker that each frame of a slow phase waits for is a frame thread then. */
+static bool
+fills_the_usual_sleep(const struct question *question,
+		      const struct habit *habit)
+{
+	const int64_t work_ns = habit->cpu_ns + habit->runqueue_ns;
+	int64_t sleep_ns;
+
+	if (habit->role != VPD_ROLE_OCCASIONAL ||
+	    work_ns < 4 * THREAD_LEAST_WORK_NS)
+		return false;
+	sleep_ns = usual_ns(&question->scene, sleep_outside_swap_ns) -
+		   usual_ns(&question->scene, timer_sleep_ns);
+	return llabs(sleep_ns - work_ns) < work_ns / 2;
 }
 
 static bool
@@ -352,6 +386,8 @@ consider(struct question *question, const struct history *thread)
 	    (!question->scene.activity->learned ||
 	     (thread->span_count > 0 && !thread->has_runqueue)))
 		add_main_thread_cpu(question, &tally);
+	if (fills_the_usual_sleep(question, &tally.habit))
+		tally.habit.role = VPD_ROLE_FRAME;
 	if (is_suspect(question, &tally))
 		add_suspect(question, &tally);
 }
@@ -459,6 +495,12 @@ question_init(struct question *question, const struct activity *activity,
 		start_ns + THREAD_LEAST_WORK_NS >=
 		vpd_column_get(times, scene->row) -
 			cell_ns(scene->frames, VPD_IN_SWAP, scene->row);
+	if (question->frames == 1) {
+		const int64_t shift_ns = scene_shift_to_twin_ns(scene);
+
+		question->start_ns += shift_ns;
+		question->end_ns += shift_ns;
+	}
 }
 
 static void
@@ -478,16 +520,10 @@ activity_follow(const struct activity *activity,
 	struct tally *render = &question.render;
 	enum activity_kind longest;
 	int64_t fed_ns = 0;
-	int64_t shift_ns;
 
 	question_init(&question, activity, surface, start_ns, end_ns, holders);
-	shift_ns = question.frames == 1
-			   ? scene_shift_to_twin_ns(&question.scene)
-			   : 0;
-	*render = tally_of(&question.scene.render, start_ns + shift_ns,
-			   end_ns + shift_ns, true);
-	if (shift_ns != 0)
-		render->seen_ns = 0;
+	*render = tally_of(&question.scene.render, question.start_ns,
+			   question.end_ns, true);
 	if (!question.in_swap) {
 		render->ns[ACTIVITY_LOCK] -= render->swap_lock_ns;
 		render->ns[ACTIVITY_DISPLAY] += render->swap_lock_ns;
@@ -544,17 +580,13 @@ activity_of_compositor(const struct activity *activity,
 {
 	struct question question;
 	const struct history *compositor;
-	int64_t shift_ns;
 
 	question_init(&question, activity, surface, start_ns, end_ns, holders);
 	compositor = scene_compositor(&question.scene, end_ns);
 	if (!compositor)
 		return;
-	shift_ns = question.frames == 1
-			   ? scene_shift_to_twin_ns(&question.scene)
-			   : 0;
-	question.render = tally_of(compositor, start_ns + shift_ns,
-				   end_ns + shift_ns, true);
+	question.render =
+		tally_of(compositor, question.start_ns, question.end_ns, true);
 	charge_doing(&question, &question.render, INT64_MAX);
 	charge_what_is_left(&question, ACTIVITY_NOT_SEEN);
 	sort_segments(holders);
