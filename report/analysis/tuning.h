@@ -5,6 +5,50 @@
 
 /* Every threshold of the diagnosis. PERIODS are the display's. */
 
+/* --- The GPU --- */
+
+/* Polls further apart than both of these say nothing of the time between. */
+#define GPU_POLL_GAP_NS (60 * NS_PER_MS)
+#define GPU_POLL_GAP_PERIODS 4
+/* A longer interval does not say where in it the work lay. */
+#define GPU_PLACED_ROW_NS (200 * NS_PER_MS)
+/* Readings that cover less of a recording do not speak for all of it. */
+#define GPU_WELL_COVERED_SHARE 0.8
+/* Counters that are read one after another disagree a little. */
+#define GPU_HIGHEST_PERCENT 102.0
+/* An estimated job includes the submission and the waiter's wake-up. */
+#define JOB_ERROR_SHARE 0.1
+#define JOB_ERROR_NS 500e3
+/* Polls this frequent can time one job. */
+#define FINE_POLL_PERIOD_NS (10 * NS_PER_MS)
+/* Readings must cover this much of a stretch to say anything of it. */
+#define GPU_LEAST_COVERED_SHARE 0.5
+/* With more work of doubtful owner, a stretch is not split by process. */
+#define JOB_AMBIGUOUS_SHARE 0.5
+/* Polls may miss a job that is shorter than the longest gap. */
+#define JOB_UNRESOLVED_BLURS 3
+/* Fences that signal this close together came from one interrupt. */
+#define ONE_INTERRUPT_NS 50e3
+/* Less work that no process claims may be an error of the estimates. */
+#define UNCLAIMED_PERCENT 3.0
+/* The bus limits a GPU that it holds up this often. */
+#define MEMORY_STALL_PERCENT 30.0
+/* Texturing limits it with few instructions a load, or some and few hits. */
+#define POOR_HIT_PERCENT 70.0
+#define FEW_ALU_PER_LOAD 1.0
+#define SOME_ALU_PER_LOAD 4.0
+/* Vertices and pixels share the shader cores, so their instructions compare. */
+#define DOMINANT_FACTOR 2.0
+/* Of the busy time: a unit that limits the GPU, and one that waits. */
+#define UNIT_LOADED_SHARE 0.7
+#define UNIT_SLACK_SHARE 0.3
+/* No stage limits a GPU that works less. */
+#define LEAST_BUSY_PERCENT 10.0
+/* One count of cycles below this share of another is no rounding. */
+#define FEWER_CYCLES_SHARE 0.99
+/* With less idle than this, the clock may have stopped instead of counting. */
+#define NEVER_IDLE_SHARE 0.05
+
 /* --- Frames --- */
 
 /* For a surface whose display is not known. */
@@ -51,6 +95,20 @@
 #define PROMPT_PERIODS 0.005
 /* A timer's intervals agree in this share of the frames. */
 #define TIMER_FIT_SHARE 0.8
+/* The share of its error by which each tick moves the grid. */
+#define GRID_FOLLOW_GAIN 0.2
+/* A thread can wake late but never early, so early ticks say the most. */
+#define GRID_EARLY_GAIN 0.5
+#define GRID_LATE_GAIN 0.04
+/* Wide enough for a late tick's long interval and the short one after it. */
+#define CLUSTER_PERIODS 0.3
+/* This many ticks start a new grid, unless the old returns this soon. */
+#define LOCK_TICKS 3U
+#define RETURN_TICKS 24U
+/* Over this many ticks, steady work strays this much more than over one. */
+#define WANDER_TICKS 32U
+#define WANDER_RATIO 3.0
+#define WANDER_FLOOR_MS 0.4
 /* A tick can hit a line by chance. That shows within this many frames. */
 #define SETTLING_FRAMES 4U
 /* The share of frames that may seem to be shown sooner than any can be. */

@@ -113,8 +113,18 @@ test_idle_time_and_pauses_are_no_misses(void **state)
 
 	surface = run_with(&sim, (struct sim_setup){ 0 },
 			   (struct sim_frame){ .swap_sleep_ms = 5000 });
+	assert_cause(surface->verdict.cause, "unknown");
+	assert_int_equal(surface->missed_vblanks, sim.missed);
+
+	/* The same wait is a pause once the screen is known to have been off.
+	 */
+	sim.now_ms = 1700;
+	vpd_table_set(sim_event(&sim, VPD_EVENT_SCREENS), VPD_COUNT, 0);
+	sim.now_ms = 6660;
+	vpd_table_set(sim_event(&sim, VPD_EVENT_SCREENS), VPD_COUNT, 1);
+	surface = sim_analyse(&sim, defaults);
 	assert_cause(surface->verdict.cause, "none");
-	assert_true(sim_has_note(surface, "frame 100 slept 5.0 s"));
+	assert_holds(sim_verdict(&sim), "1 pause of 5.0");
 	sim_finish(&sim);
 
 	assert_one_stall((struct sim_setup){ .sources = SIM_GPU_JOBS },

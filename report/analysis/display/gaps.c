@@ -186,11 +186,18 @@ usual_wake_ns(const struct judge *judge, size_t row)
 			  length_ms(frames->display_spin, row) +
 			  length_ms(frames->other_swaps, row);
 
-	if (judge->display->route.may_wait_unseen && !frames->presented.count)
-		waits_ms +=
+	if (judge->display->route.may_wait_unseen && !frames->presented.count) {
+		const struct gpu_time gpu =
 			gpu_time_between(frames, frame_start_ns(frames, row),
-					 frame_swap_call_ns(frames, row))
-				.own_ms;
+					 frame_swap_call_ns(frames, row));
+
+		/* The frame before waits for its flip only while it is on the
+		 * GPU. */
+		if (gpu_was_working(frames, frame_start_ns(frames, row),
+				    frame_swap_call_ns(frames, row)) &&
+		    gpu.own_ms > 0)
+			waits_ms = gpu.own_ms + gpu.others_ms + budget_ms;
+	}
 	if (before_ms <= GAP_PERIODS * budget_ms)
 		waits_ms = fmax(waits_ms, sleep_before_gl_ms(frames, row - 1));
 	return MAX(frame_start_ns(frames, row) + ns_from_ms(waits_ms),

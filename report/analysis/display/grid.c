@@ -6,18 +6,7 @@
 #include "report/analysis/display/split.h"
 
 #define RUN_ROWS 32U /* intervals are taken in runs, to see every pattern */
-#define FOLLOW_GAIN 0.2
-/* A thread can wake late but never early, so early ticks say the most. */
-#define EARLY_GAIN 0.5
-#define LATE_GAIN 0.04
-/* Wide enough for a late tick's long interval and the short one after it. */
-#define CLUSTER_WIDTH 0.3
 #define CLUSTER_STEPS 3
-#define LOCK_TICKS 3U
-#define RETURN_TICKS 24U
-#define WANDER_TICKS 32U
-#define WANDER_RATIO 3.0
-#define WANDER_FLOOR_MS 0.4
 #define CLOCK_GRAIN_MS 0.001
 
 int64_t
@@ -183,7 +172,7 @@ static double
 mean_near_ms(const struct intervals *intervals, double centre_ms)
 {
 	const double width_ms =
-		CLUSTER_WIDTH * MIN(centre_ms, MS_PER_S / NOMINAL_HZ);
+		CLUSTER_PERIODS * MIN(centre_ms, MS_PER_S / NOMINAL_HZ);
 	double sum_ms = 0;
 	size_t count = 0;
 
@@ -253,8 +242,8 @@ static double
 follow_gain(const struct grid *grid, double off_periods)
 {
 	if (!grid->period_is_exact)
-		return FOLLOW_GAIN;
-	return off_periods < 0 ? EARLY_GAIN : LATE_GAIN;
+		return GRID_FOLLOW_GAIN;
+	return off_periods < 0 ? GRID_EARLY_GAIN : GRID_LATE_GAIN;
 }
 
 /* A busy CPU can delay several ticks in a row by the same time slice. */

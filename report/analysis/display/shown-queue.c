@@ -154,11 +154,11 @@ next_line(const struct model *model, size_t row, double last_line)
 static size_t
 tightest_row(const struct model *model, size_t first, size_t last)
 {
-	double most = model->last_line + 1 - HIDDEN_PERIODS;
+	double most = isinf(model->last_line)
+			      ? INFINITY
+			      : model->last_line + 1 - HIDDEN_PERIODS;
 	size_t tightest = last;
 
-	if (isinf(model->last_line))
-		return first;
 	for (size_t row = first; row <= last; row++) {
 		const double lag =
 			handover_periods(model, row, model->origin_ns) -
@@ -176,7 +176,8 @@ tightest_row(const struct model *model, size_t first, size_t last)
 static void
 place(struct model *model, size_t first, size_t last, int64_t pin_ns)
 {
-	const bool is_first = isinf(model->last_line);
+	/* Behind a queue, nothing says how soon a first frame was shown. */
+	const bool is_first = isinf(model->last_line) && model->depth > 0;
 	double unexplained = 0;
 	double line;
 	size_t tightest;

@@ -7,10 +7,6 @@
 #include "report/analysis/stats.h"
 
 #define Z_95 1.96
-/* Polls further apart than both of these say nothing of the time between. */
-#define LONGEST_POLL_GAP_NS (60 * NS_PER_MS)
-#define LONGEST_POLL_GAP_PERIODS 4
-#define LONGEST_PLACED_ROW_NS (200 * NS_PER_MS)
 #define PERIOD_SAMPLE_GAPS 255
 
 /*
@@ -119,8 +115,8 @@ add_polls(struct gpu_tally *tally, const struct gpu_polls *polls, int64_t unit,
 		if (from_ns == VPD_NONE || before < 0 || after < 0)
 			continue;
 		gap_ns = to_ns - from_ns;
-		if (gap_ns > LONGEST_POLL_GAP_NS &&
-		    gap_ns / LONGEST_POLL_GAP_PERIODS > polls->period_ns)
+		if (gap_ns > GPU_POLL_GAP_NS &&
+		    gap_ns / GPU_POLL_GAP_PERIODS > polls->period_ns)
 			continue;
 		first_ns = overlap_ns(from_ns, from_ns + gap_ns / 2, start_ns,
 				      end_ns);
@@ -146,7 +142,7 @@ share_inside(const struct gpu_walk *walk, const struct gpu_polls *polls)
 	struct gpu_tally whole = { 0 };
 	struct gpu_tally inside = { 0 };
 
-	if (walk->overlap_ns < length_ns && length_ns < LONGEST_PLACED_ROW_NS)
+	if (walk->overlap_ns < length_ns && length_ns < GPU_PLACED_ROW_NS)
 		add_polls(&whole, polls, VPD_GPU_WORKING, row->start_ns,
 			  row->end_ns);
 	if (whole.busy_ns <= 0)

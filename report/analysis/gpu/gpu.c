@@ -9,10 +9,6 @@
 #include "vpd/alloc.h"
 #include "vpd/printable.h"
 
-#define WELL_COVERED_SHARE 0.8
-/* Counters that are read one after another disagree a little. */
-#define HIGHEST_PERCENT 102.0
-
 static const struct {
 	uint32_t id;
 	enum vpd_gpu_unit unit;
@@ -123,7 +119,7 @@ tally_busy(const struct gpu_index *index, int64_t start_ns, int64_t end_ns,
 
 	if (index->jobs.time && !index->jobs_estimated &&
 	    tally.covered_ns <
-		    WELL_COVERED_SHARE * (double)(end_ns - start_ns)) {
+		    GPU_WELL_COVERED_SHARE * (double)(end_ns - start_ns)) {
 		*method = "scheduler-trace";
 		return gpu_jobs_tally(index, start_ns, end_ns);
 	}
@@ -145,7 +141,8 @@ is_possible(uint32_t id, double value)
 	const struct vpd_counter *counter = vpd_counter_by_id(id);
 
 	return isfinite(value) && value >= 0 &&
-	       (counter->unit != VPD_UNIT_PERCENT || value <= HIGHEST_PERCENT);
+	       (counter->unit != VPD_UNIT_PERCENT ||
+		value <= GPU_HIGHEST_PERCENT);
 }
 
 static double
@@ -212,7 +209,7 @@ find_busy(struct gpu_analysis *gpu, int64_t start_ns, int64_t end_ns)
 			gpu,
 			"Busy is an upper bound: the time for which the driver kept the GPU on, waking it included.");
 	}
-	if (covered < WELL_COVERED_SHARE)
+	if (covered < GPU_WELL_COVERED_SHARE)
 		gpu_note(
 			gpu,
 			"The GPU's figures are of the %.0f%% of the recording in which it was read.",

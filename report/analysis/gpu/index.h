@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/analysis/gpu/gpu.h"
+#include "report/analysis/tuning.h"
 
 /* What the files of the GPU analysis share. */
 

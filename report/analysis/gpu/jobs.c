@@ -8,16 +8,7 @@
 
 #include "report/analysis/gpu/index.h"
 
-/* An estimated job includes the submission and the waiter's wake-up. */
-#define ESTIMATE_ERROR_SHARE 0.1
-#define ESTIMATE_ERROR_NS 500e3
-#define FINE_POLL_PERIOD_NS (10 * NS_PER_MS)
-#define LEAST_COVERED_SHARE 0.5
-#define MOST_AMBIGUOUS_SHARE 0.5
-/* Polls may miss a job that is shorter than the longest gap. */
-#define UNRESOLVED_BLURS 3
 #define RIVALS 16
-#define ONE_INTERRUPT_NS 50e3
 #define MOST_JOBS_AT_ONCE 8U
 
 static bool
@@ -187,7 +178,7 @@ gpu_job_ns(const struct gpu_index *index, const struct gpu_walk *walk)
 	if (!(walk->row.flags & VPD_READING_ESTIMATE) ||
 	    (!(walk->row.flags & VPD_READING_UPPER_BOUND) &&
 	     walk->row.end_ns - walk->row.start_ns <
-		     UNRESOLVED_BLURS * blur_ns))
+		     JOB_UNRESOLVED_BLURS * blur_ns))
 		return window_ns;
 	tally = gpu_core_tally(&index->core_3d, start_ns - blur_ns,
 			       start_ns + walk->overlap_ns + blur_ns);
@@ -204,8 +195,7 @@ job_error_ns(const struct gpu_walk *walk, double job_ns)
 	if (walk->row.flags & VPD_READING_UPPER_BOUND)
 		return job_ns;
 	if (walk->row.flags & VPD_READING_ESTIMATE)
-		return fmin(job_ns,
-			    ESTIMATE_ERROR_SHARE * job_ns + ESTIMATE_ERROR_NS);
+		return fmin(job_ns, JOB_ERROR_SHARE * job_ns + JOB_ERROR_NS);
 	return 0;
 }
 
@@ -235,7 +225,7 @@ consider(struct gpu_work *work, const struct gpu_tally *tally, double length_ns)
 	double busy_ns;
 	double error_ns;
 
-	if (tally->covered_ns < LEAST_COVERED_SHARE * length_ns)
+	if (tally->covered_ns < GPU_LEAST_COVERED_SHARE * length_ns)
 		return;
 	busy_ns =
 		fmin(tally->busy_ns * length_ns / tally->covered_ns, length_ns);
@@ -356,7 +346,7 @@ split_work(const struct gpu_analysis *gpu, struct gpu_walk walk, int64_t pid,
 			add_rival(rivals, owner, job_ns);
 		}
 	}
-	if (ambiguous_ns > MOST_AMBIGUOUS_SHARE * (own_ns + others_ns))
+	if (ambiguous_ns > JOB_AMBIGUOUS_SHARE * (own_ns + others_ns))
 		return;
 	unclaimed_ns = (double)work->busy_ns - own_ns - others_ns;
 	if (unclaimed_ns < 0)

@@ -8,8 +8,6 @@
 #include "vpd/alloc.h"
 #include "vpd/printable.h"
 
-#define NOTABLE_PERCENT 3.0
-
 static const struct {
 	uint32_t counter;
 	uint32_t figure;
@@ -273,7 +271,7 @@ note_unclaimed_work(struct gpu_analysis *gpu, const struct totals *totals)
 		gpu->busy_percent - 100 * totals->busy_ns / totals->wall_ns;
 
 	if (gpu->index->jobs_estimated && gpu->index->readings_time_jobs &&
-	    percent > NOTABLE_PERCENT + gpu->busy_error_percent)
+	    percent > UNCLAIMED_PERCENT + gpu->busy_error_percent)
 		gpu_note(
 			gpu,
 			"For at least %.0f%% of the time, the GPU worked for a process that was not recorded. Time spent waiting behind it counts as the recorded processes' own.",

@@ -4,17 +4,6 @@
 
 #include "report/analysis/gpu/index.h"
 
-#define MEMORY_STALL_PERCENT 30.0
-#define POOR_HIT_PERCENT 70.0
-#define FEW_ALU_PER_LOAD 1.0
-#define SOME_ALU_PER_LOAD 4.0
-/* Vertices and pixels share the shader cores, so their instructions compare. */
-#define DOMINANT_FACTOR 2.0
-/* Shares of the busy time. */
-#define UNIT_LOADED 0.7
-#define UNIT_SLACK 0.3
-#define LEAST_BUSY_PERCENT 10.0
-
 static double
 figure(const struct gpu_analysis *gpu, uint32_t id)
 {
@@ -88,8 +77,8 @@ stage_by_loads(struct gpu_analysis *gpu)
 	const double pixels = figure(gpu, VPD_LOAD_PE) / gpu->busy_percent;
 
 	if (!(gpu->busy_percent >= LEAST_BUSY_PERCENT &&
-	      shader >= UNIT_LOADED && raster <= UNIT_SLACK &&
-	      pixels <= UNIT_SLACK))
+	      shader >= UNIT_LOADED_SHARE && raster <= UNIT_SLACK_SHARE &&
+	      pixels <= UNIT_SLACK_SHARE))
 		return NULL;
 	gpu_note(
 		gpu,

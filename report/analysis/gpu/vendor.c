@@ -9,11 +9,8 @@
 
 #include "report/analysis/gpu/index.h"
 
-#define CLEARLY_FEWER 0.99
 /* A 32-bit count of cycles wraps in this time at 1 GHz. */
 #define WRAP_NS (4 * NS_PER_S)
-/* With less idle than this, the clock may have stopped instead of counting. */
-#define NEVER_IDLE_SHARE 0.05
 
 struct cycle_sums {
 	double cycles;
@@ -62,9 +59,9 @@ has_shifted_cycles(const struct gpu_analysis *gpu,
 		vpd_recording_system(gpu->recording), "writer", "");
 
 	if (strcmp(writer, "vivscope") == 0 || sums->cycles <= 0 ||
-	    (sums->idle != 0 && sums->idle < CLEARLY_FEWER * sums->total))
+	    (sums->idle != 0 && sums->idle < FEWER_CYCLES_SHARE * sums->total))
 		return false;
-	return sums->total < CLEARLY_FEWER * sums->cycles ||
+	return sums->total < FEWER_CYCLES_SHARE * sums->cycles ||
 	       (affected_model &&
 		(sums->idle == 0 || sums->total < sums->cycles));
 }
@@ -103,8 +100,8 @@ add_interval(struct vpd_table *table, const struct gpu_row *row,
 	vpd_table_set(table, VPD_GPU_BUSY,
 		      llround(fmax(share, 0) * (double)length_ns));
 	vpd_table_set(table, VPD_FLAGS,
-		      share < CLEARLY_FEWER - 1 ? VPD_READING_IMPOSSIBLE
-						: flags);
+		      share < FEWER_CYCLES_SHARE - 1 ? VPD_READING_IMPOSSIBLE
+						     : flags);
 }
 
 struct vpd_table *
