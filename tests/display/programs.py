@@ -100,7 +100,8 @@ def record_gstreamer(setup, rng, folder):
     camera.start()
     pipeline = ("fdsrc ! rawvideoparse format=rgba width=%d height=%d framerate=%d/1 "
                 "! glimagesink sync=false" % (*VIDEO_SIZE, VIDEO_FPS))
-    run = planted.record_command(setup, ["sh", "-c", f"exec gst-launch-1.0 -q {pipeline} <feed"], folder, plan)
+    command = f"exec gst-launch-1.0 -q {pipeline} <feed"
+    run = planted.record_command(setup, ["sh", "-c", command], folder, plan)
     camera.join()
     return run
 

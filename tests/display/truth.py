@@ -63,7 +63,8 @@ def action_delay(frame, action, amount, spent, part):
     if action in COMPUTING:
         return Delay(frame, (COMPUTING[action],), Cost(cpu_ns, amount * (action == "serialised")))
     if action in WAITING:
-        length_ns = wall_ns - runqueue_ns
+        # A spin's answer comes no sooner if it keeps its CPU.
+        length_ns = wall_ns - runqueue_ns * (action != "spin")
         # Beyond what was asked for, a wait is the machine's doing.
         is_exact = action not in ("finish", "vsyncs", "child", "other-display")
         return Delay(frame, (WAITING[action],), Cost(min(length_ns, amount) if is_exact else length_ns))
@@ -148,8 +149,11 @@ class History:
             queued_ns = spent["runqueue_ns"] + self.spent[frame - 1]["swap_runqueue_ns"]
             causes = (PREEMPTED,) if 2 * queued_ns > sum(lost) else MACHINE
             slept = spent.get("work_sleeps", 1) or WAITING.keys() & {planned.action, planned.second}
-            if causes == MACHINE and slept:
-                causes += (BLOCKED,)  # as on a page fault, or for a helper that woke late
+            if causes == MACHINE:
+                if slept:
+                    causes += (BLOCKED,)  # as on a page fault, or for a helper that woke late
+                if self.stack.setup.compositor and lost.handover_ns > lost.thread_ns:
+                    causes += (COMPOSITOR,)  # it read the commit, or sent its callback, late
             noise = [(causes, lost),
                      ((CPU,), Cost(spent["work_cpu_ns"] - planned.cpu_ns)),
                      ((COMPOSITOR,), Cost(repaint_ns=cost.repaint_ns))]
@@ -234,6 +238,15 @@ def parts_of(history, frame, vblanks):
                  for cause in delay.causes)
 
 
+def own_work(history, frame, delays):
+    """Where the frame would have missed with a CPU of its own, what made it is a cause too."""
+    waits = [delay for delay in delays if delay.causes[0] == PREEMPTED]
+    missed = history.missed(frame, waits)
+    saved = {delay: missed - history.missed(frame, waits + [delay]) for delay in delays
+             if delay not in waits and delay.length_ns >= NOTICEABLE_NS}
+    return [delay for delay in saved if saved[delay] == max(saved.values()) > 0]
+
+
 def share_spells(plan, misses):
     """The misses of a spell with the same fault in every frame count as one stall."""
     def spell(miss):
@@ -253,7 +266,10 @@ def misses_of(run):
             misses += filter(None, [miss_after_rest(history, frame)])
         elif vblanks := history.missed(frame):
             since = misses[-1].frame + 1 if misses else 0
-            miss = replace(miss_of(frame, vblanks, causes_of(history, frame, since)),
+            delays = causes_of(history, frame, since)
+            if any(delay.causes[0] == PREEMPTED for delay in delays):
+                delays += own_work(history, frame, history.delays_from(since, frame))
+            miss = replace(miss_of(frame, vblanks, list(dict.fromkeys(delays))),
                            parts=parts_of(history, frame, vblanks))
             if run.plan[frame].action == "drop-surface":
                 # The new surface's first frame had no vblank to aim at.

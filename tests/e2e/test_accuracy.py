@@ -92,6 +92,11 @@ class Truth(unittest.TestCase):
         self.assertEqual(self.misses(Frame("compute", 16 * MS, second="read", second_amount=9 * MS)),
                          [(5, 1, {CPU})])
 
+    def test_own_work_that_misses_alone_is_a_cause_beside_a_longer_wait_for_a_cpu(self):
+        for work_ms, causes in ((20, {CPU, truth.PREEMPTED}), (8, {truth.PREEMPTED})):
+            miss, = self.misses(Frame("compute", work_ms * MS, second="hog", second_amount=90 * MS))
+            self.assertEqual(miss[2], causes)
+
     def test_rest_is_no_miss_and_a_slow_handler_is(self):
         self.assertEqual(self.misses(Frame("idle", 900 * MS)), [])
         self.assertEqual(self.misses(Frame("idle", 900 * MS, second="compute", second_amount=210 * MS)),
