@@ -52,11 +52,19 @@ static void
 print_verdict(FILE *out, const struct analysis *analysis, bool colour)
 {
 	const enum cause cause = analysis->verdict.cause;
-	const char *name = cause == CAUSE_NONE ? "healthy" : causes[cause].name;
+	const char *name = causes[cause].name;
+	const char *hue = "31";
 
+	if (cause == CAUSE_NONE) {
+		const bool in_part =
+			vpd_recording_lost_frames(analysis->recording);
+
+		name = in_part ? "no fault in the part that was recorded"
+			       : "healthy";
+		hue = in_part ? "33" : "32";
+	}
 	if (colour)
-		fprintf(out, "\033[1;%sm%s: %s\033[0m\n",
-			cause == CAUSE_NONE ? "32" : "31", "Verdict", name);
+		fprintf(out, "\033[1;%smVerdict: %s\033[0m\n", hue, name);
 	else
 		fprintf(out, "Verdict: %s\n", name);
 	wrap_print(out, 2, "%s", prose_verdict(analysis).whole.text);

@@ -73,6 +73,13 @@ class Sandboxes(Awkward):
             with self.subTest(call):
                 self.check(self.scene("sandbox", BAR=call), [20], call)
 
+    def test_the_brief_report_says_why_and_is_never_plainly_healthy(self):
+        run = self.scene("sandbox", BAR="clock_gettime")
+        text = " ".join(self.vivscope("report", run.path).stdout.split())
+        self.assertIn("installed a seccomp filter that bars clock_gettime", text)
+        self.assertIn("Some frames were not recorded", text)
+        self.assertNotIn("Verdict: healthy", text)
+
     def test_strict_mode(self):
         if "Seccomp:\t0" not in Path("/proc/self/status").read_text():
             self.skipTest("strict mode cannot be entered under this machine's own filter")

@@ -111,13 +111,14 @@ section_summary(struct page *page)
 	const struct analysis *analysis = page->analysis;
 	const enum cause cause = analysis->verdict.cause;
 	const struct verdict_words words = prose_verdict(analysis);
+	const bool is_open = analysis->surface_count == 0 ||
+			     (cause == CAUSE_NONE &&
+			      vpd_recording_lost_frames(analysis->recording));
 	struct html *html = &page->html;
 
 	html_open(html, "section", "card");
 	html_attribute(html, "id", "verdict");
-	html_verdict(html,
-		     analysis->surface_count ? cause_marks[cause].colour
-					     : COLOUR_GREY,
+	html_verdict(html, is_open ? COLOUR_GREY : cause_marks[cause].colour,
 		     cause, words.finding.text,
 		     words.whole.text +
 			     MIN(words.finding.length + 1, words.whole.length));
