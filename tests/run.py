@@ -129,6 +129,8 @@ def main():
     def chosen(name):
         return not options.words or any(word in name for word in options.words)
 
+    # No report of a test may ask a server for debug files.
+    os.environ.pop("DEBUGINFOD_URLS", None)
     sys.stdout.reconfigure(line_buffering=True)
     sys.path.append(str(ROOT / "tests/e2e"))
     tally = Tally()

@@ -200,8 +200,10 @@ say_package(struct words *words, const char *module)
 {
 	const char *version = strstr(module, ".so.");
 
-	if (strncmp(module, "libc.so", 7) == 0) {
-		words_add(words, "libc6-dbg");
+	if (strncmp(module, "libc.so", 7) == 0 ||
+	    strncmp(module, "libz.so", 7) == 0) {
+		words_add(words,
+			  module[3] == 'c' ? "libc6-dbg" : "zlib1g-dbgsym");
 		return;
 	}
 	for (const char *at = module; at < version; at++)

@@ -232,15 +232,20 @@ find_known(const struct growth *growth, const struct call_stack *stack,
 
 	for (*work = KNOWN_NONE + 1; *work < KNOWN_COUNT; ++*work) {
 		const enum known_work inside = known_table[*work].inside;
-		const size_t at =
+		size_t at =
 			next_of(growth, stack, *work,
 				inside == KNOWN_NONE ? 0
 						     : next_of(growth, stack,
 							       inside, 0, end),
 				end);
 
-		if (at < end)
-			return at;
+		if (at == end)
+			continue;
+		/* The application knows it by the function that it called. */
+		for (size_t outer = at; lead < stack->count && outer < lead;
+		     outer = next_of(growth, stack, *work, outer + 1, lead))
+			at = outer;
+		return at;
 	}
 	*work = KNOWN_NONE;
 	return stack->count;

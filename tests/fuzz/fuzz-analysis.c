@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/marks.h"
+#include "report/stacks/culprits.h"
 #include "report/text.h"
 #include "tests/fuzz/fuzz.h"
 #include "vpd/alloc.h"
@@ -42,8 +44,13 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (!recording)
 		return 0;
 	analysis = analysis_create(recording, &options);
+	unsetenv("DEBUGINFOD_URLS");
+	analysis->culprits = culprits_create(analysis, &(struct sysroots){ 0 });
+	analysis->marks = marks_create(recording);
 	report_print_summary(fuzz_sink(), analysis, false);
 	report_print_summary(fuzz_sink(), analysis, true);
+	marks_destroy(analysis->marks);
+	culprits_destroy(analysis->culprits);
 	analysis_destroy(analysis);
 	vpd_recording_destroy(recording);
 	return 0;
