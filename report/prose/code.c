@@ -108,6 +108,8 @@ say_calls(struct words *words, const struct blamed_code *code)
 			!code->known && frames[at + 1] == code->lead;
 
 		if (!frames[at]->function || frames[at]->function == said ||
+		    (frames[at]->function[0] == '_' &&
+		     frames[at] != code->known && !is_called) ||
 		    (count > 0 && frames[at] != code->known && !is_called))
 			continue;
 		said = frames[at]->function;
@@ -126,7 +128,7 @@ say_code(struct words *words, const struct blamed_code *code)
 	if (code->work != KNOWN_NONE)
 		words_add(words, "; it %s: ", known_work_deed(code->work));
 	else
-		words_add(words, "; about %.0f ms of it in ", code->ms);
+		words_add(words, "; it was in ");
 	say_calls(words, code);
 }
 

@@ -177,6 +177,20 @@ is_event_loop(const struct stack_frame *frame)
 		"g_main_context_dispatch g_main_loop_run");
 }
 
+/* What a GL call runs is the driver's, wherever that is installed. */
+static size_t
+first_outside_gl(const struct call_stack *stack)
+{
+	for (size_t at = 0; at < stack->count; at++) {
+		const struct stack_frame *frame = stack->frames[at];
+
+		if (frame->function && strstr(frame->module, "vivscope-hook") &&
+		    strstr(frame->function, "gl"))
+			return at;
+	}
+	return 0;
+}
+
 /*
  * A helper that ordinary frames use too says less than its caller which they do
  * not. Returns the stack's length if the application has no part in it.
@@ -186,7 +200,7 @@ own_lead(const struct growth *growth, const struct call_stack *stack)
 {
 	size_t lead = stack->count;
 
-	for (size_t at = 0; at < stack->count; at++) {
+	for (size_t at = first_outside_gl(stack); at < stack->count; at++) {
 		const struct stack_frame *frame = stack->frames[at];
 
 		if (is_event_loop(frame))

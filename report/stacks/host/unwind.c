@@ -10,6 +10,8 @@
 
 /* A guess is dropped unless this many callers follow from it. */
 #define CONFIRMING_STEPS 3
+/* The hook's functions go by the names that the application called. */
+#define HOOKED "hooked_"
 
 /** All that is asked about one address of a binary, worked out once. */
 struct site {
@@ -254,6 +256,25 @@ guess_caller(const struct walk *walk, struct position *position)
 	return true;
 }
 
+/* On x86-64 the kernel's vDSO and QML's generated code keep a frame pointer. */
+static bool
+follow_frame_pointer(const struct walk *walk, struct position *position)
+{
+	const struct module *module = module_at(walk, position->registers.pc);
+	const struct stack_copy *copy = &walk->stack->copy;
+	const uint64_t fp = position->registers.fp;
+	struct position caller = { { .sp = fp + 2 * sizeof(fp) }, true, true };
+
+	if (walk->stack->machine != EM_X86_64 || !module || module->id ||
+	    fp < position->registers.sp ||
+	    !stack_copy_read(copy, fp, &caller.registers.fp) ||
+	    !stack_copy_read(copy, fp + sizeof(fp), &caller.registers.pc) ||
+	    !is_return_address(walk, caller.registers.pc, true))
+		return false;
+	*position = caller;
+	return true;
+}
+
 static bool
 find_caller(const struct walk *walk, struct position *position)
 {
@@ -267,7 +288,8 @@ find_caller(const struct walk *walk, struct position *position)
 		return true;
 	}
 	return (outcome != ENDED || !position->is_caller) &&
-	       guess_caller(walk, position);
+	       (follow_frame_pointer(walk, position) ||
+		guess_caller(walk, position));
 }
 
 /* A library's inline functions and templates end up in the application. */
@@ -317,6 +339,9 @@ describe(const struct walk *walk, const struct position *position,
 
 		frames[i] = shared;
 		frames[i].function = place->function;
+		if (place->function &&
+		    strncmp(place->function, HOOKED, strlen(HOOKED)) == 0)
+			frames[i].function += strlen(HOOKED);
 		frames[i].file = place->path ? basename(place->path) : NULL;
 		frames[i].line = place->path ? MAX(place->line, 0) : 0;
 		frames[i].is_own = module->is_own && !is_borrowed(place);
