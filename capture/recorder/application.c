@@ -230,11 +230,13 @@ application_look(struct application *application,
 				thread->role = VPD_ROLE_COMPOSITOR;
 			look_at(application, drawer, thread, round, summary);
 			note_starvation(application, thread, round);
-			others_held |= (thread->rest == VPD_REST_HELD ||
-					event_loop_has_moved(&thread->loop)) &&
-				       !thread->renders && !member->main_only &&
-				       thread->role != VPD_ROLE_BYSTANDER &&
-				       thread->ran_ns >= application->frame_ns;
+			others_held |=
+				(thread->rest == VPD_REST_HELD ||
+				 (thread->role == VPD_ROLE_OCCASIONAL &&
+				  event_loop_has_moved(&thread->loop))) &&
+				!thread->renders && !member->main_only &&
+				thread->role != VPD_ROLE_BYSTANDER &&
+				thread->ran_ns >= application->frame_ns;
 		}
 	}
 	application->others_held = others_held;

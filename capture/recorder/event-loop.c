@@ -111,7 +111,7 @@ judge_condition(const struct event_loop *loop, struct known_wait *wait,
 		return VPD_REST_HELD;
 	if (!look->renders || look->is_fed)
 		return VPD_REST_IN_LOOP;
-	if (look->others_held || has_loop(loop, WAIT_CONDITION, 0))
+	if (has_loop(loop, WAIT_CONDITION, 0))
 		return VPD_REST_HELD;
 	if (stay_before_ns < UNANSWERED_NS && wait->stay_ns >= UNANSWERED_NS &&
 	    ++wait->returns >= LEAST_RETURNS)
@@ -139,6 +139,11 @@ judge_wait(struct event_loop *loop, struct known_wait *wait,
 	wait->stay_ns = MAX(wait->stay_ns, look->asleep_ns);
 	if (site->form == WAIT_SLEEP)
 		count_nap(loop, wait, look);
+	/* It may be waiting for that worker, in the same place as for a frame.
+	 */
+	if (site->form == WAIT_CONDITION && look->renders && !look->is_fed &&
+	    look->others_held)
+		return VPD_REST_HELD;
 	if (wait->is_loop)
 		return site->form == WAIT_SLEEP &&
 				       look->asleep_ns > 2 * wait->longest_ns +

@@ -159,7 +159,8 @@ test_a_condition_is_a_rest_unless_someone_works_towards_it(void **state)
 	assert_int_equal(stay(&fed, &mutex, 500), VPD_REST_HELD);
 	assert_int_equal(stay(&paced, &its_second_word, 500), VPD_REST_IN_LOOP);
 	assert_int_equal(stay(&alone, &condition, 500), VPD_REST_NOT_KNOWN);
-	alone.look.others_held = true;
+	alone.look.others_held = paced.look.others_held = true;
+	assert_int_equal(stay(&paced, &condition, 500), VPD_REST_HELD);
 	assert_int_equal(stay(&alone, &condition, 500), VPD_REST_HELD);
 }
 

@@ -434,12 +434,14 @@ charge_suspects(struct question *question)
 			continue;
 		if (suspect->thread.is_software_renderer ||
 		    3 * suspect->excess_ns >= tally_doing_ns(suspect))
-			charge_doing(question, suspect, INT64_MAX);
+			room_ns -=
+				MAX(charge_doing(question, suspect, INT64_MAX) -
+					    suspect->excess_ns,
+				    0);
 		else
 			charge_doing(question, suspect, suspect->excess_ns);
 	}
-	for (size_t i = 0; i < question->holders->count; i++)
-		room_ns -= question->holders->segments[i].usual_ns;
+
 	for (size_t i = 0; i < question->suspect_count && room_ns > 0; i++) {
 		if (question->suspects[i].habit.role == VPD_ROLE_FRAME)
 			room_ns -= charge_doing(

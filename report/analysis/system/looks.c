@@ -257,7 +257,9 @@ add_window(struct history *thread, const struct look *look,
 			busy.rest = VPD_REST_NOT_KNOWN;
 	} else if (is_running(before)) {
 		busy.end_ns -= free_ns;
-	} else if (is_running(after)) {
+	} else if (is_running(after) || (before->rest == VPD_REST_IN_LOOP &&
+					 free_ns > THREAD_HAND_OVER_NS &&
+					 after->rest == VPD_REST_NOT_KNOWN)) {
 		busy.start_ns += free_ns;
 	} else {
 		busy.slack_ns = free_ns / 2;
