@@ -223,7 +223,7 @@ add_readings(struct words *words, const struct finding *finding)
 #undef CAUSE
 	};
 
-	if (!finding->is_refined)
+	if (!finding->is_refined || !formats[finding->cause])
 		return;
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"

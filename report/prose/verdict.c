@@ -234,8 +234,12 @@ say_all_is_well(const struct verdict *verdict, struct verdict_words *out)
 	struct words *words = &out->finding;
 
 	if (surface->pacing == PACING_ON_DEMAND) {
-		words_add(words, "%s draws on demand, and no frame was late.",
-			  name);
+		words_add(
+			words,
+			surface->traits.has_split
+				? "%s draws on demand, and no frame was late."
+				: "%s draws sparsely, and the file does not say whether it was idle or held up in between.",
+			name);
 	} else if (surface->pacing == PACING_VIDEO) {
 		words_add(words, "%s showed every picture on time: ", name);
 		words_add_cadence(words, surface);

@@ -121,7 +121,7 @@ class Spikes(Scenario):
     def test_a_hidden_window_is_a_pause_wherever_the_program_waits(self):
         for surface in map(self.surface, ("hidden-in-swap", "hidden-in-callback")):
             self.assertEqual([stall for stall in surface["stalls"] if stall["missed"] > 30], [])
-            self.assertIn("hidden window", all_text(surface["notes"]))
+            self.assertRegex(surface["verdict"]["text"], r"1 pause of [\d.]+ s, with the surface hidden")
 
     def test_a_blinking_cursor_is_not_a_low_frame_rate(self):
         surface = self.assert_matches_truth("cursor")

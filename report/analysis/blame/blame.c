@@ -183,8 +183,6 @@ blame_choose(const struct blame *blame, struct finding *finding)
 		finding->cause = CAUSE_UNKNOWN;
 	find_gpu_users(&display->frames, finding);
 	blame_refine(blame, finding);
-	if (finding->cause == CAUSE_GPU && finding->gpu_owner_unknown)
-		finding->cause = CAUSE_UNKNOWN;
 }
 
 static double
@@ -206,14 +204,18 @@ static bool
 usual_frame_overruns(const struct blame *blame, size_t row)
 {
 	const struct usual *usual = blame_usual(blame, row);
+	const double budget_ms = frame_budget_ms(&blame->display, row);
 	double cpu_ms = 0;
 
 	for (enum leg leg = 0; leg < LEG_COUNT; leg++) {
 		for (enum step step = 0; step < STEP_COUNT; step++)
 			cpu_ms += usual->ms[leg][step];
 	}
+	/* A frame that no wait for the display rounds up shows it by itself. */
 	return fmax(cpu_ms, usual->gpu.own_ms + usual->gpu.others_ms) >
-	       frame_budget_ms(&blame->display, row);
+		       budget_ms ||
+	       (KEPT_RATE_SHARE * usual->elapsed_ms > budget_ms &&
+		usual->elapsed_ms < (2 - EARLY_PERIODS) * budget_ms);
 }
 
 /*

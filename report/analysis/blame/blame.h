@@ -10,6 +10,7 @@
 struct usual {
 	size_t first_row, end_row;
 	double ms[LEG_COUNT][STEP_COUNT];
+	double elapsed_ms; /* that three frames in four take at least */
 	struct gpu_time gpu;
 };
 

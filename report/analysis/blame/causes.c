@@ -156,6 +156,20 @@ own_timer_slipped(const struct display *display, const struct finding *finding,
 		       MS_PER_S / readings[0] + EARLY_PERIODS * period_ms;
 }
 
+/* GPU work may be another's, and an event loop may wait for a late event. */
+static bool
+is_in_doubt(const struct display *display, const struct finding *finding,
+	    double readings[2])
+{
+	readings[0] = segment_growth_ms(finding->path);
+	if (finding->cause == CAUSE_GPU)
+		return finding->gpu_owner_unknown;
+	return finding->path[0].step == STEP_EVENT_LOOP &&
+	       display->route.may_wait_unseen &&
+	       !(display->gaps.flags[finding->path[0].row] & FRAME_VIDEO) &&
+	       readings[0] < GAP_PERIODS * display_period_ms(display);
+}
+
 void
 blame_refine(const struct blame *blame, struct finding *finding)
 {

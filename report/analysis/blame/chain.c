@@ -154,7 +154,10 @@ follow_surface(const struct analysis *analysis,
 {
 	struct verdict verdict = surface->verdict;
 
-	if (verdict.kind == VERDICT_TOO_FEW_FRAMES)
+	/* A log does not say whether its gaps were idle time or freezes. */
+	if (verdict.kind == VERDICT_TOO_FEW_FRAMES ||
+	    (verdict.cause == CAUSE_NONE && surface->idle.count &&
+	     !surface->traits.has_split))
 		verdict.cause = CAUSE_UNKNOWN;
 	if (!surface->traits.is_compositor)
 		return verdict;

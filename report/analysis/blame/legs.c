@@ -139,13 +139,6 @@ take_out_renderer(struct cut *cut, enum leg leg, double *wait_ms,
 	}
 }
 
-static bool
-may_be_for_display(enum activity_kind kind)
-{
-	return kind == ACTIVITY_NOT_SEEN || kind == ACTIVITY_LOCK ||
-	       kind == ACTIVITY_EVENT_LOOP || kind == ACTIVITY_DISPLAY;
-}
-
 /* Time off the CPU is no sleep if the frame's known waits are all that it had.
  */
 static enum step
@@ -273,7 +266,7 @@ release_ns(const struct cut *cut)
 		       ns_from_ms(frame_budget_ms(cut->display, cut->row));
 	/* A frame callback comes some time before its flip. */
 	if (pipeline->hands_over_on_return)
-		return MAX(own_ns, cut->call_ns);
+		return own_ns > cut->call_ns ? own_ns : VPD_NONE;
 	for (size_t back = 0; back <= (size_t)pipeline->deepest_queue; back++) {
 		const int64_t flip_ns =
 			frame_shown_ns(cut->display, cut->row - back);

@@ -76,6 +76,8 @@ blame_usual(const struct blame *blame, size_t row)
 		usual->first_row = first;
 		usual->end_row = end;
 		find_medians(&blame->display, usual);
+		usual->elapsed_ms =
+			frames_typical_ms(&blame->display, first, end, 0.25);
 		usual->gpu = gpu_time_usual(&blame->display.frames, first, end);
 	}
 	return usual;

@@ -127,6 +127,14 @@ frame_is_active(const struct display *display, size_t row)
 	       vpd_column_get(display->frames.elapsed, row) != VPD_NONE;
 }
 
+/** Whether a thread seen like this may have been waiting for the display. */
+static inline bool
+may_be_for_display(enum activity_kind kind)
+{
+	return kind == ACTIVITY_NOT_SEEN || kind == ACTIVITY_LOCK ||
+	       kind == ACTIVITY_EVENT_LOOP || kind == ACTIVITY_DISPLAY;
+}
+
 /** Its frame time, less the time in which no frame was due. */
 static inline int64_t
 frame_awake_ns(const struct display *display, size_t row)

@@ -22,6 +22,7 @@ struct judge {
 	const struct display *display;
 	const struct frames *frames;
 	struct gaps gaps;
+	bool is_sparse_log;
 };
 
 static void
@@ -201,7 +202,9 @@ usual_wake_ns(const struct judge *judge, size_t row)
 	if (before_ms <= GAP_PERIODS * budget_ms)
 		waits_ms = fmax(waits_ms, sleep_before_gl_ms(frames, row - 1));
 	return MAX(frame_start_ns(frames, row) + ns_from_ms(waits_ms),
-		   vpd_column_get(&frames->presented, row - 1));
+		   judge->display->route.may_wait_unseen
+			   ? vpd_column_get(&frames->presented, row - 1)
+			   : VPD_NONE);
 }
 
 /* One that is busy also reads its clients' commits late. */
@@ -298,6 +301,9 @@ judge_frame(struct judge *judge, size_t row, bool is_continuous)
 	spells_add(&gaps->pauses, paused_ns);
 	if (!is_continuous && !paused_ns && frames->has_split)
 		until_ns = idle_until_ns(judge, row);
+	else if (!is_continuous && !paused_ns && judge->is_sparse_log)
+		until_ns = frame_swap_call_ns(frames, row) -
+			   length_ns(frames->cpu, row);
 	if (until_ns > start_ns) {
 		idle_ns = until_ns - start_ns;
 		for (size_t i = earlier_freezes; i < gaps->freeze_count; i++)
@@ -389,12 +395,30 @@ mark_video(struct gaps *gaps, const struct self_paced *stretch, size_t row)
 	gaps->video_fps = MS_PER_S / stretch->video_ms;
 }
 
+/* With no evidence, only a surface that never draws steadily can be idle. */
+static bool
+is_sparse_log(const struct frames *frames)
+{
+	size_t sparse = 0;
+
+	for (size_t row = 1; row < frames->count && !frames->has_split; row++)
+		sparse += length_ns(frames->elapsed, row) -
+				  length_ns(frames->cpu, row) -
+				  length_ns(&frames->gpu_busy, row) >=
+			  NOTICED_NS;
+	return 4 * sparse > 3 * (frames->count - 1) &&
+	       !gpu_was_working(frames, frames->life->first_ns,
+				frames->life->last_ns);
+}
+
 struct gaps
 gaps_find(const struct display *display)
 {
 	const struct frames *frames = &display->frames;
 	const bool is_continuous = frames->system->options.continuous;
-	struct judge judge = { display, frames, { .video_fps = NAN } };
+	struct judge judge = {
+		display, frames, { .video_fps = NAN }, is_sparse_log(frames)
+	};
 	struct self_paced stretch = { 0 };
 	bool has_more = true;
 	bool is_paced = false;

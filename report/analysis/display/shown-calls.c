@@ -199,6 +199,11 @@ shown_by_calls(const struct display *display)
 		double line;
 
 		grid_step(&grid, row);
+		/* Nothing says when the very first frame's swap began. */
+		if (!pans->count &&
+		    vpd_column_get(display->frames.in_swap, row) == VPD_NONE &&
+		    display->frames.has_split)
+			continue;
 		if (!pans->count)
 			line = line_after_drawing(&grid, row);
 		else if (pan_ns == VPD_NONE)

@@ -15,6 +15,7 @@
 
 #include "report/analysis/display/grid.h"
 #include "report/analysis/display/shown.h"
+#include "report/analysis/display/split.h"
 #include "vpd/alloc.h"
 
 #define MAX_DEPTH 4
@@ -57,6 +58,58 @@ is_anchor(const struct model *model, size_t row, int64_t line_ns)
 	return true;
 }
 
+/* A long sleep that is not for the display can end on a vblank by chance. */
+static bool
+was_held_instead(const struct model *model, size_t row)
+{
+	const struct frames *frames = &model->display->frames;
+	const struct split split = frame_split(frames, row);
+	const double sleep_ms = split.ms[SHARE_ASLEEP] + split.ms[SHARE_TIMER];
+	struct activity_holders holders;
+
+	if (sleep_ms < model->period_ms)
+		return false;
+	if (!model->display->route.may_wait_unseen ||
+	    split.ms[SHARE_TIMER] > LEAST_MS)
+		return true;
+	activity_follow(frames->system->activity, frames->stream,
+			frame_start_ns(frames, row),
+			frame_swap_call_ns(frames, row), ns_from_ms(sleep_ms),
+			&holders);
+	for (size_t i = 0; i < holders.count; i++) {
+		if (!may_be_for_display(holders.segments[i].kind) &&
+		    ms_from_ns(holders.segments[i].ns) >
+			    EARLY_PERIODS * model->period_ms)
+			return true;
+	}
+	return false;
+}
+
+/* A thread that then waited for a CPU saw its vblank late, even by periods. */
+static int64_t
+tick_vblank_ns(const struct model *model, struct grid *grid, size_t row)
+{
+	const struct grid_position position = grid_step(grid, row);
+	const double late_periods =
+		(grid->tick == TICK_SWAP_RETURN
+			 ? frame_split(&model->display->frames, row)
+				   .ms[SHARE_SWAP_PREEMPTED]
+			 : length_ms(model->display->frames.runqueue, row)) /
+		model->period_ms;
+	const double line =
+		ceil(position.periods - late_periods - GRID_TOLERANCE_PERIODS);
+
+	if (grid->tick != TICK_SWAP_RETURN && was_held_instead(model, row))
+		return VPD_NONE;
+	if (position.on_line)
+		return grid_line_ns(grid, grid->tick == TICK_SWAP_RETURN
+						  ? fmin(line, grid->line)
+						  : grid->line);
+	return position.waited && line <= position.periods
+		       ? grid_line_ns(grid, line)
+		       : VPD_NONE;
+}
+
 static void
 find_anchors(struct model *model)
 {
@@ -64,18 +117,8 @@ find_anchors(struct model *model)
 
 	model->origin_ns = grid_line_ns(&grid, grid.line);
 	for (size_t row = 0; row < model->display->frames.count; row++) {
-		const struct grid_position position = grid_step(&grid, row);
-		const double line =
-			position.on_line ? grid.line : floor(position.periods);
-		const int64_t line_ns = grid_line_ns(&grid, line);
-		/* A thread that then waited for a CPU saw its vblank late. */
-		const bool on_line =
-			position.on_line ||
-			(position.waited &&
-			 (position.periods - line - GRID_ERROR_PERIODS) *
-					 model->period_ms <
-				 length_ms(model->display->frames.runqueue,
-					   row));
+		const int64_t line_ns = tick_vblank_ns(model, &grid, row);
+		const bool on_line = line_ns != VPD_NONE;
 
 		model->anchors_ns[row] =
 			on_line && is_anchor(model, row, line_ns) ? line_ns
