@@ -8,22 +8,16 @@ import planted
 from planted import ROOT, Run, Setup
 from scoring import QUEUE_FRAMES, Cause, Miss
 
-# What tests/board/guest/desktop.sh plants: its cause, and the process that it is in.
-FAULTS = {"egl-cpu": ("cpu", "egl-client"), "egl-gpu": ("gpu", "egl-client"),
-          "compositor": ("compositor", "weston")}
-REFRESH_HZ = 59.94
+# From some frame on, tests/board/guest/desktop.sh has the client compute for 20 ms in each.
+SETUP = Setup("weston.egl-cpu.traced", {"STANDIN_HZ": 59.94})
+JOB = "start_tracefs\nrecord_desktop run weston egl-cpu\n"
+CPU = Cause("cpu")
 # The programs are starting before this frame, and no fault begins before it.
 SETTLED_FRAME = 40
 
 
-def setup_of(fault, tracing):
-    return Setup(f"weston.{fault}.{tracing}", {"STANDIN_HZ": REFRESH_HZ})
-
-
 def record(setup, _, folder):
-    compositor, fault, tracing = setup.name.split(".")
-    (folder / "job.sh").write_text(("start_tracefs\n" if tracing == "traced" else "")
-                                   + f"record_desktop run {compositor} {fault}\n")
+    (folder / "job.sh").write_text(JOB)
     subprocess.run([sys.executable, ROOT / "tests/board/board.py", folder / "job.sh", folder], check=True)
     lines = map(str.split, (folder / "run.egl").read_text().splitlines())
     planted.write_log(folder, "display", [{"frame": int(words[1]), "shown_ns": int(words[2])}
@@ -38,7 +32,6 @@ def client_of(report):
 def misses_of(run):
     """The guest's clock counts instructions, so once all have started there is no noise."""
     shown = run.log("display")
-    cause = Cause(FAULTS[run.setup.name.split(".")[1]][0])
     gaps = {row["frame"]: round((row["shown_ns"] - before["shown_ns"]) / run.setup.period_ns) - 1
             for before, row in zip(shown, shown[1:])}
     spell = [frame for frame, vblanks in gaps.items() if vblanks > 0 and frame >= SETTLED_FRAME]
@@ -46,4 +39,4 @@ def misses_of(run):
                 if vblanks > 0 and frame < SETTLED_FRAME]
     # The client is killed before it hears of its last frames.
     unheard = [Miss(shown[-1]["frame"] + 1, 0, leeway=QUEUE_FRAMES, noticed_within=QUEUE_FRAMES)]
-    return starting + [Miss(frame, gaps[frame], (cause,), share=1 / len(spell)) for frame in spell] + unheard
+    return starting + [Miss(frame, gaps[frame], (CPU,), share=1 / len(spell)) for frame in spell] + unheard

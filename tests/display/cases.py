@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Callable
 
+import board_runs
 import planted
 import plans
 import programs
@@ -163,6 +164,8 @@ CASES = {case.name: case for case in [
          truth.misses_on_a_timer, Verdict(".*", never=r'pixel clock|"refresh_hz": 62')),
 
     *(Case("programs", setup, record, programs.misses_of) for setup, record in programs.RUNS),
+    Case(BOARD, board_runs.SETUP, board_runs.record, board_runs.misses_of, Verdict("cpu", "egl-client"),
+         surfaces=board_runs.client_of),
 ]}
 # The virtual board does the same each time, so it has nothing to hold out.
 HELD_OUT = {name: case for name, case in CASES.items() if case.kind != BOARD}
