@@ -271,21 +271,15 @@ print_programs(const struct text *text, const struct surface_analysis *surface)
 }
 
 static void
-print_notes(struct text *text, char *const *notes, size_t count)
+print_notes(struct text *text, const char *heading, struct notes notes)
 {
-	const size_t listed = MIN(count, text->most_notes);
+	const size_t listed = MIN(notes.count, text->most_notes);
 
-	for (size_t i = 0; i < listed; i++)
-		wrap_print(text->out, 2, "%s", notes[i]);
-	text->notes_left_out += count - listed;
-}
-
-static void
-print_own_notes(struct text *text, const char *heading, struct notes notes)
-{
-	if (MIN(notes.count, text->most_notes) > 0)
+	if (listed > 0)
 		fputs(heading, text->out);
-	print_notes(text, notes.texts, notes.count);
+	for (size_t i = 0; i < listed; i++)
+		wrap_print(text->out, 2, "%s", notes.texts[i]);
+	text->notes_left_out += notes.count - listed;
 	notes_finish(&notes);
 }
 
@@ -315,7 +309,7 @@ print_surface(struct text *text, size_t index)
 		print_phases(text, surface);
 		print_stalls(text, surface);
 	}
-	print_own_notes(text, "\n", prose_surface_notes(surface));
+	print_notes(text, "\n", prose_surface_notes(surface));
 }
 
 static void
@@ -358,7 +352,7 @@ print_gpu(struct text *text, const struct gpu_analysis *gpu)
 	}
 	for (size_t i = 0; i < MIN(gpu->process_count, text->most); i++)
 		print_gpu_process(out, &gpu->processes[i]);
-	print_notes(text, gpu->notes, gpu->note_count);
+	print_notes(text, "", prose_gpu_notes(gpu));
 }
 
 static void
@@ -446,7 +440,7 @@ print_all(struct text *text, bool colour)
 	print_gpu(text, &analysis->gpu);
 	if (text->verbose)
 		print_system(text->out, analysis->recording);
-	print_own_notes(text, "\nNotes\n", prose_notes(analysis));
+	print_notes(text, "\nNotes\n", prose_notes(analysis));
 	print_not_measured(text);
 }
 

@@ -146,7 +146,7 @@ gpu_json(const struct gpu_analysis *gpu)
 			 "limiting_stage", gpu->limiting_stage, "figures",
 			 figures_json(gpu->figures, gpu->figure_count),
 			 "processes", processes, "notes",
-			 strings(gpu->notes, gpu->note_count));
+			 notes_json(prose_gpu_notes(gpu)));
 }
 
 static json_t *

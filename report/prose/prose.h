@@ -68,6 +68,7 @@ prose_surface_verdict(const struct surface_analysis *surface);
 /* The caller finishes each of these lists. */
 
 struct notes prose_notes(const struct analysis *analysis);
+struct notes prose_gpu_notes(const struct gpu_analysis *gpu);
 struct notes prose_surface_notes(const struct surface_analysis *surface);
 
 struct not_measured_list {

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "report/analysis/gpu/gpu.h"
+#include "report/prose/prose.h"
 #include "tests/unit/seeded.h"
 
 #define MS NS_PER_MS
@@ -71,11 +71,13 @@ figure(uint32_t id)
 static bool
 has_note(const char *words)
 {
-	for (size_t i = 0; i < gpu.note_count; i++) {
-		if (strstr(gpu.notes[i], words))
-			return true;
-	}
-	return false;
+	struct notes notes = prose_gpu_notes(&gpu);
+	bool found = false;
+
+	for (size_t i = 0; i < notes.count; i++)
+		found |= strstr(notes.texts[i], words) != NULL;
+	notes_finish(&notes);
+	return found;
 }
 
 static struct gpu_work

@@ -285,6 +285,7 @@ cut_swap(struct cut *cut)
 	const double late_ms = released_ns == VPD_NONE
 				       ? 0
 				       : between_ms(released_ns, cut->end_ns);
+	const int64_t shown_ns = frame_shown_ns(cut->display, cut->row);
 	const bool is_late = vpd_column_get(&cut->display->misses.in_stall,
 					    cut->row) != VPD_NONE;
 	struct legs *legs = cut->legs;
@@ -294,8 +295,11 @@ cut_swap(struct cut *cut)
 
 	/* Only a late frame can have lost its time before it was handed over.
 	 */
-	legs->ms[LEG_RETURN][STEP_PREEMPTED] = take(
-		&cut->ms[SHARE_SWAP_PREEMPTED], is_late ? late_ms : INFINITY);
+	legs->ms[LEG_RETURN][STEP_PREEMPTED] =
+		take(&cut->ms[SHARE_SWAP_PREEMPTED],
+		     is_late && shown_ns != VPD_NONE
+			     ? between_ms(shown_ns, cut->end_ns)
+			     : INFINITY);
 	legs->ms[LEG_SWAP][STEP_PREEMPTED] = cut->ms[SHARE_SWAP_PREEMPTED];
 	take_out_renderer(cut, LEG_SWAP, &sleep_ms, cut->call_ns, cut->end_ns);
 
@@ -307,7 +311,8 @@ cut_swap(struct cut *cut)
 	}
 	after_ms =
 		take(&sleep_ms, late_ms - cut->tolerance_ms -
-					legs->ms[LEG_RETURN][STEP_PREEMPTED]);
+					legs->ms[LEG_RETURN][STEP_PREEMPTED] -
+					legs->ms[LEG_SWAP][STEP_PREEMPTED]);
 	add_unexplained(cut, LEG_RETURN, after_ms, released_ns, cut->end_ns);
 	if (released_ns == VPD_NONE)
 		add_unexplained(cut, LEG_SWAP, sleep_ms, cut->call_ns,

@@ -248,7 +248,8 @@ idle_until_ns(struct judge *judge, size_t row)
 
 	if (commit_ns < call_ns)
 		return unprompted_until_ns(judge, row, commit_ns);
-	if (end_ns < usual_ns + least_ns)
+	if (end_ns < usual_ns + least_ns ||
+	    ns_from_ms(frame_own_sleep_ms(frames, row)) < least_ns)
 		return VPD_NONE;
 	rest = find_rest(judge, row ? row - 1 : 0, start_ns, usual_ns, end_ns);
 	if (rest.unusual_ns >= least_ns)

@@ -7,14 +7,6 @@
 #include "report/analysis/display/split.h"
 #include "report/analysis/display/stretch.h"
 
-static double
-own_sleep_ms(const struct frames *frames, size_t row)
-{
-	const struct split split = frame_split(frames, row);
-
-	return split.ms[SHARE_ASLEEP] + split.ms[SHARE_TIMER];
-}
-
 /* Two frames together, since a swap may wait for 1 vblank and then for 2. */
 static enum vote
 sleeps_between_frames(const void *voter, size_t row)
@@ -28,7 +20,7 @@ sleeps_between_frames(const void *voter, size_t row)
 		return VOTE_NEITHER;
 	return pair_ms > 2 * GAP_PERIODS * display_period_ms(display) &&
 			       frame_ms < SPARSE_MS &&
-			       own_sleep_ms(frames, row) > LEAST_MS
+			       frame_own_sleep_ms(frames, row) > LEAST_MS
 		       ? VOTE_FOR
 		       : VOTE_AGAINST;
 }
@@ -113,8 +105,9 @@ follows_a_clock(const struct display *display, const struct stretch *stretch,
 	for (size_t row = stretch->first_row + 1; row < stretch->end_row;
 	     row += step, count++) {
 		const struct split split = frame_split(frames, row);
-		const double sleep_change_ms = own_sleep_ms(frames, row) -
-					       own_sleep_ms(frames, row - 1);
+		const double sleep_change_ms =
+			frame_own_sleep_ms(frames, row) -
+			frame_own_sleep_ms(frames, row - 1);
 
 		waits += split.ms[SHARE_SWAP_SLEEP] + split.ms[SHARE_DISPLAY] >
 			 LEAST_MS;

@@ -95,3 +95,11 @@ frame_split(const struct frames *frames, size_t row)
 	ms[SHARE_DISPLAY] += spun_ms;
 	return split;
 }
+
+double
+frame_own_sleep_ms(const struct frames *frames, size_t row)
+{
+	const struct split split = frame_split(frames, row);
+
+	return split.ms[SHARE_ASLEEP] + split.ms[SHARE_TIMER];
+}

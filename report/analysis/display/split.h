@@ -32,6 +32,9 @@ struct split {
 
 struct split frame_split(const struct frames *frames, size_t row);
 
+/** Outside the swap, and in no wait that is known to be for the display. */
+double frame_own_sleep_ms(const struct frames *frames, size_t row);
+
 /** Moves up to `wanted_ms` out of `*pool_ms`, and returns how much. */
 static inline double
 take(double *pool_ms, double wanted_ms)

@@ -20,14 +20,9 @@ static const struct {
 };
 
 void
-gpu_note(struct gpu_analysis *gpu, const char *format, ...)
+gpu_note(struct gpu_analysis *gpu, struct gpu_note note)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	ARRAY_APPEND(gpu->notes, gpu->note_count) =
-		xvasprintf(format, arguments);
-	va_end(arguments);
+	ARRAY_APPEND(gpu->notes, gpu->note_count) = note;
 }
 
 static char *
@@ -205,15 +200,12 @@ find_busy(struct gpu_analysis *gpu, int64_t start_ns, int64_t end_ns)
 		fmin(100 * gpu_tally_error_ns(&tally) / tally.covered_ns, 100);
 	if (strcmp(method, "powered-time") == 0) {
 		gpu->busy_is_upper_bound = true;
-		gpu_note(
-			gpu,
-			"Busy is an upper bound: the time for which the driver kept the GPU on, waking it included.");
+		gpu_note(gpu,
+			 (struct gpu_note){ .kind = GPU_NOTE_POWERED_TIME });
 	}
 	if (covered < GPU_WELL_COVERED_SHARE)
-		gpu_note(
-			gpu,
-			"The GPU's figures are of the %.0f%% of the recording in which it was read.",
-			100 * covered);
+		gpu_note(gpu, (struct gpu_note){ .kind = GPU_NOTE_PARTLY_READ,
+						 .values = { 100 * covered } });
 }
 
 static void
@@ -237,11 +229,10 @@ find_figures(struct gpu_analysis *gpu, int64_t start_ns, int64_t end_ns)
 						     checked_figure(counter->id,
 								    value) };
 		else
-			gpu_note(
-				gpu,
-				"The counters give %.4g%s for %s, which cannot be true, so it is left out.",
-				value, vpd_unit_name(counter->unit),
-				counter->name);
+			gpu_note(gpu,
+				 (struct gpu_note){ GPU_NOTE_IMPOSSIBLE_FIGURE,
+						    { value },
+						    counter });
 	}
 }
 
@@ -256,10 +247,9 @@ note_impossible_readings(struct gpu_analysis *gpu)
 		count +=
 			gpu_series_count_impossible(&index->surfaces[i].series);
 	if (count > 0)
-		gpu_note(
-			gpu,
-			"%zu of the GPU's readings cannot be true, and %s left out. A reset of the GPU or another profiler can cause that.",
-			count, count == 1 ? "is" : "are");
+		gpu_note(gpu, (struct gpu_note){
+				      .kind = GPU_NOTE_IMPOSSIBLE_READINGS,
+				      .values = { (double)count } });
 }
 
 /* The first row of a table reaches back before its TIME. */
@@ -351,8 +341,6 @@ gpu_analysis_finish(struct gpu_analysis *gpu)
 		free(gpu->processes[i].name);
 		free(gpu->processes[i].figures);
 	}
-	for (size_t i = 0; i < gpu->note_count; i++)
-		free(gpu->notes[i]);
 	if (gpu->index) {
 		vpd_table_destroy(gpu->index->vendor_intervals);
 		vpd_table_destroy(gpu->index->jobs_as_run);
@@ -362,7 +350,7 @@ gpu_analysis_finish(struct gpu_analysis *gpu)
 	free(gpu->index);
 	free(gpu->processes);
 	free(gpu->figures);
-	free((void *)gpu->notes);
+	free(gpu->notes);
 	free(gpu->driver);
 	free(gpu->model);
 	free(gpu->method);

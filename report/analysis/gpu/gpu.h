@@ -21,6 +21,30 @@ struct gpu_process {
 	size_t figure_count;
 };
 
+/** Something to say of the readings. report/prose/gpu-notes.c has the words. */
+struct gpu_note {
+	enum gpu_note_kind {
+		GPU_NOTE_POWERED_TIME,
+		GPU_NOTE_PARTLY_READ,
+		GPU_NOTE_IMPOSSIBLE_FIGURE,
+		GPU_NOTE_IMPOSSIBLE_READINGS,
+		GPU_NOTE_UNCLAIMED_WORK,
+		GPU_NOTE_TOO_MANY_PROCESSES,
+		GPU_NOTE_TEXTURE_MISSES,
+		GPU_NOTE_TEXTURE_LOADS,
+		GPU_NOTE_PIXEL_WORK,
+		GPU_NOTE_MEMORY_STALLS,
+		GPU_NOTE_VERTEX_INSTRUCTIONS,
+		GPU_NOTE_VERTEX_UNITS,
+		GPU_NOTE_SHIFTED_CYCLES,
+		GPU_NOTE_PIPE_COUNTED_TWICE,
+		GPU_NOTE_NO_IDLE_CYCLES,
+		GPU_NOTE_IDLE_CYCLES_STOP,
+	} kind;
+	double values[2];
+	const struct vpd_counter *counter;
+};
+
 struct gpu_analysis {
 	const struct vpd_recording *recording;
 	/* Each is NULL where the recording does not say. */
@@ -37,7 +61,7 @@ struct gpu_analysis {
 	size_t figure_count;
 	struct gpu_process *processes; /* busiest first */
 	size_t process_count;
-	char **notes;
+	struct gpu_note *notes;
 	size_t note_count;
 
 	struct gpu_index *index; /* the GPU analysis's own */

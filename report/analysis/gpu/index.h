@@ -83,14 +83,14 @@ struct gpu_tally {
 	double variance; /* of those that do not, in square nanoseconds */
 };
 
-/* gpu-series.c */
+/* series.c */
 void gpu_series_init(struct gpu_series *series, const struct vpd_table *table);
 struct gpu_walk gpu_walk_start(const struct gpu_series *series,
 			       int64_t start_ns, int64_t end_ns);
 bool gpu_walk_next(struct gpu_walk *walk);
 size_t gpu_series_count_impossible(const struct gpu_series *series);
 
-/* gpu-busy.c */
+/* busy.c */
 void gpu_core_init(struct gpu_core *core, const struct vpd_stream *stream);
 struct gpu_tally gpu_series_tally(const struct gpu_series *series,
 				  int64_t start_ns, int64_t end_ns);
@@ -102,33 +102,32 @@ double gpu_tally_percent(const struct gpu_tally *tally);
 struct gpu_tally gpu_unit_tally(const struct gpu_core *core, int64_t unit,
 				int64_t start_ns, int64_t end_ns);
 
-/* gpu-jobs.c */
+/* jobs.c */
 void gpu_jobs_init(struct gpu_index *index, const struct vpd_table *jobs);
 /** The 3D core's time that the walk's job took inside its stretch. */
 double gpu_job_ns(const struct gpu_index *index, const struct gpu_walk *walk);
 struct gpu_tally gpu_jobs_tally(const struct gpu_index *index, int64_t start_ns,
 				int64_t end_ns);
 
-/* gpu-processes.c */
+/* processes.c */
 void gpu_find_processes(struct gpu_analysis *gpu, int64_t start_ns,
 			int64_t end_ns);
 const struct gpu_process *gpu_process_by_pid(const struct gpu_analysis *gpu,
 					     int64_t pid);
 
-/* gpu-figures.c: NAN for a figure that does not come from counters. */
+/* figures.c: NAN for a figure that does not come from counters. */
 double gpu_counter_figure(const struct gpu_index *index, uint32_t id,
 			  int64_t start_ns, int64_t end_ns);
 double gpu_counter_total(const struct gpu_index *index, uint32_t id,
 			 int64_t start_ns, int64_t end_ns);
 
-/* gpu-vendor.c: a new table, or NULL if the frames have no cycle counts. */
+/* vendor.c: a new table, or NULL if the frames have no cycle counts. */
 struct vpd_table *gpu_intervals_from_cycles(struct gpu_analysis *gpu,
 					    const struct gpu_series *frames);
 
-/* gpu-stage.c */
+/* stage.c */
 void gpu_find_limiting_stage(struct gpu_analysis *gpu, int64_t start_ns,
 			     int64_t end_ns);
 
 /* gpu.c */
-void gpu_note(struct gpu_analysis *gpu, const char *format, ...)
-	PRINTF_LIKE(2, 3);
+void gpu_note(struct gpu_analysis *gpu, struct gpu_note note);

@@ -272,10 +272,9 @@ note_unclaimed_work(struct gpu_analysis *gpu, const struct totals *totals)
 
 	if (gpu->index->jobs_estimated && gpu->index->readings_time_jobs &&
 	    percent > UNCLAIMED_PERCENT + gpu->busy_error_percent)
-		gpu_note(
-			gpu,
-			"For at least %.0f%% of the time, the GPU worked for a process that was not recorded. Time spent waiting behind it counts as the recorded processes' own.",
-			percent);
+		gpu_note(gpu,
+			 (struct gpu_note){ .kind = GPU_NOTE_UNCLAIMED_WORK,
+					    .values = { percent } });
 }
 
 void
@@ -303,10 +302,9 @@ gpu_find_processes(struct gpu_analysis *gpu, int64_t start_ns, int64_t end_ns)
 	sort_processes(gpu);
 	note_unclaimed_work(gpu, &totals);
 	if (ledger.overflowed)
-		gpu_note(
-			gpu,
-			"Only the first %u processes that used the GPU are listed.",
-			GPU_MAX_PROCESSES);
+		gpu_note(gpu,
+			 (struct gpu_note){ .kind = GPU_NOTE_TOO_MANY_PROCESSES,
+					    .values = { GPU_MAX_PROCESSES } });
 	free(ledger.accounts);
 }
 

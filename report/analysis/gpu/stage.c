@@ -21,23 +21,18 @@ pixel_or_texture(struct gpu_analysis *gpu, double pixel_percent)
 	const double hits = figure(gpu, VPD_TEXTURE_HIT_RATE);
 
 	if (alu < SOME_ALU_PER_LOAD && hits < POOR_HIT_PERCENT) {
-		gpu_note(
-			gpu,
-			"Texturing limits the GPU: only %.0f%% of texels were in the cache, with %.1f arithmetic instructions for each load.",
-			hits, alu);
+		gpu_note(gpu,
+			 (struct gpu_note){ .kind = GPU_NOTE_TEXTURE_MISSES,
+					    .values = { hits, alu } });
 		return "texture";
 	}
 	if (alu < FEW_ALU_PER_LOAD) {
-		gpu_note(
-			gpu,
-			"Texturing limits the GPU: pixel shaders ran only %.1f arithmetic instructions for each texture load.",
-			alu);
+		gpu_note(gpu, (struct gpu_note){ .kind = GPU_NOTE_TEXTURE_LOADS,
+						 .values = { alu } });
 		return "texture";
 	}
-	gpu_note(
-		gpu,
-		"Pixel work limits the GPU: pixel shaders ran %.0f%% of all shader instructions.",
-		pixel_percent);
+	gpu_note(gpu, (struct gpu_note){ .kind = GPU_NOTE_PIXEL_WORK,
+					 .values = { pixel_percent } });
 	return "pixel";
 }
 
@@ -47,17 +42,15 @@ stage_by_counters(struct gpu_analysis *gpu, double vertex, double pixel)
 	const double stalls = figure(gpu, VPD_AXI_STALL_SHARE);
 
 	if (stalls >= MEMORY_STALL_PERCENT) {
-		gpu_note(
-			gpu,
-			"Memory limits the GPU: the bus held it up in %.0f%% of its working cycles.",
-			stalls);
+		gpu_note(gpu, (struct gpu_note){ .kind = GPU_NOTE_MEMORY_STALLS,
+						 .values = { stalls } });
 		return "memory";
 	}
 	if (vertex > DOMINANT_FACTOR * pixel) {
-		gpu_note(
-			gpu,
-			"Vertex work limits the GPU: vertex shaders ran %.0f%% of all shader instructions.",
-			100 * vertex / (vertex + pixel));
+		gpu_note(gpu, (struct gpu_note){
+				      .kind = GPU_NOTE_VERTEX_INSTRUCTIONS,
+				      .values = { 100 * vertex /
+						  (vertex + pixel) } });
 		return "vertex";
 	}
 	if (pixel > DOMINANT_FACTOR * vertex)
@@ -80,10 +73,9 @@ stage_by_loads(struct gpu_analysis *gpu)
 	      shader >= UNIT_LOADED_SHARE && raster <= UNIT_SLACK_SHARE &&
 	      pixels <= UNIT_SLACK_SHARE))
 		return NULL;
-	gpu_note(
-		gpu,
-		"Vertex work limits the GPU: the shader worked in %.0f%% of the busy time, and the rasteriser in only %.0f%%.",
-		fmin(100 * shader, 100), 100 * raster);
+	gpu_note(gpu, (struct gpu_note){ .kind = GPU_NOTE_VERTEX_UNITS,
+					 .values = { fmin(100 * shader, 100),
+						     100 * raster } });
 	return "vertex";
 }
 

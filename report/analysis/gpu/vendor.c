@@ -72,14 +72,12 @@ explain_repair(struct gpu_analysis *gpu, const struct cycle_sums *sums)
 	gpu->vendor_busy_percent =
 		sums->idle == 0 ? 100
 				: fmax(100 * (1 - sums->idle / sums->total), 0);
-	gpu_note(
-		gpu,
-		"The usual formula, 1 - idle / total cycles, gives %.0f%% for this file. On a GC880 or GC2000, old galcore drivers read those counts from the wrong registers. The busy figure here is (gpu_cycles - gpu_total_cycles) / gpu_cycles.",
-		gpu->vendor_busy_percent);
+	gpu_note(gpu,
+		 (struct gpu_note){ .kind = GPU_NOTE_SHIFTED_CYCLES,
+				    .values = { gpu->vendor_busy_percent } });
 	if (sums->idle == 0 && is_model(gpu, "GC2000"))
-		gpu_note(
-			gpu,
-			"This driver also counts one of two pixel pipes twice, so bandwidth and overdraw may be 1.5 times too high.");
+		gpu_note(gpu, (struct gpu_note){
+				      .kind = GPU_NOTE_PIPE_COUNTED_TWICE });
 }
 
 static void
@@ -122,9 +120,8 @@ gpu_intervals_from_cycles(struct gpu_analysis *gpu,
 	if (!columns.total || !columns.idle)
 		return NULL;
 	if (is_model(gpu, "GC600")) {
-		gpu_note(
-			gpu,
-			"A GC600 does not count idle cycles, so this file gives no busy figure.");
+		gpu_note(gpu,
+			 (struct gpu_note){ .kind = GPU_NOTE_NO_IDLE_CYCLES });
 		return NULL;
 	}
 	if (has_shifted_cycles(gpu, &sums)) {
@@ -137,10 +134,10 @@ gpu_intervals_from_cycles(struct gpu_analysis *gpu,
 	if (sums.idle < NEVER_IDLE_SHARE * sums.total) {
 		flags = VPD_READING_UPPER_BOUND;
 		gpu->busy_is_upper_bound = true;
-		gpu_note(
-			gpu,
-			"The busy figure is an upper bound, since power management stops the count of idle cycles. The GPU worked for %.0f million cycles a second: divide that by its clock in MHz.",
-			(sums.total - sums.idle) / sums.time_ns * 1e3);
+		gpu_note(gpu, (struct gpu_note){
+				      .kind = GPU_NOTE_IDLE_CYCLES_STOP,
+				      .values = { (sums.total - sums.idle) /
+						  sums.time_ns * 1e3 } });
 	}
 	table = vpd_table_create(VPD_TABLE_GPU_INTERVALS);
 	while (gpu_walk_next(&walk))

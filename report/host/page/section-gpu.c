@@ -101,6 +101,7 @@ section_gpu(struct page *page)
 {
 	const struct gpu_analysis *gpu = &page->analysis->gpu;
 	struct html *html = &page->html;
+	struct notes notes;
 
 	if (isnan(gpu->busy_percent) && gpu->figure_count == 0 &&
 	    gpu->note_count == 0)
@@ -108,7 +109,9 @@ section_gpu(struct page *page)
 	html_section(html, "gpu", "GPU", NULL);
 	write_gpu_identity(html, gpu);
 	write_gpu_tiles(html, gpu);
-	html_list(html, gpu->notes, gpu->note_count);
+	notes = prose_gpu_notes(gpu);
+	html_list(html, notes.texts, notes.count);
+	notes_finish(&notes);
 	page_chart(
 		page, "gpu-busy", 0,
 		"Each step is the mean of 100 ms or more, over all processes. A gap has no reading.");
