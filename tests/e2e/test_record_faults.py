@@ -198,7 +198,7 @@ class Faults(recording.TestCase):
         hang = rows.events(recording.HUNG_SWAP)[-1]
         self.assertEqual((hang["frame"], hang["stream"]), (25, rows.surfaces[0]["id"]))
         self.assertGreaterEqual(hang["elapsed"], 3e9)
-        self.assert_report_says("The swap after frame 24", "never returned")
+        self.assert_report_says("froze after frame 24", "swap never returned")
 
     def test_application_drops_its_privileges(self):
         self.require_root()
