@@ -256,7 +256,7 @@ class ExportPerfetto(formats.TestCase):
         stalls = slices["stalls 0x558ca5e18060"]
         self.assertEqual([(each["name"], each["args"]["frame"], each["args"]["missed"]) for each in stalls],
                          [("shader-compile", 40, 5), ("blocked", 90, 2)])
-        self.assertIn("shaders took", stalls[0]["args"]["evidence"])
+        self.assertIn("built shaders for 80.0 ms", stalls[0]["args"]["evidence"])
 
     def test_each_surface_of_any_file_has_its_frames(self):
         for contents, counts in (

@@ -296,8 +296,9 @@ class PageOfLongRuns(pages.TestCase):
         line = self.charts["Frame time of dashboard"].series["frame time"].points
         self.assertLess(len(line), 2000)
         self.assertAlmostEqual(max(y for _, y in line), 216.7, delta=0.2)
-        self.assertEqual(page.rows(".stalls")[0][0], str(HOUR_FRAMES // 3))
-        page.click(".stalls .link")
+        first = next(at for at, row in enumerate(page.rows(".stalls")) if "slow phase" not in row[-1])
+        self.assertEqual(page.rows(".stalls")[first][0], str(HOUR_FRAMES // 3))
+        page.click(f".stalls tr:nth-child({first + 1}) .link")
         page.press("ArrowLeft")
         self.assertEqual(page.first(".frame-number", "node.value"), str(HOUR_FRAMES // 3 - 1))
         self.assertIn("of the 216,000 frames", page.text(".range-summary"))
