@@ -111,8 +111,11 @@ double
 figure_value(const struct figure *figure, const struct analysis *analysis,
 	     const struct surface_analysis *surface)
 {
+	static const struct surface_analysis no_surface;
+
 	if (!surface && !figure->of_recording)
 		return NAN;
+	surface = surface ? surface : &no_surface;
 	switch (figure - figure_table) {
 #define FIGURE(id, key, title, unit, decimals, better, value, ...)             \
 	case FIGURE_##id:                                                      \

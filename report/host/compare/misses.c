@@ -139,11 +139,10 @@ static struct difference
 difference_in_misses(const struct surface_pair *pair,
 		     const struct figure *figure, enum cause cause)
 {
-	const bool is_total = cause == ALL_MISSES || cause == ALL_STALLS;
 	struct difference misses = {
 		.figure = figure,
-		.key = is_total ? figure->compared_as : causes[cause].name,
-		.title = is_total ? figure->title : causes[cause].name,
+		.key = figure->compared_as,
+		.title = figure->title,
 		.unit = "/min",
 		.change = CHANGE_WITHIN_NOISE,
 	};
@@ -229,9 +228,13 @@ compare_misses(struct surface_pair *pair, const struct figure *figure)
 				pair->culprits[i].missed[SIDE_AFTER] >
 			0;
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		if (occurs[cause] && cause != ALL_STALLS)
-			ARRAY_APPEND(pair->causes.items, pair->causes.count) =
-				difference_in_misses(pair, figure, cause);
+		struct difference misses;
+
+		if (!occurs[cause] || cause == ALL_STALLS)
+			continue;
+		misses = difference_in_misses(pair, figure, cause);
+		misses.key = misses.title = causes[cause].name;
+		ARRAY_APPEND(pair->causes.items, pair->causes.count) = misses;
 	}
 }
 
