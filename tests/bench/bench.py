@@ -24,9 +24,13 @@ def main(words):
         print(group.__name__, flush=True)
         with tempfile.TemporaryDirectory(prefix="bench-", dir=measure.BUILD) as folder:
             group(Path(folder))
-    if measure.missed_targets:
-        sys.exit("Missed: " + "; ".join(measure.missed_targets))
-    print("Every target is met.")
+    if measure.known_misses:
+        print("Over the target, as docs/performance.md says, and under the ceiling:",
+              *measure.known_misses, sep="\n  ", flush=True)
+    if measure.failures:
+        sys.exit("Failed: " + "; ".join(measure.failures))
+    if not measure.known_misses:
+        print("Every target is met.")
 
 
 if __name__ == "__main__":

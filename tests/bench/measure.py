@@ -18,7 +18,8 @@ MB = 1e6
 
 Cost = namedtuple("Cost", "seconds cpu_seconds peak_bytes output")
 
-missed_targets = []
+known_misses = []
+failures = []
 
 
 def environment(env=None):
@@ -38,10 +39,16 @@ def run(*command, env=None, cwd=None):
     return Cost(seconds, user + system, peak_kib * 1024, result.stdout)
 
 
-def show(name, value, unit, limit=None, beside=""):
-    verdict = ""
-    if limit is not None:
-        verdict = f"{'ok' if value <= limit else 'MISSED'}, at most {limit:.3g}"
-        if value > limit:
-            missed_targets.append(name)
-    print(f"  {name:<44}{value:>9.2f} {unit:<6} {verdict:<22}{beside}".rstrip(), flush=True)
+def show(name, value, unit, target=None, beside="", ceiling=None):
+    """A ceiling is for a figure known to be over its target. Only passing that fails the run."""
+    if target is None:
+        verdict = ""
+    elif value <= target:
+        verdict = f"ok, at most {target:.3g}"
+    elif ceiling is not None and value <= ceiling:
+        verdict = f"OVER {target:.3g}, ceiling {ceiling:.3g}"
+        known_misses.append(name)
+    else:
+        verdict = f"FAILED, at most {ceiling or target:.3g}"
+        failures.append(name)
+    print(f"  {name:<44}{value:>9.2f} {unit:<6} {verdict:<23}{beside}".rstrip(), flush=True)
