@@ -20,12 +20,12 @@ CLIENT = PROGRAMS / "client"
 ROUNDS = 7
 COST_FRAMES = 500
 CALL_BATCHES = 200
-MOST_OF_MANGOHUD = 0.5
+MOST_OF_MANGOHUD, CEILING_OF_MANGOHUD = 0.5, 0.8
 MOST_OF_APITRACE = 1 / 20
-MOST_OF_EMPTY_LOOP = 1.6
+MOST_OF_EMPTY_LOOP, CEILING_OF_EMPTY_LOOP = 1.6, 3.0
 MOST_BOARD_MB = 1
 MOST_MEMORY_MB = 8
-MOST_FRAME_BYTES = 32
+MOST_FRAME_BYTES, CEILING_GALCORE_BYTES = 32, 45
 STEADY_S = 15
 NAPS_A_SECOND = 250  # by client.c
 STACKS = {"Wayland": "wayland", "galcore": "galcore-2-held-on",
@@ -66,7 +66,7 @@ def render_thread(folder):
             ("time added to a frame, of MangoHud's", own.frame_ns, hud.frame_ns, MOST_OF_MANGOHUD),
             ("the same, with work between draw and swap", own.spread_ns, hud.spread_ns, None)):
         show(name, own_ns / hud_ns, "times", limit,
-             f"{own_ns / 1000:.2f} us, MangoHud {hud_ns / 1000:.2f}")
+             f"{own_ns / 1000:.2f} us, MangoHud {hud_ns / 1000:.2f}", CEILING_OF_MANGOHUD)
 
 
 def gl_calls(folder):
@@ -143,12 +143,14 @@ def steady_run(folder, name, setup, peer_bytes):
     show(f"recorder's CPU, {name}", cpu_ns / (wakes * nap_ns), "times",
          MOST_OF_EMPTY_LOOP if "galcore" in name else None,
          f"{cpu_ns / STEADY_S / 1e7:.2f}% of a core; an empty loop that also wakes "
-         f"{wakes / STEADY_S:.0f} times a second {wakes * nap_ns / STEADY_S / 1e7:.2f}%")
+         f"{wakes / STEADY_S:.0f} times a second {wakes * nap_ns / STEADY_S / 1e7:.2f}%",
+         CEILING_OF_EMPTY_LOOP)
     show(f"recorder's memory, {name}", last.peak_bytes / MB, "MB", MOST_MEMORY_MB)
     opening = planted.record(setup, plan[:1], folder / "opening").recording.stat().st_size
     show(f"file size a frame, {name}", (output.stat().st_size - opening) / frames_in(output),
          "bytes", MOST_FRAME_BYTES,
-         f"MangoHud {peer_bytes:.0f}; the file's first frame takes {opening}")
+         f"MangoHud {peer_bytes:.0f}; the file's first frame takes {opening}",
+         CEILING_GALCORE_BYTES if "galcore" in name else None)
 
 
 def recorder(folder):

@@ -11,8 +11,8 @@ from measure import MB, ROOT, show
 sys.path.insert(0, str(ROOT / "tests/board"))
 import board  # noqa: E402
 
-PROGRAMS = ("kmscube", "simple-egl", "qt-eglfs", "qt-wayland")
 MOST_ADDED_US = 50
+CEILINGS_US = {"kmscube": 70, "simple-egl": 95, "qt-eglfs": 145, "qt-wayland": 210}
 FIRST_FRAME, LAST_FRAME = 40, 140
 
 
@@ -35,13 +35,13 @@ def show_added_time(folder, name):
         sys.exit(f"{name} has {frames} frames and {marks} marks")
     show(f"render-thread time added, {name}", statistics.mean(hooked) - statistics.mean(own), "us",
          MOST_ADDED_US, f"median {statistics.median(hooked) - statistics.median(own):.1f}; "
-         f"the program's own {statistics.mean(own):.0f}")
+         f"the program's own {statistics.mean(own):.0f}", CEILINGS_US[name])
 
 
 def etnaviv(folder):
     subprocess.run(["make", "-s", "bench-guest"], cwd=ROOT, check=True)
     board.run((ROOT / "tests/bench/virtual-board.sh").read_text(), folder)
-    for name in PROGRAMS:
+    for name in CEILINGS_US:
         show_added_time(folder, name)
     (start_s, start_ns, _), (end_s, end_ns, peak_kib) = (
         map(float, line.split()) for line in (folder / "steady.usage").read_text().splitlines())
