@@ -204,7 +204,7 @@ test_one_framebuffer_means_vsync_is_off(void **state)
 	sim_init(&sim,
 		 (struct sim_setup){ .wait = SIM_WAIT_NEVER, .mode_hz = 60 });
 	sim_run(&sim, 500, (struct sim_frame){ .cpu_ms = 7 });
-	surface = sim_analyse(&sim, defaults);
+	sim_analyse(&sim, defaults);
 	assert_null(strstr(sim_verdict(&sim), "sync is off"));
 
 	vpd_stream_set(sim.surface, "env.FB_MULTI_BUFFER", "1");
@@ -275,9 +275,8 @@ test_a_timer_beats_against_the_display(void **state)
 	assert_holds(sim_verdict(&sim), "one frame in 6 is never shown");
 	sim_finish(&sim);
 
-	surface = run_timer(
-		&sim, 60,
-		(struct sim_setup){ .hz = 59.94, .sources = SIM_FEEDBACK });
+	run_timer(&sim, 60,
+		  (struct sim_setup){ .hz = 59.94, .sources = SIM_FEEDBACK });
 	assert_holds(sim_verdict(&sim), "once every 16.7 s");
 	sim_finish(&sim);
 

@@ -119,9 +119,10 @@ path_mean(const struct blame *blame, size_t first_row, size_t end_row,
  * CPU and GPU time both count where they lie in series, which they do if a
  * frame lasts as long as their sum. Otherwise only the longer one does.
  *
- *   |- CPU -|- GPU -|~~~|- CPU -|- GPU -|~~~       |- CPU -|- CPU -|
- *                                                          |--- GPU ---|--- GPU
- * ---|
+ *   |- CPU -|- GPU -|~~~|- CPU -|- GPU -|~~~     in series
+ *
+ *   |- CPU -|~~~|- CPU -|~~~
+ *           |--- GPU ---|--- GPU ---|            side by side
  */
 static void
 add_mean_gpu(struct path *path, const struct mean *mean, double budget_ms)
@@ -132,17 +133,18 @@ add_mean_gpu(struct path *path, const struct mean *mean, double budget_ms)
 	const double sync_ms =
 		fmin(finding_sum_ms(finding, is_sync), gpu.own_ms);
 	const double cpu_ms = finding_sum_ms(finding, is_off_gpu) - sync_ms;
+	const bool gpu_alone_overruns =
+		gpu_ms - gpu.error_ms >
+		fmax(budget_ms, finding_sum_ms(finding, step_is_work));
 
 	if (!gpu.is_known)
 		return;
 	finding->gpu_ms = gpu.own_ms;
-	if (gpu_ms - gpu.error_ms >
-	    fmax(budget_ms, finding_sum_ms(finding, step_is_work))) {
-		finding->segment_count = 0;
-	} else if (cpu_ms + gpu_ms <= mean->elapsed_ms + gpu.error_ms) {
+	if (!gpu_alone_overruns &&
+	    cpu_ms + gpu_ms <= mean->elapsed_ms + gpu.error_ms) {
 		drop_segments(finding, step_is_on_gpu);
 		gpu.own_ms -= sync_ms;
-	} else if (gpu_ms > cpu_ms) {
+	} else if (gpu_alone_overruns || gpu_ms > cpu_ms) {
 		finding->segment_count = 0;
 	} else {
 		return;

@@ -412,22 +412,16 @@ is_sparse_log(const struct frames *frames)
 				frames->life->last_ns);
 }
 
-struct gaps
-gaps_find(const struct display *display)
+static void
+judge_frames(struct judge *judge)
 {
-	const struct frames *frames = &display->frames;
+	const struct display *display = judge->display;
+	const struct frames *frames = judge->frames;
 	const bool is_continuous = frames->system->options.continuous;
-	struct judge judge = {
-		display, frames, { .video_fps = NAN }, is_sparse_log(frames)
-	};
 	struct self_paced stretch = { 0 };
 	bool has_more = true;
 	bool is_paced = false;
 
-	judge.gaps.flags = xcalloc(frames->count, sizeof(*judge.gaps.flags));
-	memcpy(judge.gaps.flags, frames->flags, frames->count);
-	if (frames->system->is_sampled)
-		return judge.gaps;
 	for (size_t row = 0; row < frames->count; row++) {
 		if (has_more && row >= stretch.end_row) {
 			const double video_ms = stretch.video_ms;
@@ -445,10 +439,24 @@ gaps_find(const struct display *display)
 		}
 		is_paced = has_more && row >= stretch.first_row;
 		if (is_paced && stretch.video_ms > 0)
-			mark_video(&judge.gaps, &stretch, row);
-		judge_frame(&judge, row, is_continuous || is_paced);
+			mark_video(&judge->gaps, &stretch, row);
+		judge_frame(judge, row, is_continuous || is_paced);
 	}
 	judge_after_last_frame(
-		&judge, is_continuous || (is_paced && stretch.video_ms > 0));
+		judge, is_continuous || (is_paced && stretch.video_ms > 0));
+}
+
+struct gaps
+gaps_find(const struct display *display)
+{
+	const struct frames *frames = &display->frames;
+	struct judge judge = {
+		display, frames, { .video_fps = NAN }, is_sparse_log(frames)
+	};
+
+	judge.gaps.flags = xcalloc(frames->count, sizeof(*judge.gaps.flags));
+	memcpy(judge.gaps.flags, frames->flags, frames->count);
+	if (!frames->system->is_sampled)
+		judge_frames(&judge);
 	return judge.gaps;
 }

@@ -250,7 +250,8 @@ static enum pacing
 main_pacing(const struct display *display, const struct paces *paces)
 {
 	double time_ms[PACING_COUNT] = { 0 };
-	enum pacing most = paces->phases[0].pacing;
+	enum pacing most =
+		paces->count ? paces->phases[0].pacing : PACING_UNLOCKED;
 
 	for (size_t i = 0; i < paces->count; i++) {
 		const struct phase *phase = &paces->phases[i];

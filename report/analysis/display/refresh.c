@@ -411,10 +411,10 @@ refresh_find(const struct display *display)
 	double error_hz = 0;
 
 	if (given_hz > 0) {
-		const struct candidate candidate =
-			frames->system->is_sampled
-				? (struct candidate){ 0 }
-				: best_tick(&search, MS_PER_S / given_hz);
+		struct candidate candidate = { 0 };
+
+		if (!frames->system->is_sampled)
+			candidate = best_tick(&search, MS_PER_S / given_hz);
 
 		adopt(&refresh, &candidate, MS_PER_S / given_hz,
 		      REFRESH_OPTION);
