@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs the stages in order: gpu, system, and for each surface display, blame.
- */
+/* Runs the stages: gpu, system, and for each surface display and blame. */
 #include <stdlib.h>
 
 #include "report/analysis/blame/blame.h"

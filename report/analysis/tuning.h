@@ -156,8 +156,7 @@
 #define FAST_PERIODS 0.8
 /* Two rates this close are the same: 59.94 Hz over 30 fps is two vblanks. */
 #define SAME_RATE_SHARE 0.05
-/* With no grid, a stall is this much longer than usual, and most of a period.
- */
+/* With no grid, a stall adds this share to a frame, and most of a period. */
 #define LONG_SHARE 0.75
 #define LONG_PERIODS 0.9
 /* With fewer frames, the lack of a stall means nothing. */
@@ -176,8 +175,7 @@
 #define OTHER_SWAPS_MS 42.0
 /* A growth this small is jitter. Time that nothing measured is no shorter. */
 #define LEAST_MS 1.0
-/* A steady path this close to its budget misses it, given waking and flipping.
- */
+/* A steady path this close to its budget misses it: waking and flips add up. */
 #define FULL_SHARE 0.85
 /* Of two things that grew, the lesser matters from this share on. */
 #define COMPARABLE_SHARE 0.5
@@ -194,8 +192,7 @@
 #define RECURRING_SHARE 0.75
 /* ...to within this share of it. */
 #define RECURRENCE_TOLERANCE_SHARE 0.03
-/* A timer beats against a display whose rate is within this share of its own.
- */
+/* A timer beats against a display within this share of its own rate. */
 #define BEAT_SHARE 0.35
 
 /* --- From one process to another --- */

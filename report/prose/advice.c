@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What to try first: it follows from the finding, and from the recorded stack.
- */
+/* What to try first, from the finding and the recorded stack. */
 #include <math.h>
 #include <string.h>
 

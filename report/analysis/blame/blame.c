@@ -174,8 +174,7 @@ blame_choose(const struct blame *blame, struct finding *finding)
 		if (!finding->gpu_is_cleared && finding->in_compositor.ms <= 0)
 			finding->cause = CAUSE_UNKNOWN;
 	}
-	/* With no sample, a sleep that ends on a vblank may be the GPU's doing.
-	 */
+	/* An unsampled sleep until a vblank may be the GPU's doing. */
 	if (finding->path[0].step == STEP_ASLEEP && finding->is_steady &&
 	    display->schedule.is_modelled &&
 	    display->refresh.tick != TICK_SWAP_RETURN &&
@@ -319,8 +318,7 @@ blame_phase(const struct blame *blame, const struct phase *phase,
 		}
 		return;
 	}
-	/* Against most of its own frame time, to say what limits a good rate.
-	 */
+	/* Against most of its frame time, for what limits a good rate. */
 	path_of_stretch(blame, phase->first_row, phase->end_row,
 			is_slow ? budget_ms : 2 * frame_ms / 3, finding);
 	blame_choose(blame, finding);

@@ -211,8 +211,7 @@ follow_the_waits(const struct analysis *analysis, struct chain *chain)
 
 	if (root && root->verdict.lost_ms < least_ms)
 		root = NULL;
-	/* A client's own surface knows more about it than its compositor does.
-	 */
+	/* A client's own surface knows more than its compositor does. */
 	if (!compositor || client.lost_ms < least_ms ||
 	    (root &&
 	     (root->pid == client.slow.owner.pid ||

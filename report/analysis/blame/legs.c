@@ -139,8 +139,7 @@ take_out_renderer(struct cut *cut, enum leg leg, double *wait_ms,
 	}
 }
 
-/* Time off the CPU is no sleep if the frame's known waits are all that it had.
- */
+/* Time off the CPU is no sleep if known waits are all that the frame had. */
 static enum step
 unseen_step(const struct cut *cut)
 {
@@ -293,8 +292,7 @@ cut_swap(struct cut *cut)
 	double gpu_ms = length_ms(frames->gpu_wait_in_swap, cut->row);
 	double after_ms;
 
-	/* Only a late frame can have lost its time before it was handed over.
-	 */
+	/* Only a late frame lost time before it was handed over. */
 	legs->ms[LEG_RETURN][STEP_PREEMPTED] =
 		take(&cut->ms[SHARE_SWAP_PREEMPTED],
 		     is_late && shown_ns != VPD_NONE

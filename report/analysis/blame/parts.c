@@ -27,8 +27,7 @@ surface_frame_parts(const struct surface_analysis *surface, size_t row,
 	frame_legs(display, row, &legs);
 	for (enum leg leg = 0; leg < LEG_COUNT; leg++) {
 		ms[PART_DISPLAY_WAIT] += legs.wait_after_ms[leg];
-		/* In a frame that kept its pace, any wait in the swap is spare.
-		 */
+		/* In a frame on time, any wait in the swap is spare. */
 		if (leg >= LEG_SWAP && !is_long)
 			ms[PART_DISPLAY_WAIT] +=
 				take(&legs.ms[leg][STEP_UNMEASURED], INFINITY);

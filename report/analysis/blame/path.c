@@ -2,10 +2,10 @@
 /*
  * The chain of segments that decided when a frame was shown:
  *
- *   start[n]  = max(swap returned[n-1], a buffer is free, its feeders are done)
+ *   start[n]  = max(swap returned[n-1], a buffer is free, feeders are done)
  *   submit[n] = start[n] + the render thread's parts
- *   ready[n]  = max(submit[n], ready[n-1], others' GPU work) + wake-up + GPU
- * work shown[n]  = the first vblank after ready[n] + the compositor's lead
+ *   ready[n]  = max(submit[n], ready[n-1], others' jobs) + wake-up + GPU work
+ *   shown[n]  = the first vblank after ready[n] + the compositor's lead
  *
  * It is walked backwards, along the binding side of each max, to the last wait
  * for the display.
@@ -37,8 +37,7 @@ add_gpu(struct walk *walk, size_t row, struct gpu_time gpu, int64_t start_ns,
 	path_add_gpu(&walk->path, row, &gpu, &walk->usual->gpu);
 }
 
-/* Returns the frame whose swap started the GPU, or SIZE_MAX if none here did.
- */
+/* Returns the frame here whose swap started the GPU, or SIZE_MAX. */
 static size_t
 walk_gpu_jobs(struct walk *walk, size_t row)
 {
@@ -120,8 +119,7 @@ keep_only_handing_over(struct legs *legs, struct usual *usual)
 	return ms;
 }
 
-/* Adds legs from `top` back. Returns whether it came to a wait for the display.
- */
+/* Adds legs from `top` back. Returns whether it met a wait for the display. */
 static bool
 walk_legs(struct walk *walk, size_t row, const struct legs *legs, enum leg top,
 	  const struct usual *usual)

@@ -82,8 +82,7 @@ is_unseen_sleep(enum step step)
 	return step == STEP_ASLEEP;
 }
 
-/* Only some frames of a slow stretch are sampled, and they speak for the rest.
- */
+/* The sampled frames of a slow stretch speak for the rest. */
 static void
 name_unseen_sleep(struct finding *finding)
 {

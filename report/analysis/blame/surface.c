@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A surface's result: its stalls and phases with their causes, and its totals.
- */
+/* A surface's result: its stalls and phases with their causes, and totals. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

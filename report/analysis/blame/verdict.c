@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A surface's verdict: the cause that cost it most, and the worst case of it.
- */
+/* A surface's verdict: the cause that cost it most, and its worst case. */
 #include <math.h>
 
 #include "report/analysis/blame/blame.h"
@@ -8,8 +7,7 @@
 struct cases {
 	const struct stall *stall;
 	const struct phase *phase;
-	double stalls_ms; /* lost in stalls that a slow phase does not explain
-			   */
+	double stalls_ms; /* lost in stalls beyond a slow phase's pace */
 	double phase_ms;
 };
 

@@ -24,8 +24,7 @@ struct route {
 	const struct pipeline *pipeline;
 	/* It sleeps longer outside the swap than in any known wait. */
 	bool sleeps_elsewhere;
-	bool may_wait_unseen; /* for the display, in a call that does not say so
-			       */
+	bool may_wait_unseen;   /* for the display, in any call at all */
 	bool waits_before_swap; /* if outside it; else before it draws */
 	int64_t *commits_ns;    /* of a compositor's clients, in order */
 	size_t commit_count;
@@ -75,8 +74,7 @@ struct refresh {
 struct schedule {
 	struct vpd_column placed; /* display times that were worked out */
 	bool is_modelled;         /* from the swaps alone */
-	/* For each row, the vblanks since the frame before. 0 if not counted.
-	 */
+	/* For each row, the vblanks since the frame before, or 0. */
 	uint32_t *vblanks;
 	double least_latency_ms; /* from handing a frame over to showing it */
 };

@@ -240,8 +240,7 @@ frames_init(struct frames *frames, const struct system *system,
 		.display_spin = vpd_table_column(table, VPD_DISPLAY_SPIN),
 		.swap_interval = vpd_table_column(table, VPD_SWAP_INTERVAL),
 		.flags = xcalloc(table->row_count, sizeof(*frames->flags)),
-		/* A GPU in the recording is believed over the renderer's name.
-		 */
+		/* A recorded GPU counts over the renderer's name. */
 		.is_software =
 			!system->gpu->driver && (strstr(renderer, "llvmpipe") ||
 						 strstr(renderer, "softpipe")),

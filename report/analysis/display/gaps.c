@@ -132,8 +132,7 @@ first_commit_ns(const struct display *display, size_t row)
 
 struct rest {
 	int64_t until_ns;   /* VPD_NONE if it was never seen at rest */
-	int64_t unusual_ns; /* at rest when a frame would usually be under way
-			     */
+	int64_t unusual_ns; /* at rest when a frame is usually under way */
 	struct activity_spell last; /* of which anything is known */
 };
 

@@ -7,8 +7,7 @@
 struct count {
 	const struct display *display;
 	double period_ms;
-	double credit; /* the part of a vblank that earlier frames left unused
-			*/
+	double credit; /* the part of a vblank that earlier frames left */
 	struct misses misses;
 };
 

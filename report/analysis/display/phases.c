@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Splits a run where its pacing changes. Later labels paint over earlier ones.
- */
+/* Splits a run where its pacing changes. Later labels paint over earlier. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

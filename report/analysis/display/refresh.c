@@ -122,8 +122,7 @@ infer_period(const struct search *search, enum tick tick,
 			const double period_ms = cluster_ms / divisor;
 			const struct fit fit =
 				intervals_fit(intervals, period_ms);
-			/* A finer grid is seen if frames use its other lines.
-			 */
+			/* Frames on its other lines show a finer grid. */
 			const bool seen =
 				divisor == 1 ||
 				(fit.share > plain_share + 0.1 &&
@@ -199,8 +198,7 @@ best_tick(const struct search *search, double period_ms)
 		if (!most_rows_have(search->display, display_ticks[i]))
 			continue;
 		best = try_tick(search, display_ticks[i], period_ms);
-		/* Swaps cannot follow a grid that the display's times do not.
-		 */
+		/* Swaps follow no grid that display times do not. */
 		if (best.score > 0 || display_ticks[i] == TICK_SHOWN)
 			return best;
 	}

@@ -85,8 +85,7 @@ frame_split(const struct frames *frames, size_t row)
 			take(&ms[SHARE_SYNC], frame_egl_wait_ms(frames, row));
 	place_runqueue(ms, length_ms(frames->runqueue, row), &calls_off_cpu_ms,
 		       cpu_ms - ms[SHARE_CPU] - ms[SHARE_SPIN] - spun_ms);
-	/* A call that neither ran, slept nor queued lost that time to others.
-	 */
+	/* Time in which a call neither ran nor waited went to others. */
 	if (vpd_column_get(frames->runqueue, row) != VPD_NONE &&
 	    vpd_column_get(frames->voluntary_switches, row) == 0)
 		ms[SHARE_UNMEASURED] =

@@ -217,8 +217,7 @@ gpu_jobs_tally(const struct gpu_index *index, int64_t start_ns, int64_t end_ns)
 	return tally;
 }
 
-/* Keeps the tally in `work` if it covers the stretch and beats what is there.
- */
+/* Keeps the tally in `work` if it covers the stretch and is the best yet. */
 static void
 consider(struct gpu_work *work, const struct gpu_tally *tally, double length_ns)
 {

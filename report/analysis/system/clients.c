@@ -188,8 +188,7 @@ client_was_slow(const struct vpd_stream *stream, double period_ms,
 		client->before.cpu_ms < COMPUTING_SHARE * spare_ms;
 	if (!kept_up_before)
 		client->before.commits = 0;
-	/* A video player may well decode for most of a period, and then wait.
-	 */
+	/* A video player may decode for most of a period, then wait. */
 	return kept_up_before ||
 	       client->slow.cpu_ms > COMPUTING_SHARE * client->slow.answer_ms;
 }

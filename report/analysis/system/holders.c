@@ -342,8 +342,7 @@ is_suspect(const struct question *question, struct tally *tally)
 static bool
 comes_before(const struct tally *a, const struct tally *b)
 {
-	/* A frame thread is believed before one that may only have been busy.
-	 */
+	/* A frame thread comes before one that may only have been busy. */
 	const int64_t a_ns =
 		works_for_frames(a) ? a->excess_ns : a->excess_ns / 2;
 	const int64_t b_ns =

@@ -270,8 +270,7 @@ add_window(struct history *thread, const struct look *look,
 	if (busy.slack_ns > THREAD_SLOWEST_ROUND_NS &&
 	    (before->state != after->state || before->rest != after->rest))
 		before = after = &unseen;
-	/* That swap may have returned at once, and any wait may have followed.
-	 */
+	/* That swap may have returned at once, with any wait after it. */
 	if (before->rest == VPD_REST_IN_SWAP && busy_ns > 0 &&
 	    free_ns > THREAD_HAND_OVER_NS) {
 		before = &unseen;
