@@ -3,6 +3,9 @@
 
 #include "report/host/page/sections.h"
 
+/* More would bury the stalls, so they come after them. */
+#define FEW_PHASES 8U
+
 static void
 write_causes(struct html *html, const struct surface_analysis *surface)
 {
@@ -89,20 +92,23 @@ write_slow_phase(struct html *html, const struct view *view,
 	html_close(html);
 }
 
-/** The slow phases of the first `phase_count`, and then the stalls. */
+/** The slow phases of the first `phase_count`, and the stalls. */
 static void
 write_list(struct html *html, const struct view *view, const char *class,
 	   size_t phase_count, size_t count, const struct ranked_stalls *worst)
 {
 	const size_t listed = MIN(worst->count, VIEW_LISTED_FRAMES);
+	const size_t ahead = phase_count > FEW_PHASES ? listed : 0;
 
 	html_table(html, class,
 		   "#Frame|#At|#Frame time|#Missed|Cause|Evidence");
+	for (size_t i = 0; i < ahead; i++)
+		write_stall(html, view, worst->list[i]);
 	for (size_t i = 0; i < MIN(phase_count, PAGE_LISTED_ROWS); i++) {
 		if (view->surface->phases[i].missed_vblanks > 0)
 			write_slow_phase(html, view, &view->surface->phases[i]);
 	}
-	for (size_t i = 0; i < listed; i++)
+	for (size_t i = ahead; i < listed; i++)
 		write_stall(html, view, worst->list[i]);
 	html_table_end(html);
 	if (count > listed || phase_count > PAGE_LISTED_ROWS)
@@ -133,7 +139,7 @@ write_surface(struct page *page, const struct view *view)
 		"How many stalls of each cause came in each stretch of time.");
 	if (surface->stall_count > 0 || surface->missed_vblanks > 0) {
 		html_element(html, "h3", NULL,
-			     "Slow phases, then each stall, worst first");
+			     "Slow phases, and each stall, worst first");
 		write_list(html, view, "stalls sortable", surface->phase_count,
 			   surface->stall_count, &view->worst_stalls);
 	}
