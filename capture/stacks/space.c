@@ -379,14 +379,11 @@ write_stack(const struct space *space, const struct raw_stack *stack,
 		      vpd_recording_intern(space->book->batch, text));
 }
 
-int64_t
-space_add_stack(struct space *space, const struct raw_stack *stack,
-		int64_t now_ns)
+bool
+space_prepare(struct space *space, const struct raw_stack *stack,
+	      int64_t now_ns)
 {
-	static char text[PERF_STACK_WORDS * STACK_COPY_WORD_CHARS + 1];
-	struct written_stack *written;
-	uint32_t checksum;
-	size_t count;
+	const int64_t read_ns = space->read_ns;
 
 	/* Threads that are not sampled map code unseen. */
 	space->outdated |=
@@ -394,6 +391,27 @@ space_add_stack(struct space *space, const struct raw_stack *stack,
 		!find_range(space->now.writable, space->now.writable_count,
 			    sizeof(struct range), stack->pc);
 	space_refresh(space, now_ns);
+	if (space->read_ns != read_ns)
+		return false;
+	for (size_t i = 0; i < stack->word_count; i++) {
+		struct module *module = module_at(space, stack->words[i]);
+
+		if (module && !module->id) {
+			identify(space, module);
+			return false;
+		}
+	}
+	return true;
+}
+
+int64_t
+space_add_stack(struct space *space, const struct raw_stack *stack)
+{
+	static char text[PERF_STACK_WORDS * STACK_COPY_WORD_CHARS + 1];
+	struct written_stack *written;
+	uint32_t checksum;
+	size_t count;
+
 	count = words_on_stack(space, stack);
 	scrub(space, stack, count, text);
 

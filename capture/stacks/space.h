@@ -28,6 +28,9 @@ void space_outdate(struct space *space);
 /** Reads outdated mappings. Call it while the process is sure to be there. */
 void space_refresh(struct space *space, int64_t now_ns);
 
+/** Does one piece of what a stack needs first. True once there is none left. */
+bool space_prepare(struct space *space, const struct raw_stack *stack,
+		   int64_t now_ns);
+
 /** Adds the stack without its data, and its modules. Returns its number. */
-int64_t space_add_stack(struct space *space, const struct raw_stack *stack,
-			int64_t now_ns);
+int64_t space_add_stack(struct space *space, const struct raw_stack *stack);

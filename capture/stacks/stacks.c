@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture/clock.h"
 #include "capture/stacks/space.h"
 #include "capture/stacks/stretches.h"
 #include "vpd/alloc.h"
@@ -12,6 +13,7 @@
 #define UNNAMED_NS (3 * NS_PER_S)
 #define DRAIN_NS (20 * NS_PER_MS)
 #define WAIT_NS (500 * NS_PER_MS)
+#define PIECE_NS (200 * NS_PER_US)
 #define MAX_WAITING_BYTES (3U << 20)
 /* A sleep that goes on is taken in pieces, so that a deadlock has its stack. */
 #define SLEEP_PIECE_NS (200 * NS_PER_MS)
@@ -83,8 +85,7 @@ struct stacks {
 struct stacks *
 stacks_create(struct vpd_recording *batch, bool forgetful)
 {
-	const unsigned int features =
-		getenv("VIVSCOPE_STACKS") ? perf_probe(batch) : 0;
+	const unsigned int features = perf_probe(batch);
 	struct stacks *stacks;
 
 	if (features == 0)
@@ -250,13 +251,13 @@ static void
 cut_sleep(struct stacks *stacks, struct thread *thread, int64_t now_ns)
 {
 	struct sleep *sleep = &thread->sleep;
-	size_t bytes;
+	struct raw_stack *copy;
 
 	if (!sleep->stack || now_ns <= sleep->since_ns)
 		return;
-	bytes = bytes_of(sleep->stack);
-	add_waiting(stacks, thread, VPD_STACK_ASLEEP,
-		    memcpy(xcalloc(1, bytes), sleep->stack, bytes), now_ns,
+	copy = xcalloc(1, bytes_of(sleep->stack));
+	memcpy(copy, sleep->stack, bytes_of(sleep->stack));
+	add_waiting(stacks, thread, VPD_STACK_ASLEEP, copy, now_ns,
 		    now_ns - sleep->since_ns);
 	sleep->since_ns = now_ns;
 }
@@ -335,22 +336,18 @@ thin_out(struct thinning *thinning, const struct stretch *stretch,
 }
 
 static void
-judge_oldest(struct stacks *stacks, struct thread *thread, int64_t now_ns)
+judge_oldest(struct stacks *stacks, struct thread *thread,
+	     const struct stretch *stretch)
 {
 	const struct waiting *sample = thread->oldest;
-	const struct stretch *stretch = stretches_find(
-		&stacks->stretches, sample->end_ns - sample->elapsed_ns,
-		sample->end_ns);
 	const int64_t elapsed_ns =
-		stretch ? thin_out(sample->kind == VPD_STACK_ASLEEP
-					   ? &thread->asleep
-					   : &thread->computing,
-				   stretch, sample)
-			: 0;
+		thin_out(sample->kind == VPD_STACK_ASLEEP ? &thread->asleep
+							  : &thread->computing,
+			 stretch, sample);
 
 	if (elapsed_ns > 0) {
 		const int64_t number =
-			space_add_stack(thread->space, sample->stack, now_ns);
+			space_add_stack(thread->space, sample->stack);
 
 		vpd_table_set(add_row(stacks, thread, sample->kind,
 				      sample->end_ns, elapsed_ns),
@@ -375,14 +372,36 @@ note_watched(struct stacks *stacks, struct thread *thread, int64_t until_ns)
 	}
 }
 
+/* Unless `in_one_piece`, it stops before it would cost a frame on this core. */
 static void
-judge_until(struct stacks *stacks, int64_t until_ns, int64_t now_ns)
+judge_until(struct stacks *stacks, int64_t until_ns, bool in_one_piece)
 {
+	int64_t started_ns = 0;
+
 	for (size_t i = 0; i < stacks->thread_count; i++) {
 		struct thread *thread = &stacks->threads[i];
+		const struct waiting *sample;
 
-		while (thread->oldest && thread->oldest->end_ns <= until_ns)
-			judge_oldest(stacks, thread, now_ns);
+		while ((sample = thread->oldest) &&
+		       sample->end_ns <= until_ns) {
+			const struct stretch *stretch = stretches_find(
+				&stacks->stretches,
+				sample->end_ns - sample->elapsed_ns,
+				sample->end_ns);
+			int64_t cpu_ns;
+
+			if (!stretch) {
+				drop_oldest(stacks, thread);
+				continue;
+			}
+			cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+			started_ns = started_ns ? started_ns : cpu_ns;
+			if (!in_one_piece && cpu_ns - started_ns > PIECE_NS)
+				return;
+			if (space_prepare(thread->space, sample->stack,
+					  stacks->drained_ns))
+				judge_oldest(stacks, thread, stretch);
+		}
 		if (thread->is_open)
 			note_watched(stacks, thread, until_ns);
 	}
@@ -417,7 +436,7 @@ void
 stacks_run(struct stacks *stacks, uint64_t frames, int64_t last_frame_ns,
 	   int64_t now_ns)
 {
-	int64_t until_ns = now_ns - WAIT_NS;
+	const int64_t until_ns = now_ns - WAIT_NS;
 
 	if (!stacks)
 		return;
@@ -425,10 +444,10 @@ stacks_run(struct stacks *stacks, uint64_t frames, int64_t last_frame_ns,
 	if (now_ns - stacks->drained_ns < DRAIN_NS / 2)
 		return;
 	drain_all(stacks, now_ns);
-	do {
-		judge_until(stacks, until_ns, now_ns);
-		until_ns += DRAIN_NS;
-	} while (stacks->waiting_bytes > MAX_WAITING_BYTES);
+	judge_until(stacks, until_ns, false);
+	for (int64_t early_ns = -WAIT_NS;
+	     stacks->waiting_bytes > MAX_WAITING_BYTES; early_ns += DRAIN_NS)
+		judge_until(stacks, until_ns + early_ns, true);
 }
 
 void
@@ -441,7 +460,7 @@ stacks_hurry(struct stacks *stacks, int64_t now_ns)
 		cut_sleep(stacks, &stacks->threads[i], now_ns);
 	judge_until(stacks,
 		    stretches_last_end_ns(&stacks->stretches) + SLEEP_PIECE_NS,
-		    now_ns);
+		    true);
 }
 
 void

@@ -295,7 +295,8 @@ describe(const struct growth *growth, const struct call_stack *stack,
 					   stack->count - first };
 	code->lead = stack->frames[lead];
 	code->known = known < stack->count ? stack->frames[known] : NULL;
-	code->is_module = growth->by_module;
+	code->is_module = growth->by_module ||
+			  code->lead->function_id == code->lead->module_id;
 	code->ms = grown_ms(growth, id_of(growth, code->lead));
 }
 

@@ -13,7 +13,8 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (!elf_file_open(&file, fuzz_file(bytes, size), &error))
 		return 0;
 	for (size_t i = 0; i < file.code_count; i++)
-		free(elf_file_function(&file, file.code[i].address + file.code[i].size / 2));
+		free(elf_file_function(&file, file.code[i].address +
+						      file.code[i].size / 2));
 	elf_file_close(&file);
 	return 0;
 }

@@ -29,7 +29,10 @@ zlib_unwinder(void)
 	if (!dladdr(dlsym(RTLD_DEFAULT, "deflateBound"), &zlib) ||
 	    !elf_file_open(&file, zlib.dli_fname, &error))
 		abort();
-	module = (struct module){ .size = 1 << 20, .path = zlib.dli_fname, .name = "zlib", .id = file.id };
+	module = (struct module){ .size = 1 << 20,
+				  .path = zlib.dli_fname,
+				  .name = "zlib",
+				  .id = file.id };
 	return unwinder = unwinder_create(&copies, &none);
 }
 
@@ -42,11 +45,13 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	char *text = strndup((const char *)bytes, size);
 	char *rest = text;
 
-	stack.machine = machines[strtoul(rest, &rest, 16) % ARRAY_LENGTH(machines)];
+	stack.machine =
+		machines[strtoul(rest, &rest, 16) % ARRAY_LENGTH(machines)];
 	stack.registers.pc = strtoull(rest, &rest, 16);
 	stack.copy.sp = stack.registers.sp = strtoull(rest, &rest, 16);
 	stack.registers.lr = strtoull(rest, &rest, 16);
-	stack.registers.thumb_fp = stack.registers.fp = strtoull(rest, &rest, 16);
+	stack.registers.thumb_fp = stack.registers.fp =
+		strtoull(rest, &rest, 16);
 	stack.copy.word_bytes = stack.machine == EM_ARM ? 4 : 8;
 	stack.copy.count = 64;
 	stack_copy_parse(&stack.copy, rest + strspn(rest, " "));

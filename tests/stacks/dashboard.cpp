@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// dashboard ROUNDS WEIGHT QML
+// dashboard ROUNDS QML
 //
 // The C++ side of dashboard.qml. It works in the current folder.
 #include <QElapsedTimer>
@@ -14,24 +14,25 @@
 #include "include/vivscope-mark.h"
 
 // Each fault repeats for this long, whatever the CPU and the disk.
-constexpr int FAULT_MS = 45;
+constexpr int FAULT_MS = 75;
 
 class Cover : public QObject
 {
 	Q_OBJECT
-public:
+      public:
 	Cover()
 	{
 		QImage noise(256, 256, QImage::Format_RGB32);
 
 		for (int i = 0; i < 256 * 256; i++)
-			noise.setPixel(i % 256, i / 256, uint(i) * uint(i) >> 7);
+			noise.setPixel(i % 256, i / 256,
+				       uint(i) * uint(i) >> 7);
 		noise.save("cover.png");
 	}
 
 	Q_INVOKABLE void load();
 
-private:
+      private:
 	QImage image;
 };
 
@@ -47,7 +48,7 @@ Cover::load()
 class Settings : public QObject
 {
 	Q_OBJECT
-public:
+      public:
 	Q_INVOKABLE void save();
 
 	Q_INVOKABLE void
@@ -66,7 +67,8 @@ Settings::save()
 	for (timer.start(); timer.elapsed() < FAULT_MS;) {
 		QSaveFile file("settings.ini");
 
-		if (!file.open(QIODevice::WriteOnly) || file.write(content) < 0 || !file.commit())
+		if (!file.open(QIODevice::WriteOnly) ||
+		    file.write(content) < 0 || !file.commit())
 			qFatal("cannot save");
 	}
 }

@@ -7,8 +7,6 @@ Window {
     id: root
     property int turn: 0
     property int rounds: Number(Qt.application.arguments[1])
-    // How much there is to do: a PC needs more than a board to miss a frame.
-    property int weight: Number(Qt.application.arguments[2])
     width: 96; height: 64; visible: true
 
     Rectangle {
@@ -17,10 +15,13 @@ Window {
         RotationAnimation on rotation { from: 0; to: 360; duration: 2000; loops: Animation.Infinite }
     }
 
-    function sum(count) {
+    // It takes 75 ms, whatever the CPU.
+    function sum() {
         let total = 0
-        for (let i = 0; i < count; i++)
-            total += Math.sqrt(i)
+        for (const end = Date.now() + 75; Date.now() < end;) {
+            for (let i = 0; i < 2000; i++)
+                total += Math.sqrt(i)
+        }
         return total
     }
 
@@ -30,22 +31,21 @@ Window {
         cacheBuffer: 0
         model: 1000
         delegate: Item {
-            required property int index
             width: 10; height: 10
-            implicitWidth: root.sum(root.weight * 40000 + index)
+            implicitWidth: root.sum()
         }
     }
 
     Loader {
         id: page
         active: false
-        sourceComponent: Item { implicitWidth: root.sum(root.weight * 40000) }
+        sourceComponent: Item { implicitWidth: root.sum() }
     }
 
     Timer {
         id: statistics
         interval: 1
-        onTriggered: root.sum(root.weight * 40000)
+        onTriggered: root.sum()
     }
 
     Timer {

@@ -12,8 +12,10 @@ static EGLSurface surface;
 void
 display_open(void)
 {
-	static const EGLint wanted[] = { EGL_RENDERABLE_TYPE, EGL_OPENGL_ES2_BIT, EGL_NONE };
-	static const EGLint version[] = { EGL_CONTEXT_CLIENT_VERSION, 2, EGL_NONE };
+	static const EGLint wanted[] = { EGL_RENDERABLE_TYPE,
+					 EGL_OPENGL_ES2_BIT, EGL_NONE };
+	static const EGLint version[] = { EGL_CONTEXT_CLIENT_VERSION, 2,
+					  EGL_NONE };
 	EGLConfig config = NULL;
 	EGLint count;
 

@@ -25,7 +25,10 @@ refusal(const struct perf_event_attr *event)
 		return 0;
 	if (event->clockid != 0)
 		return E2BIG;
-	return event->sample_type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER) ? ENOSYS : 0;
+	return event->sample_type &
+			       (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+		       ? ENOSYS
+		       : 0;
 }
 
 long

@@ -58,9 +58,10 @@ longest_first(const void *left, const void *right)
 static void
 sort(struct flame *flame)
 {
-	if (flame->children)
-		qsort(flame->children, flame->child_count, sizeof(*flame),
-		      longest_first);
+	if (!flame->children)
+		return;
+	qsort(flame->children, flame->child_count, sizeof(*flame),
+	      longest_first);
 	for (size_t i = 0; i < flame->child_count; i++)
 		sort(&flame->children[i]);
 }

@@ -122,13 +122,14 @@ binary_of(struct unwinder *unwinder, const struct module *module)
 	if (!module || !module->id)
 		return NULL;
 	binary = &unwinder->of_module[module - unwinder->copies->modules];
-	if (*binary)
-		return *binary;
-	known = tfind(&(struct binary){ .id = module->id }, &unwinder->binaries,
-		      compare_binaries);
-	*binary = known ? *known : binary_create(&unwinder->finder, module);
-	if (!tsearch(*binary, &unwinder->binaries, compare_binaries))
-		out_of_memory();
+	if (!*binary) {
+		known = tfind(&(struct binary){ .id = module->id },
+			      &unwinder->binaries, compare_binaries);
+		*binary = known ? *known
+				: binary_create(&unwinder->finder, module);
+		if (!tsearch(*binary, &unwinder->binaries, compare_binaries))
+			out_of_memory();
+	}
 	return *binary;
 }
 
