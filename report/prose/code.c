@@ -243,7 +243,9 @@ note_state(struct notes *notes, const struct missing_files *missing,
 	/* The application's own come first. */
 	for (size_t i = 0; i < 2 * missing->count; i++) {
 		const struct stack_frame *frame =
-			missing->frames[i % missing->count];
+			missing->frames[i < missing->count
+						? i
+						: i - missing->count];
 
 		if (frame->state != state ||
 		    frame->is_own != (i < missing->count) ||

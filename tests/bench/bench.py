@@ -10,9 +10,11 @@ import capture
 import etnaviv
 import measure
 import reports
+import stacks
 
 GROUPS = (capture.render_thread, capture.gl_calls, capture.board_files, capture.recorder,
-          capture.simulated_day, etnaviv.etnaviv, reports.long_reports, reports.scaling)
+          capture.simulated_day, etnaviv.etnaviv, reports.long_reports, reports.scaling,
+          stacks.stacks_on_the_board, stacks.stacks_in_a_report)
 
 
 def main(words):

@@ -324,7 +324,7 @@ describe(const struct walk *walk, const struct position *position,
 	};
 
 	frames[0] = shared;
-	if (!site)
+	if (!module || !site)
 		return 1;
 	if (!site->places) {
 		struct source_place places[MAX_INLINED];
