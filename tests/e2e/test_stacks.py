@@ -121,7 +121,7 @@ class Planted(StacksTest):
     def test_text_page_and_trace_show_them(self):
         first = self.whole()["surfaces"][0]["culprits"][0]
         place = f"{first['function']} (planted.c:{first['line']}"
-        text = self.vivscope("report", self.path, "--sysroot", PROGRAMS, "-o", "out").stdout
+        text = self.vivscope("report", self.path, "--verbose", "--sysroot", PROGRAMS, "-o", "out").stdout
         self.assertIn(place, " ".join(text.split()))
         page = (self.dir / "out/index.html").read_text()
         self.assertIn(place, page)
@@ -258,6 +258,6 @@ class Dashboard(StacksTest):
         self.assertEqual(culprits.dashboard_findings(surface), culprits.DASHBOARD)
         self.assertIn(("Cover::load", "dashboard.cpp", culprits.line_with("the image's line")),
                       [(each["function"], each["file"], each["line"]) for each in surface["culprits"]])
-        text = " ".join(planted.vivscope("report", run.recording, *SYSROOT).split())
+        text = " ".join(planted.vivscope("report", run.recording, "--verbose", *SYSROOT).split())
         self.assertRegex(text, r"decoded an image: .*QImage::load < Cover::load \(dashboard.cpp:\d+\)")
         self.assertIn("set asynchronous: true", text)
