@@ -7,8 +7,9 @@
 
 /*
  * A hook module watches one thing inside the application: a GPU driver, a
- * kind of display, a compositor's clients. The core calls modules only while
- * a recorder listens, and in a visit; see guard.h.
+ * kind of display, a compositor's clients. The core calls modules in a visit;
+ * see guard.h. It tells them of frames and ioctls only while a recorder
+ * listens.
  */
 
 #define HOOK_EXPORT __attribute__((visibility("default")))
@@ -54,6 +55,9 @@ struct hook_module {
 	void (*display_ending)(const void *native_display);
 	/** Runs as a thread exits that called thread_end_on_exit(). */
 	void (*thread_ending)(void);
+	/** Under hook_lock(), on a thread that swaps: forget what is awaited.
+	 */
+	void (*recorder_changed)(void);
 	/** In the child: forget everything. */
 	void (*after_fork)(void);
 	/** Returns true to take the call, and get after_ioctl for it. */

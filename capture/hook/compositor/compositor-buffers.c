@@ -106,7 +106,7 @@ INTERPOSE("wl_shm_buffer_get_data", void *, hooked_wl_shm_buffer_get_data,
 {
 	void *pixels = next_hooked_wl_shm_buffer_get_data()(shm);
 
-	if (compositor_is_observed)
+	if (compositor_is_observed && hook_is_recording())
 		HOOK_VISIT(note_fetch(shm, pixels));
 	return pixels;
 }

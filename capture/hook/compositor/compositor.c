@@ -129,6 +129,11 @@ start_stream(struct client_surface *surface, struct wl_resource *resource,
 	pid_t pid = 0;
 
 	surface->latest = (struct client_frame){ .key = key, .number = -1 };
+	surface->cpu_ns = 0;
+	surface->has_size = false;
+	for (size_t i = 0; i < CALLBACKS_MAX; i++)
+		if (surface->callbacks[i].frame != UNCOMMITTED)
+			surface->callbacks[i].id = 0;
 	wl.client_get_credentials(surface->client, &pid, NULL, NULL);
 	describe_process(key, pid);
 	snprintf(name, sizeof(name), "wl_surface@%u",
@@ -187,7 +192,7 @@ commit(struct client_surface *surface, struct wl_resource *resource)
 	if (attached &&
 	    strcmp(wl.resource_get_class(attached), "wl_buffer") == 0)
 		buffer = client_buffer_of(attached);
-	if (buffer && surface->latest.key == 0)
+	if (buffer && !hook_stream_is_current(surface->latest.key))
 		start_stream(surface, resource, buffer->shm != NULL);
 	if (buffer)
 		commit_buffer(surface, buffer);
@@ -281,6 +286,9 @@ on_message(void *unused, int direction, const struct wl_logged_message *logged)
 
 	(void)unused;
 	(void)direction;
+	/* A cursor is named once, perhaps before the recorder comes. */
+	if (!hook_is_recording() && strcmp(name, "set_cursor") != 0)
+		return;
 	for (size_t i = 0; compositor_is_observed && i < ARRAY_LENGTH(handlers);
 	     i++) {
 		if (strcmp(name, handlers[i].message) != 0 ||

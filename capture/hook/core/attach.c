@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -19,19 +20,7 @@
 static struct sockaddr_un recorder_address;
 static socklen_t recorder_address_size;
 static struct ring_greeting greeting;
-
-/* Whoever takes the name first must not get another user's shaders. */
-static bool
-is_trusted(int fd)
-{
-	struct ucred peer;
-	socklen_t size = sizeof(peer);
-
-	if (greeting.token != 0)
-		return true;
-	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-	       (peer.uid == 0 || peer.uid == geteuid());
-}
+static _Atomic pid_t recorder_pid;
 
 static bool
 send_greeting(int fd, int ring_fd, uint32_t capacity)
@@ -57,21 +46,75 @@ send_greeting(int fd, int ring_fd, uint32_t capacity)
 	return sendmsg(fd, &message, MSG_NOSIGNAL) == (ssize_t)sizeof(own);
 }
 
-/* The socket is closed at once: a host may close or reuse any descriptor. */
-static bool
-greet(int ring_fd, uint32_t capacity)
+/*
+ * Returns the socket, or -1. It is closed at once, since a host may close or
+ * reuse any descriptor. Whoever takes the name first must not get another
+ * user's shaders.
+ */
+static int
+call_recorder(pid_t *pid)
 {
 	const int fd = socket(AF_UNIX,
 			      SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	struct ucred peer = { .uid = (uid_t)-1 };
+	socklen_t size = sizeof(peer);
+
+	if (fd < 0)
+		return -1;
+	if (connect(fd, (const struct sockaddr *)&recorder_address,
+		    recorder_address_size) == 0) {
+		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+		*pid = peer.pid;
+		if (greeting.token != 0 || peer.uid == 0 ||
+		    peer.uid == geteuid())
+			return fd;
+		errno = ECONNREFUSED;
+	}
+	close(fd);
+	return -1;
+}
+
+static bool
+greet(int ring_fd, uint32_t capacity)
+{
+	pid_t pid = 0;
+	const int fd = call_recorder(&pid);
 	bool sent;
 
 	if (fd < 0)
 		return false;
-	sent = connect(fd, (const struct sockaddr *)&recorder_address,
-		       recorder_address_size) == 0 &&
-	       is_trusted(fd) && send_greeting(fd, ring_fd, capacity);
+	if (recorder_pid == 0)
+		recorder_pid = pid;
+	sent = send_greeting(fd, ring_fd, capacity);
 	close(fd);
 	return sent;
+}
+
+/* EAGAIN: a recorder is there, and has not kept up. */
+bool
+attach_greet(void)
+{
+	return greet(-1, greeting.capacity) || errno == EAGAIN;
+}
+
+bool
+attach_recorder_is_gone(void)
+{
+	pid_t pid = 0;
+	const int fd = call_recorder(&pid);
+
+	if (fd < 0)
+		return errno == ECONNREFUSED || errno == ENOENT;
+	close(fd);
+	return recorder_pid != 0 && pid != recorder_pid;
+}
+
+/* The token vouches for the recorder that gave it, and for no later one. */
+void
+attach_forget_recorder(void)
+{
+	greeting.token = 0;
+	recorder_pid = 0;
 }
 
 static uint64_t
@@ -121,15 +164,16 @@ attach_bar_descendants(bool is_barred)
 bool
 attach_process(unsigned int *modes)
 {
-	const char *name = secure_getenv(RING_ENV_RECORDER);
+	const char *name = getenv(RING_ENV_RECORDER);
 	const char *only = getenv(RING_ENV_PROCESS);
 
-	if (!name || !name[0] || is_marked())
+	if (getauxval(AT_SECURE) || (name && !name[0]) || is_marked())
 		return false;
 	if (only && only[0] && strcmp(only, program_invocation_short_name) != 0)
 		return false;
 
-	recorder_address_size = ring_address(&recorder_address, name);
+	recorder_address_size = ring_address(&recorder_address,
+					     name ? name : RING_DEFAULT_NAME);
 	greeting = (struct ring_greeting){
 		.protocol = RING_PROTOCOL,
 		.modes = (uint32_t)number_from_environment(RING_ENV_MODES),
@@ -140,9 +184,7 @@ attach_process(unsigned int *modes)
 	snprintf(greeting.process, sizeof(greeting.process), "%s",
 		 program_invocation_short_name);
 	*modes = greeting.modes;
-	/* EAGAIN: a recorder is there, and has not kept up. */
-	return recorder_address_size > 0 &&
-	       (greet(-1, greeting.capacity) || errno == EAGAIN);
+	return recorder_address_size > 0;
 }
 
 void

@@ -7,9 +7,15 @@
 
 /* How a process finds its recorder. These calls may change errno. */
 
-/** Reads the environment and greets. False if no recorder wants this process.
- */
+/** Reads the environment. False if this process is never to be recorded. */
 bool attach_process(unsigned int *modes);
+
+/** False if no recorder listens. */
+bool attach_greet(void);
+
+/** Whether the one that was greeted has ended, or given way to another. */
+bool attach_recorder_is_gone(void);
+void attach_forget_recorder(void);
 
 /** In the child of a fork, which the recorder must see as a new process. */
 void attach_after_fork(void);

@@ -21,6 +21,7 @@ enum link_state {
 	LINK_UNTRIED,
 	LINK_TRYING,
 	LINK_ABSENT,
+	LINK_STANDING_BY,
 	LINK_RECORDING,
 	LINK_STOPPED,
 };
@@ -28,6 +29,7 @@ enum link_state {
 /* The host can scribble on the ring, so what bounds a write is kept here. */
 struct writer {
 	struct ring_header *header;
+	uint32_t session;
 	uint32_t capacity;
 	uint32_t head;
 	uint32_t dropped;
@@ -41,13 +43,17 @@ static uint32_t link_state;
 static unsigned int able_to = HOOK_CAN_DO_ALL;
 static unsigned int modes;
 static uint32_t stream_count;
+/* Each recorder has a session. What is older than this one is not for it. */
+static _Atomic uint32_t session;
+static _Atomic uint32_t streams_before_session;
+static int64_t session_start_ns;
 static pthread_key_t exit_key;
 static __thread struct writer writer __attribute__((tls_model("initial-exec")));
 
 static void
 forget_ring(void)
 {
-	if (writer.header && hook_is_recording())
+	if (writer.header && hook_is_following())
 		attach_release(writer.header, writer.capacity);
 	writer = (struct writer){ 0 };
 }
@@ -59,6 +65,13 @@ close_ring(void *unused)
 	if (writer.header)
 		RING_STORE(writer.header->closed, 1);
 	forget_ring();
+}
+
+void
+emit_close_ring(void)
+{
+	if (!writer.busy)
+		close_ring(NULL);
 }
 
 void
@@ -88,7 +101,7 @@ find_recorder(void)
 	uint32_t expected = LINK_UNTRIED;
 	unsigned int wanted_modes = 0;
 	int cancel_state;
-	bool found;
+	bool found, is_heard;
 
 	if (!__atomic_compare_exchange_n(&link_state, &expected, LINK_TRYING,
 					 false, __ATOMIC_ACQ_REL,
@@ -97,9 +110,12 @@ find_recorder(void)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	found = attach_process(&wanted_modes) &&
 		pthread_key_create(&exit_key, close_ring) == 0;
+	is_heard = found && attach_greet();
 	pthread_setcancelstate(cancel_state, NULL);
 	modes = found ? wanted_modes : 0;
-	RING_STORE(link_state, found ? LINK_RECORDING : LINK_ABSENT);
+	RING_STORE(link_state, !found     ? LINK_ABSENT
+			       : is_heard ? LINK_RECORDING
+					  : LINK_STANDING_BY);
 	errno = saved_errno;
 }
 
@@ -118,9 +134,60 @@ hook_is_recording(void)
 {
 	uint32_t state = RING_LOAD(link_state);
 
-	if (state != LINK_RECORDING)
+	if (state != LINK_RECORDING && state != LINK_STANDING_BY)
 		state = follow_link(state);
 	return state == LINK_RECORDING && (hook_abilities() & HOOK_CAN_RECORD);
+}
+
+bool
+hook_is_following(void)
+{
+	return hook_is_recording() ||
+	       (RING_LOAD(link_state) == LINK_STANDING_BY &&
+		(hook_abilities() & HOOK_CAN_RECORD));
+}
+
+static bool
+change_link(uint32_t from, uint32_t to)
+{
+	return __atomic_compare_exchange_n(&link_state, &from, to, false,
+					   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+}
+
+void
+emit_begin_session(int64_t now_ns)
+{
+	session_start_ns = now_ns;
+	streams_before_session =
+		__atomic_load_n(&stream_count, __ATOMIC_RELAXED);
+	session++;
+	change_link(LINK_STANDING_BY, LINK_RECORDING);
+}
+
+bool
+emit_end_session(void)
+{
+	return writer.session == session &&
+	       change_link(LINK_RECORDING, LINK_STANDING_BY);
+}
+
+bool
+emit_ring_is_abandoned(void)
+{
+	return writer.header && writer.session == session &&
+	       RING_LOAD(writer.header->abandoned) == RING_PROTOCOL;
+}
+
+uint32_t
+emit_bytes_read(void)
+{
+	return writer.header ? RING_LOAD(writer.header->tail) : 0;
+}
+
+bool
+hook_stream_is_current(uint32_t key)
+{
+	return key >> RING_KEY_KIND_BITS > streams_before_session;
 }
 
 unsigned int
@@ -168,7 +235,7 @@ open_ring(void)
 		writer.calls_until_retry--;
 		return false;
 	}
-	if (!hook_enter(&visit))
+	if (!hook_is_recording() || !hook_enter(&visit))
 		return false;
 	guard_defer_signals();
 	if (hook_abilities() & HOOK_CAN_MAKE_RINGS)
@@ -183,10 +250,23 @@ open_ring(void)
 	return writer.header != NULL;
 }
 
+/* False while the hook stands by. Lets go of an earlier recorder's ring. */
+static bool
+begin_writing(void)
+{
+	if (RING_LOAD(link_state) == LINK_STANDING_BY)
+		return false;
+	if (writer.session != session && !writer.busy) {
+		close_ring(NULL);
+		writer.session = session;
+	}
+	return true;
+}
+
 void
 hook_prepare_ring(void)
 {
-	if (!writer.header)
+	if (begin_writing() && !writer.header)
 		open_ring();
 }
 
@@ -289,9 +369,20 @@ write_record(const struct hook_row *row, uint16_t table)
 	return true;
 }
 
+static bool
+is_for_earlier_recorder(const struct hook_row *row)
+{
+	if (row->key != 0)
+		return !hook_stream_is_current(row->key);
+	return row->ids[0] == VPD_TIME &&
+	       row->cells[0].number < session_start_ns;
+}
+
 static void
 emit(const struct hook_row *row, uint16_t table)
 {
+	if (!begin_writing() || (session != 0 && is_for_earlier_recorder(row)))
+		return;
 	if (writer.busy) {
 		writer.dropped++;
 		return;
@@ -353,7 +444,7 @@ hook_emit_closed(uint32_t key)
 {
 	struct hook_row row;
 
-	if (key == 0)
+	if (!hook_stream_is_current(key))
 		return;
 	hook_row_init(&row, VPD_TABLE_EVENTS, 0, clock_now_ns());
 	hook_row_add(&row, VPD_KIND, VPD_EVENT_CLOSED);
@@ -367,7 +458,7 @@ hook_emit_closed(uint32_t key)
 void
 hook_set_phase(uint32_t key, enum hook_phase phase, int64_t since_ns)
 {
-	if (writer.busy)
+	if (writer.busy || !begin_writing())
 		return;
 	writer.busy = true;
 	if (writer.header || open_ring()) {

@@ -80,6 +80,9 @@ hook_row_init(struct hook_row *row, enum vpd_table_kind table, uint32_t key,
 /** Whether a recorder listens. If not, the hook only passes calls on. */
 bool hook_is_recording(void);
 
+/** Whether one listens or may come. Rows are dropped until it does. */
+bool hook_is_following(void);
+
 /* What the process's system call filters leave to the hook. */
 enum hook_ability {
 	HOOK_CAN_RECORD = 1 << 0,
@@ -109,11 +112,22 @@ void emit_after_fork(void);
 /** This thread jumps away, perhaps from the middle of a row. */
 void emit_after_jump(void);
 
-/** The hook_mode flags that the recorder asked for; 0 without one. */
+/* For rejoin.c. The first two are called under hook_lock(). */
+void emit_begin_session(int64_t now_ns);
+/** False if this thread's recorder was no longer the current one. */
+bool emit_end_session(void);
+void emit_close_ring(void);
+bool emit_ring_is_abandoned(void);
+uint32_t emit_bytes_read(void);
+
+/** The hook_mode flags that the environment asks for. */
 unsigned int hook_modes(void);
 
 /** A new key for a surface or client stream. */
 uint32_t hook_new_stream(enum vpd_stream_kind kind);
+
+/** False for key 0, and for a stream that an earlier recorder had. */
+bool hook_stream_is_current(uint32_t key);
 
 void hook_emit_row(const struct hook_row *row);
 void hook_emit_property(uint32_t key, const char *name, const char *value);

@@ -36,6 +36,6 @@ start_over_in_child(void)
 __attribute__((constructor)) static void
 watch_forks(void)
 {
-	if (hook_is_recording())
+	if (hook_is_following())
 		pthread_atfork(NULL, NULL, start_over_in_child);
 }

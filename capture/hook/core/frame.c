@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "capture/clock.h"
+#include "capture/hook/core/rejoin.h"
 
 /* A window often gets its real size a few frames after its first. */
 #define SETTLED_FRAME 30
@@ -143,7 +144,8 @@ begin_swap(struct swap *swap, struct surface *surface)
 
 	public = &surface->public;
 	thread_start();
-	if (public->key == 0) {
+	if (!hook_stream_is_current(public->key)) {
+		surface_end_stream(surface);
 		public->key = hook_new_stream(VPD_STREAM_SURFACE);
 		surface_describe(surface);
 	}
@@ -164,7 +166,7 @@ frame_begin_swap(struct swap *swap, struct surface_name name,
 {
 	struct hook_visit visit;
 
-	if (hook_thread.in_swap || !hook_enter(&visit))
+	if (hook_thread.in_swap || !rejoin_before_swap() || !hook_enter(&visit))
 		return false;
 	begin_swap(swap, surface_get(name, type));
 	hook_leave(&visit);
@@ -277,6 +279,7 @@ end_swap(const struct swap *swap, bool succeeded)
 		start_next_frame(surface, end.wall_ns);
 	if (key != 0)
 		hook_set_phase(key, HOOK_PHASE_BEFORE_GL, end.wall_ns);
+	rejoin_after_swap(end.wall_ns);
 }
 
 void

@@ -38,7 +38,7 @@ end_visit(void)
 bool
 hook_enter(struct hook_visit *visit)
 {
-	if (!hook_is_recording())
+	if (!hook_is_following())
 		return false;
 	visit->saved_errno = errno;
 	visit->is_outermost = !guard.is_inside;
@@ -49,7 +49,7 @@ hook_enter(struct hook_visit *visit)
 	guard.is_inside = true;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard.cancel_state);
 	/* Whoever has stopped the recording meanwhile did not wait for us. */
-	if (hook_is_recording())
+	if (hook_is_following())
 		return true;
 	end_visit();
 	return false;

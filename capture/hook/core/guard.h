@@ -16,11 +16,12 @@ struct hook_visit {
 	bool is_outermost;
 };
 
-/** False if nothing is being recorded; there is then no visit to leave. */
+/** False if no recorder listens or may come; there is then no visit to leave.
+ */
 bool hook_enter(struct hook_visit *visit);
 void hook_leave(const struct hook_visit *visit);
 
-/** Runs a statement as a visit, if a recorder listens. */
+/** Runs a statement as a visit, if a recorder listens or may come. */
 #define HOOK_VISIT(statement)                                                  \
 	do {                                                                   \
 		struct hook_visit own_visit;                                   \

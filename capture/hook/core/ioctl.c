@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
+#include <linux/fb.h>
 #include <stdarg.h>
 
 #include "capture/hook/core/thread.h"
@@ -31,6 +32,13 @@ finish(const struct hook_module *module, struct hook_ioctl *call)
 	hook_thread.in_watched_ioctl = false;
 }
 
+/* A program asks this once, perhaps long before a recorder comes. */
+static bool
+tells_mode(uint32_t request)
+{
+	return request == FBIOGET_VSCREENINFO || request == FBIOPUT_VSCREENINFO;
+}
+
 static int
 watch_ioctl(ioctl_function next, int fd, unsigned long request, void *argument)
 {
@@ -40,7 +48,8 @@ watch_ioctl(ioctl_function next, int fd, unsigned long request, void *argument)
 	const struct hook_module *module = NULL;
 	const int saved_errno = errno;
 
-	if (!hook_thread.in_ioctl_module)
+	if (!hook_thread.in_ioctl_module &&
+	    (hook_is_recording() || tells_mode(call.request)))
 		HOOK_VISIT(module = offer(&call));
 	call.result = next(fd, request, call.argument);
 	if (!module || !module->after_ioctl)

@@ -103,13 +103,32 @@ surface_add(struct surface_name name, enum surface_type type, void *config,
 }
 
 static void
+forget_stream(struct surface *surface)
+{
+	surface->public.key = 0;
+	surface->public.frame = 0;
+	surface->thread_serial = 0;
+	surface->width = 0;
+	memset(&surface->work, 0, sizeof(surface->work));
+	memset(surface->slots, 0, sizeof(surface->slots));
+}
+
+void
+surface_end_stream(struct surface *surface)
+{
+	if (surface->public.key == 0)
+		return;
+	registry_for_each(entry, hook_modules)
+		if ((*entry)->surface_ending)
+			(*entry)->surface_ending(&surface->public);
+	hook_emit_closed(surface->public.key);
+	forget_stream(surface);
+}
+
+static void
 end_surface(struct surface *surface)
 {
-	if (surface->public.key != 0)
-		registry_for_each(entry, hook_modules)
-			if ((*entry)->surface_ending)
-				(*entry)->surface_ending(&surface->public);
-	hook_emit_closed(surface->public.key);
+	surface_end_stream(surface);
 	if (hook_thread.recent == surface) {
 		hook_thread.recent = NULL;
 		hook_set_phase(0, HOOK_PHASE_BEFORE_GL, 0);
@@ -152,16 +171,8 @@ surfaces_note_call(const struct slow_call *call)
 void
 surfaces_forget_streams(void)
 {
-	for (size_t i = 0; i < surfaces_used; i++) {
-		struct surface *surface = &surfaces[i];
-
-		surface->public.key = 0;
-		surface->public.frame = 0;
-		surface->thread_serial = 0;
-		surface->width = 0;
-		memset(&surface->work, 0, sizeof(surface->work));
-		memset(surface->slots, 0, sizeof(surface->slots));
-	}
+	for (size_t i = 0; i < surfaces_used; i++)
+		forget_stream(&surfaces[i]);
 }
 
 void **

@@ -38,6 +38,9 @@ struct surface {
 /** Offers a call to each frame that this thread is in the middle of. */
 void surfaces_note_call(const struct slow_call *call);
 
+/** Its next swap begins another, from frame 0. */
+void surface_end_stream(struct surface *surface);
+
 void surfaces_forget_streams(void);
 
 /** The platform that the recording calls `name`, which may be NULL. */

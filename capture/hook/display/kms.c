@@ -292,6 +292,7 @@ forget_events(void)
 }
 
 static const struct hook_module kms_module = {
+	.recorder_changed = forget_events,
 	.after_fork = forget_events,
 	.before_ioctl = before_ioctl,
 	.after_ioctl = after_ioctl,

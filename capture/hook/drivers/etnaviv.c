@@ -312,6 +312,7 @@ static const struct hook_module etnaviv_module = {
 	.after_swap = after_swap,
 	.surface_ending = surface_ending,
 	.thread_ending = destroy_submitter,
+	.recorder_changed = destroy_submitter,
 	.after_fork = after_fork,
 	.before_ioctl = before_ioctl,
 	.after_ioctl = after_ioctl,

@@ -328,6 +328,7 @@ after_fork(void)
 
 static const struct hook_module galcore_module = {
 	.after_swap = after_swap,
+	.recorder_changed = galcore_jobs_after_fork,
 	.after_fork = after_fork,
 	.before_ioctl = before_ioctl,
 	.after_ioctl = after_ioctl,

@@ -104,7 +104,7 @@ look_up(void *(*next)(void *, const char *), void *handle, const char *name,
 
 		return exists ? found : NULL;
 	}
-	if (found && hook_is_recording() && !is_driver(caller))
+	if (found && hook_is_following() && !is_driver(caller))
 		found = entry_substitute(id, found);
 	errno = saved_errno;
 	return found;
