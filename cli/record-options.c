@@ -2,15 +2,16 @@
 #include "cli/record-options.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "capture/hook/core/emit.h"
 #include "capture/ring.h"
+#include "capture/sysfs.h"
 
 #define DEFAULT_OUTPUT "capture.vpdx"
-#define DEFAULT_LISTEN_NAME "system"
 #define DEFAULT_STALL_NS (100 * NS_PER_MS)
 #define YEAR_S (365.0 * 24 * 3600)
 #define MAX_FRAME_NUMBER 1e12
@@ -21,6 +22,8 @@
 enum option_id {
 	OPTION_DURATION = 256,
 	OPTION_SYSTEM,
+	OPTION_PID,
+	OPTION_NO_STACKS,
 	OPTION_LISTEN,
 	OPTION_PROCESS,
 	OPTION_FRAMES,
@@ -51,6 +54,8 @@ static const struct option known_options[] = {
 	VALUE("output", 'o'),
 	VALUE("duration", OPTION_DURATION),
 	FLAG("system", OPTION_SYSTEM),
+	VALUE("pid", OPTION_PID),
+	FLAG("no-stacks", OPTION_NO_STACKS),
 	VALUE("listen", OPTION_LISTEN),
 	VALUE("process", OPTION_PROCESS),
 	VALUE("frames", OPTION_FRAMES),
@@ -126,6 +131,23 @@ size_bytes(const char *option, double lowest, double highest)
 	return (uint64_t)bytes;
 }
 
+/* Tools such as top also list threads, and any of those names its process. */
+static pid_t
+running_process(void)
+{
+	static const char label[] = "\nTgid:";
+	const int64_t pid = whole_number("--pid", 1);
+	char status[512];
+	const char *line = sysfs_read(status, sizeof(status),
+				      "/proc/%" PRId64 "/status", pid)
+				   ? strstr(status, label)
+				   : NULL;
+
+	if (!line)
+		exit(cli_error("no process has pid %s", optarg));
+	return (pid_t)strtol(line + strlen(label), NULL, 10);
+}
+
 static void
 take_source_option(struct source_options *sources, int option)
 {
@@ -154,6 +176,12 @@ take_option(struct recorder_options *options, struct choices *choices,
 		break;
 	case OPTION_SYSTEM:
 		choices->system = true;
+		break;
+	case OPTION_PID:
+		options->pid = running_process();
+		break;
+	case OPTION_NO_STACKS:
+		options->no_stacks = true;
 		break;
 	case OPTION_LISTEN:
 		options->listen = optarg;
@@ -286,7 +314,7 @@ settle(struct recorder_options *options, struct choices *choices)
 	if (options->process && strrchr(options->process, '/'))
 		options->process = strrchr(options->process, '/') + 1;
 	if (choices->system && !options->listen)
-		options->listen = DEFAULT_LISTEN_NAME;
+		options->listen = RING_DEFAULT_NAME;
 	settle_frames(options, choices);
 	take_mode_variables(options, choices->decided_modes);
 	options->sources.passive = options->modes & HOOK_MODE_PASSIVE;
@@ -319,10 +347,12 @@ record_options_parse(struct recorder_options *options,
 		else
 			take_option(options, &choices, option);
 	}
+	if (options->pid && (optind < argc || choices.system))
+		exit(cli_error("--pid takes no command and no --system"));
 	if (optind < argc)
 		options->command = argv + optind;
-	else if (!choices.system)
+	else if (!choices.system && !options->pid)
 		exit(cli_error(
-			"record needs a command to run, or --system; see 'vivscope record --help'"));
+			"record needs a command to run, --pid or --system; see 'vivscope record --help'"));
 	settle(options, &choices);
 }

@@ -87,6 +87,7 @@ static const struct command record_command = {
 	.order = 10,
 	.summary = "Run a program and record its frames",
 	.help = "Usage: vivscope record [OPTIONS] -- COMMAND...\n"
+		"       vivscope record --pid PID [OPTIONS]\n"
 		"       vivscope record --system [OPTIONS]\n"
 		"\n"
 		"Runs COMMAND unmodified, and records its frames and those of its children.\n"
@@ -103,9 +104,11 @@ static const struct command record_command = {
 		"  --first-frame N     from this frame, counting from 0 (VP_FRAME_START)\n"
 		"  --last-frame N      up to and including this frame (VP_FRAME_END)\n"
 		"  --process NAME      only programs of this name (VP_PROCESS_NAME)\n"
-		"  --system            need no COMMAND, and listen as 'system'\n"
+		"  --pid PID           record a program that runs already, and never end it\n"
+		"  --system            record whoever has the screen, and listen as 'system'\n"
 		"  --listen NAME       let programs with VIVSCOPE_RECORDER=NAME join\n"
 		"  --ring-size SIZE    the buffer of each drawing thread; default 512K\n"
+		"  --no-stacks         sample no call stacks\n"
 		"\n"
 		"Flight recorder:\n"
 		"  --last S            keep the last S seconds in memory; save them on a stall,\n"
@@ -130,6 +133,7 @@ static const struct command record_command = {
 		"Examples:\n"
 		"  vivscope record -o run.vpdx --duration 30 -- glmark2-es2-wayland\n"
 		"  vivscope record --last 20 --stall 50 --max-size 10M -- ./dashboard\n"
+		"  vivscope record --pid $(pidof dashboard) --duration 10\n"
 		"  vivscope record --system --duration 60\n",
 	.run = run_record,
 };

@@ -103,6 +103,38 @@ listener_init(struct listener *listener, const char *name,
 	return false;
 }
 
+/* A socket keeps its network alive, so the oldest gives way. */
+bool
+listener_add_socket(struct listener *listener, int fd)
+{
+	int *fds = listener->sandbox_fds;
+
+	if (!bind_to(fd, listener->name) || listen(fd, SOMAXCONN) != 0 ||
+	    !watch(listener, fd)) {
+		close(fd);
+		return false;
+	}
+	if (listener->sandbox_count == LISTENER_MAX_SANDBOXES) {
+		close(fds[0]);
+		memmove(fds, fds + 1, --listener->sandbox_count * sizeof(*fds));
+	}
+	fds[listener->sandbox_count++] = fd;
+	return true;
+}
+
+static int
+accept_any(const struct listener *listener)
+{
+	/* cppcheck-suppress nullPointer ; the address is optional */
+	int fd = accept4(listener->fd, NULL, NULL, SOCKET_FLAGS);
+
+	for (size_t i = 0; fd < 0 && i < listener->sandbox_count; i++)
+		/* cppcheck-suppress nullPointer */
+		fd = accept4(listener->sandbox_fds[i], NULL, NULL,
+			     SOCKET_FLAGS);
+	return fd;
+}
+
 static void
 drop_pending(struct listener *listener, size_t index)
 {
@@ -117,6 +149,8 @@ listener_finish(struct listener *listener)
 {
 	while (listener->pending_count > 0)
 		drop_pending(listener, 0);
+	for (size_t i = 0; i < listener->sandbox_count; i++)
+		close(listener->sandbox_fds[i]);
 	if (listener->name && listener->name[0] == '/')
 		unlink(listener->name);
 	if (listener->fd >= 0)
@@ -208,8 +242,7 @@ listener_next(struct listener *listener, struct arrival *arrival)
 
 		if (take_pending(listener, arrival))
 			return true;
-		/* cppcheck-suppress nullPointer ; the address is optional */
-		fd = accept4(listener->fd, NULL, NULL, SOCKET_FLAGS);
+		fd = accept_any(listener);
 		if (fd < 0)
 			return false;
 		/* Connections that stay silent must not keep others out. */

@@ -7,6 +7,7 @@
 #include "vpd/error.h"
 
 #define LISTENER_MAX_PENDING 32U
+#define LISTENER_MAX_SANDBOXES 16U
 
 /** The socket at which hooks greet the recorder. */
 struct listener {
@@ -14,6 +15,8 @@ struct listener {
 	int poll_fd; /* readable when listener_next() has work */
 	char *name;
 	uint64_t token; /* a greeting must hold it; 0 lets anyone join */
+	int sandbox_fds[LISTENER_MAX_SANDBOXES]; /* oldest first */
+	size_t sandbox_count;
 	int pending[LISTENER_MAX_PENDING];
 	size_t pending_count;
 	unsigned int foreign_count; /* greetings from another release's hook */
@@ -29,6 +32,9 @@ struct arrival {
 bool listener_init(struct listener *listener, const char *name,
 		   struct vpd_error *error);
 void listener_finish(struct listener *listener);
+
+/** Also listens on this unbound socket of another network, and owns it. */
+bool listener_add_socket(struct listener *listener, int fd);
 
 /** Takes a greeting if one waits. Never blocks. */
 bool listener_next(struct listener *listener, struct arrival *arrival);

@@ -100,7 +100,8 @@ explain_failed_command(const char *command, int wait_status)
 char *
 explain_no_frames(const struct recorder_options *options,
 		  const struct collector *collector,
-		  const struct listener *listener, int wait_status)
+		  const struct listener *listener, const struct family *family,
+		  int wait_status)
 {
 	const char *command = options->command ? options->command[0] : "";
 
@@ -112,6 +113,8 @@ explain_no_frames(const struct recorder_options *options,
 	if (collector->ring_failures > 0)
 		return xstrdup(
 			"the program could not make its ring: it needs room in /dev/shm, /run or /tmp, and a file size limit above --ring-size");
+	if (collector->surfaces == 0 && family_explain(family))
+		return xstrdup(family_explain(family));
 	if (wait_status != 0)
 		return explain_failed_command(command, wait_status);
 	if (collector->loads == 0 && options->process)
@@ -119,7 +122,7 @@ explain_no_frames(const struct recorder_options *options,
 				 options->process);
 	if (collector->loads == 0)
 		return xasprintf(
-			"%s did not load the hook: it may be linked statically, setuid, or built for another CPU",
+			"%s did not load the hook: it may be linked statically, setuid, or built for another CPU. While it runs, 'vivscope record --pid PID' takes frames from the screen",
 			command);
 	if (options->modes & HOOK_MODE_FINISH_FRAMES)
 		return xasprintf("%s never called glFinish", command);

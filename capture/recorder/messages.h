@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/recorder/collector.h"
+#include "capture/recorder/family.h"
 #include "capture/recorder/recorder.h"
 
 /* What the recorder tells the user. All of it goes to stderr. */
@@ -20,4 +21,5 @@ void message_opening(const struct recorder_options *options, const char *hook);
 /** The likely reason why no frame was kept. To be freed. */
 char *explain_no_frames(const struct recorder_options *options,
 			const struct collector *collector,
-			const struct listener *listener, int wait_status);
+			const struct listener *listener,
+			const struct family *family, int wait_status);

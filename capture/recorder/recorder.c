@@ -5,11 +5,14 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "capture/clock.h"
 #include "capture/recorder/describe.h"
+#include "capture/recorder/family.h"
 #include "capture/recorder/flight.h"
+#include "capture/recorder/inspect.h"
 #include "capture/recorder/mark-socket.h"
 #include "capture/recorder/messages.h"
 #include "capture/recorder/move-rows.h"
@@ -17,6 +20,8 @@
 #include "capture/recorder/sampler.h"
 #include "capture/recorder/source-thread.h"
 #include "capture/recorder/supervisor.h"
+#include "capture/recorder/thread-state.h"
+#include "capture/screen/onlooker.h"
 #include "capture/stacks/stacks.h"
 #include "vpd/alloc.h"
 
@@ -44,6 +49,8 @@ struct recorder {
 	struct flight flight;
 	struct sampler *sampler;
 	struct stacks *stacks;
+	struct onlooker *onlooker; /* NULL beside a command */
+	struct family *family;
 	struct mark_socket marks;
 	struct source_thread *sources;
 
@@ -56,16 +63,20 @@ struct recorder {
 	int64_t flushed_ns;
 	uint64_t frames_at_flush;
 	uint64_t losses_announced;
+	bool target_ended;
 };
 
-/* A program that joins has not been told of --process. */
+/* A program that joins has not been told of --process or --pid. */
 static bool
-is_wanted(const struct recorder *recorder, const struct ring_greeting *greeting)
+is_wanted(const struct recorder *recorder, const struct arrival *arrival)
 {
+	const struct ring_greeting *greeting = &arrival->greeting;
 	const char *name = recorder->options->process;
+	const pid_t target = recorder->options->pid;
 
-	return !name || strncmp(name, greeting->process,
-				sizeof(greeting->process) - 1) == 0;
+	return (!target || child_descends_from(arrival->pid, target)) &&
+	       (!name || strncmp(name, greeting->process,
+				 sizeof(greeting->process) - 1) == 0);
 }
 
 static void
@@ -76,7 +87,7 @@ admit_arrivals(struct recorder *recorder, int64_t now_ns)
 	for (int i = 0; i < MAX_ARRIVALS_AT_ONCE &&
 			listener_next(&recorder->listener, &arrival);
 	     i++) {
-		if (!is_wanted(recorder, &arrival.greeting)) {
+		if (!is_wanted(recorder, &arrival)) {
 			if (arrival.ring_fd >= 0)
 				close(arrival.ring_fd);
 			continue;
@@ -98,6 +109,7 @@ drain(struct recorder *recorder, int64_t now_ns)
 	else
 		recorder->drain_interval_ns =
 			MIN(interval_ns + interval_ns / 4, LONGEST_DRAIN_NS);
+	onlooker_run(recorder->onlooker, &recorder->collector, now_ns);
 	source_thread_set_last_frame(recorder->sources,
 				     recorder->collector.last_frame_ns);
 }
@@ -141,6 +153,14 @@ take_stacks(struct recorder *recorder, int64_t now_ns)
 		   recorder->collector.last_frame_ns, now_ns);
 }
 
+static bool
+has_ended(pid_t pid)
+{
+	struct thread_stat stat;
+
+	return !thread_stat_read(&stat, pid, pid);
+}
+
 /* Looks at the recorded processes, and sets when to do so again. */
 static void
 watch(struct recorder *recorder, int64_t now_ns)
@@ -152,9 +172,14 @@ watch(struct recorder *recorder, int64_t now_ns)
 	take_stacks(recorder, now_ns);
 	if (now_ns - recorder->checked_ns >= CHECK_INTERVAL_NS) {
 		collector_check(&recorder->collector, now_ns);
+		family_look(recorder->family, &recorder->listener,
+			    recorder->collector.frames_seen == 0, now_ns);
 		recorder->checked_ns = now_ns;
+		recorder->target_ended = recorder->options->pid &&
+					 has_ended(recorder->options->pid);
 	}
-	due_ns = MIN(due_ns, now_ns + (recorder->collector.ring_count > 0
+	due_ns = MIN(due_ns, now_ns + (recorder->collector.ring_count > 0 ||
+						       recorder->options->pid
 					       ? recorder->drain_interval_ns
 					       : CHECK_INTERVAL_NS));
 	recorder->due_ns = MIN(due_ns, recorder->end_ns);
@@ -199,7 +224,7 @@ wait_for_work(struct recorder *recorder)
 static bool
 may_take_time(const struct recorder *recorder, int64_t now_ns)
 {
-	return recorder->collector.ring_count > 0 &&
+	return recorder->collector.process_count > 0 &&
 	       recorder->drain_interval_ns == LONGEST_DRAIN_NS &&
 	       now_ns < MIN(recorder->flushed_ns + LONGEST_ENCODING_NS,
 			    recorder->end_ns);
@@ -313,7 +338,7 @@ record_until_the_end(struct recorder *recorder)
 	const struct recorder_options *options = recorder->options;
 	int64_t now_ns = recorder->start_ns;
 
-	while (!recorder->supervisor.ended) {
+	while (!recorder->supervisor.ended && !recorder->target_ended) {
 		watch(recorder, now_ns);
 		if (batch_is_due(recorder, now_ns))
 			flush(recorder, now_ns);
@@ -373,13 +398,11 @@ report_totals(struct recorder *recorder, int64_t now_ns)
 			collector->records_dropped);
 	if (collector->frames_kept > 0)
 		return;
-	if (!recorder->options->command) {
-		message("no program that draws joined, so there are no frames");
-		return;
-	}
-	why = explain_no_frames(recorder->options, collector,
-				&recorder->listener,
-				recorder->supervisor.wait_status);
+	why = recorder->onlooker && collector->frames_seen == 0
+		      ? onlooker_explain(recorder->onlooker)
+		      : explain_no_frames(recorder->options, collector,
+					  &recorder->listener, recorder->family,
+					  recorder->supervisor.wait_status);
 	message("no frames were recorded: %s", why);
 	vpd_recording_note(recorder->batch, now_ns,
 			   "No frames were recorded: %s.", why);
@@ -394,15 +417,20 @@ end_recording(struct recorder *recorder, struct recorder_result *result)
 	char *reason;
 
 	admit_arrivals(recorder, now_ns);
-	collector_drain(&recorder->collector, now_ns);
+	drain(recorder, now_ns);
 	sampler_look_last(recorder->sampler, &recorder->collector);
 	take_stacks(recorder, now_ns);
+	/* The program goes on, and the rest is in no hurry. */
+	if (recorder->onlooker)
+		setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
 	stacks_hurry(recorder->stacks, now_ns);
 	stacks_destroy(recorder->stacks);
 	mark_socket_take(&recorder->marks, recorder->batch);
 	collector_finish(&recorder->collector, now_ns);
 	reason = report_command_end(recorder, now_ns);
 	report_totals(recorder, now_ns);
+	onlooker_destroy(recorder->onlooker);
+	family_destroy(recorder->family);
 	listener_finish(&recorder->listener);
 	sampler_destroy(recorder->sampler);
 	source_thread_destroy(recorder->sources, recorder->batch);
@@ -431,6 +459,7 @@ record(struct recorder *recorder, struct recorder_result *result)
 		.batch = recorder->batch,
 		.first_frame = options->first_frame,
 		.last_frame = options->last_frame,
+		.start_ns = recorder->start_ns,
 		.child = recorder->supervisor.child,
 		.modes = options->modes,
 		.keeps_every_stream = options->store.last_ns == 0,
@@ -438,6 +467,10 @@ record(struct recorder *recorder, struct recorder_result *result)
 	recorder->flight = (struct flight){ .last_ns = options->store.last_ns,
 					    .stall_ns = options->stall_ns };
 	recorder->sampler = sampler_create();
+	recorder->family = family_create(
+		options->pid ? options->pid : recorder->supervisor.child);
+	if (!options->command)
+		recorder->onlooker = onlooker_create(options->pid);
 	if (!options->no_stacks)
 		recorder->stacks = stacks_create(recorder->batch,
 						 options->store.last_ns > 0);
@@ -494,6 +527,24 @@ start(struct recorder *recorder, const char *hook,
 	return false;
 }
 
+/* A running program that has the hook looks for a name of its own choosing. */
+static bool
+listen_for_programs(struct listener *listener,
+		    const struct recorder_options *options,
+		    struct vpd_error *error)
+{
+	char *name;
+	bool listens;
+
+	if (options->listen || !options->pid)
+		return listener_init(listener, options->listen, error);
+	name = process_variable(options->pid, RING_ENV_RECORDER);
+	listens =
+		listener_init(listener, name ? name : RING_DEFAULT_NAME, error);
+	free(name);
+	return listens || listener_init(listener, NULL, error);
+}
+
 bool
 recorder_run(const struct recorder_options *options,
 	     struct recorder_result *result, struct vpd_error *error)
@@ -504,7 +555,7 @@ recorder_run(const struct recorder_options *options,
 
 	*result = (struct recorder_result){ .file_fd = -1 };
 	if ((!hook && options->command) ||
-	    !listener_init(&recorder.listener, options->listen, error)) {
+	    !listen_for_programs(&recorder.listener, options, error)) {
 		free(hook);
 		return false;
 	}

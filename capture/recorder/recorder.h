@@ -5,7 +5,8 @@
 #include "capture/source.h"
 
 struct recorder_options {
-	char *const *command;  /* NULL for the system alone */
+	char *const *command;  /* NULL for what runs already */
+	pid_t pid;             /* of the running process to record, or 0 */
 	const char *listen;    /* the name by which others may join, or NULL */
 	const char *process;   /* record only programs of this name, or NULL */
 	unsigned int modes;    /* enum hook_mode */

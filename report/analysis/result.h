@@ -253,8 +253,9 @@ enum vsync {
 /** What the frames show as a whole. Each rate is NAN where there is none. */
 struct traits {
 	const char *pipeline;
-	bool has_split; /* where each frame's time went was measured */
-	bool on_grid;   /* its frames keep time with the display */
+	bool has_split;  /* where each frame's time went was measured */
+	bool is_watched; /* on the screen, with no hook */
+	bool on_grid;    /* its frames keep time with the display */
 	bool is_composited;
 	bool is_compositor;
 	bool is_software;    /* rendered by the CPU */

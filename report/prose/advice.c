@@ -124,6 +124,8 @@ for_stack(const struct surface_analysis *surface, const struct finding *finding)
 			       ? "Improve the cooling; a higher gpu3DMinClock makes the fall less steep."
 			       : NULL;
 	case CAUSE_UNKNOWN:
+		if (surface->traits.is_watched)
+			return "Start the program with the hook, which measures where each frame's time goes.";
 		if (!surface->traits.has_split)
 			return "Record the application with 'vivscope record', which measures where each frame's time goes.";
 		if (finding->has_no_frame)

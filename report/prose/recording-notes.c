@@ -72,7 +72,8 @@ prose_not_measured(const struct analysis *analysis)
 			&list, "GPU load",
 			"the file holds no readings of a Vivante GPU",
 			"run 'vivscope record' on a board with galcore or etnaviv");
-	if (!analysis->surface_count)
+	/* The recorder has said what the hook would add. */
+	if (!analysis->surface_count || surface->traits.is_watched)
 		return list;
 	if (!surface->traits.has_split)
 		add_not_measured(&list, "where each frame's time went",

@@ -363,6 +363,17 @@ say_surface(const struct surface_analysis *surface, struct verdict_words *out)
 	const struct verdict *verdict = &surface->verdict;
 	const struct words left_out = prose_left_out(surface);
 
+	if (verdict->kind == VERDICT_TOO_FEW_FRAMES &&
+	    surface->traits.is_watched && surface->frames->row_count == 1) {
+		words_add(
+			&out->finding,
+			"%s showed no new picture, and no thread of it was seen at work or stuck on a lock.",
+			subject(surface, true));
+		words_add(
+			&out->advice,
+			"To tell a rest from a wait that never ends, record it while it draws.");
+		return;
+	}
 	if (verdict->kind == VERDICT_TOO_FEW_FRAMES) {
 		words_add(&out->finding, "%s drew too few frames to judge.",
 			  subject(surface, true));

@@ -288,7 +288,7 @@ class Joining(recording.TestCase):
                               env={"VIVSCOPE_SYSROOT": self.dir / "root"})
         self.until_rows(lambda rows: "system" in rows.tables)
         recorder.process.terminate()
-        self.assertIn("no program that draws joined", recorder.wait())
+        self.assertIn("no program with the hook drew", recorder.wait())
         self.assertEqual(self.report("run.vpdx")["surfaces"], [])
         self.assertEqual(self.report("run.vpdx")["system"]["temperature_c"]["max"], 51)
         self.assert_report_says("holds no frames")

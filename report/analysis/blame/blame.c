@@ -277,7 +277,7 @@ blame_stall(const struct blame *blame, const struct stall *stall,
 	if (stall->kind >= STALL_NO_FRAME) {
 		path_of_freeze(blame, freeze_of(&blame->display.gaps, stall),
 			       finding);
-	} else if (!stall->missed ||
+	} else if (!stall->missed || blame->display.frames.is_watched ||
 		   frame_shown_ns(&blame->display, stall->late_row) ==
 			   VPD_NONE) {
 		path_of_long_frame(blame, stall->late_row, finding);

@@ -44,7 +44,9 @@ measure(const struct blame *blame, size_t first_row, size_t end_row)
 		const struct segment *segment = &finding.path[i];
 
 		if (segment->step == STEP_CPU &&
-		    segment->role != ROLE_RENDER_THREAD) {
+		    segment->role != (frames->is_watched
+					      ? ROLE_MAIN_THREAD
+					      : ROLE_RENDER_THREAD)) {
 			side.values[QUANTITY_OTHER_THREADS] += segment->ms;
 			continue;
 		}

@@ -346,6 +346,62 @@ cut_work(struct cut *cut)
 	cut->legs->ms[LEG_WORK][STEP_CPU] += ms[SHARE_SWAP_CPU];
 }
 
+/* Takes up to `most_ms` of the waits that may have been for the display. */
+static double
+take_waits(struct activity_holders *holders, double most_ms)
+{
+	static const enum activity_kind likeliest_first[] = {
+		ACTIVITY_DISPLAY, ACTIVITY_GPU, ACTIVITY_EVENT_LOOP,
+		ACTIVITY_NOT_SEEN, ACTIVITY_LOCK
+	};
+	double taken_ms = 0;
+
+	for (size_t k = 0; k < ARRAY_LENGTH(likeliest_first); k++) {
+		for (size_t i = 0; i < holders->count; i++) {
+			struct activity_segment *segment =
+				&holders->segments[i];
+			double ms = ms_from_ns(segment->ns);
+
+			if (segment->kind != likeliest_first[k])
+				continue;
+			taken_ms += take(&ms, most_ms - taken_ms);
+			segment->ns = ns_from_ms(ms);
+		}
+	}
+	return taken_ms;
+}
+
+/*
+ * With no hook, the looks at the threads are all that is known of a frame. Up
+ * to a period of its waits was for the vblank that showed it.
+ */
+static void
+cut_by_threads(struct cut *cut)
+{
+	const double period_ms = display_period_ms(cut->display);
+	struct activity_holders holders;
+
+	activity_follow(cut->frames->system->activity, cut->frames->stream,
+			cut->awake_ns, cut->end_ns, VPD_NONE, &holders);
+	cut->legs->wait_after_ms[LEG_WORK] = take_waits(&holders, period_ms);
+	if (frame_waited_for_gpu(cut->display, cut->row))
+		add_unexplained(cut, LEG_WORK, take_waits(&holders, INFINITY),
+				cut->awake_ns - ns_from_ms(period_ms),
+				cut->end_ns);
+	for (size_t i = 0; i < holders.count; i++) {
+		struct activity_segment *segment = &holders.segments[i];
+
+		if (segment->role == ACTIVITY_RENDER_THREAD)
+			segment->role = ACTIVITY_MAIN_THREAD;
+		if (segment->kind == ACTIVITY_NOT_SEEN ||
+		    segment->kind == ACTIVITY_GPU)
+			cut->legs->ms[LEG_WORK][STEP_UNMEASURED] +=
+				ms_from_ns(segment->ns);
+		else
+			add_held(cut, LEG_WORK, segment);
+	}
+}
+
 void
 frame_legs(const struct display *display, size_t row, struct legs *legs)
 {
@@ -368,6 +424,10 @@ frame_legs(const struct display *display, size_t row, struct legs *legs)
 	memcpy(cut.ms, split.ms, sizeof(cut.ms));
 	cut.awake_ns =
 		MIN(cut.end_ns - frame_awake_ns(display, row), cut.call_ns);
+	if (frames->is_watched) {
+		cut_by_threads(&cut);
+		return;
+	}
 	if (!frame_is_active(display, row))
 		take_out_idle(&cut);
 	if (frames->has_split) {

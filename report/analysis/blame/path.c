@@ -318,14 +318,14 @@ path_of_long_frame(const struct blame *blame, size_t row,
 
 	frame_legs(walk.display, row, &legs);
 	/* A log's frame time holds whatever the GPU took. */
-	gpu = frames->has_split
+	gpu = frames->has_split || frames->is_watched
 		      ? gpu_time_between(
 				frames,
 				frame_end_ns(frames, row) -
 					frame_awake_ns(walk.display, row),
 				frame_end_ns(frames, row))
 		      : gpu_time_of_job(frames, row);
-	if (!frames->has_split && gpu.is_known) {
+	if (!frames->has_split && !frames->is_watched && gpu.is_known) {
 		gpu.own_ms =
 			take(&legs.ms[LEG_WORK][STEP_UNMEASURED], gpu.own_ms);
 		path_add_gpu(&walk.path, row, &gpu, &walk.usual->gpu);

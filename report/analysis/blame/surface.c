@@ -237,7 +237,8 @@ latency_ns(const struct display *display, size_t row)
 {
 	const int64_t shown_ns = measured_shown_ns(display, row);
 
-	if (shown_ns == VPD_NONE || display->gaps.flags[row] & FRAME_PAUSE)
+	if (shown_ns == VPD_NONE || display->frames.is_watched ||
+	    display->gaps.flags[row] & FRAME_PAUSE)
 		return VPD_NONE;
 	return MAX(shown_ns - frame_swap_call_ns(&display->frames, row), 0);
 }

@@ -124,6 +124,7 @@ surface_find_traits(const struct surface_analysis *surface)
 	struct traits traits = {
 		.pipeline = display->route.pipeline->name,
 		.has_split = frames->has_split,
+		.is_watched = frames->is_watched,
 		.on_grid = refresh->on_grid,
 		.is_composited = display->route.pipeline->is_composited,
 		.is_compositor = display->route.commit_count > 0,

@@ -114,7 +114,10 @@ judge_without_loss(const struct surface_analysis *surface,
 		   struct verdict *verdict)
 {
 	verdict->phase = longest_phase(surface);
-	if (surface->pacing != PACING_ON_DEMAND &&
+	/* A program that was never seen to draw has not shown where it rests.
+	 */
+	if ((surface->pacing != PACING_ON_DEMAND ||
+	     (surface->traits.is_watched && surface->frames->row_count == 1)) &&
 	    (isnan(surface->active.fps) ||
 	     (surface->frames->row_count < FEWEST_FRAMES &&
 	      !surface->traits.is_sampled)))

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "report/analysis/display/gpu-time.h"
 #include "report/analysis/display/split.h"
 
 #define MAX_SWAP_INTERVAL 1000
@@ -51,12 +52,30 @@ frame_handover_ns(const struct display *display, size_t row)
 }
 
 /* Most programs sleep before they draw, and a few between drawing and swap. */
+/* A plane has its new buffer from the commit on, before the GPU has filled it.
+ */
+bool
+frame_waited_for_gpu(const struct display *display, size_t row)
+{
+	const struct frames *frames = &display->frames;
+	const int64_t period_ns = ns_from_ms(display_period_ms(display));
+
+	return gpu_was_working(frames, frame_start_ns(frames, row) - period_ns,
+			       frame_end_ns(frames, row) - period_ns);
+}
+
 int64_t
 frame_woke_ns(const struct display *display, size_t row)
 {
 	const struct frames *frames = &display->frames;
 	const struct split split = frame_split(frames, row);
 
+	/* It may have lain ready for a period, or waited for the GPU unseen. */
+	if (frames->is_watched)
+		return frame_waited_for_gpu(display, row)
+			       ? frame_start_ns(frames, row)
+			       : frame_end_ns(frames, row) -
+					 ns_from_ms(display_period_ms(display));
 	if (2 * (length_ms(frames->before_gl, row) -
 		 length_ms(frames->cpu_before_gl, row)) >=
 	    split.ms[SHARE_ASLEEP] + split.ms[SHARE_TIMER] +

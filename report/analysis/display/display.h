@@ -157,6 +157,9 @@ int64_t frame_woke_ns(const struct display *display, size_t row);
 /** When the render thread had done its part. */
 int64_t frame_handover_ns(const struct display *display, size_t row);
 
+/** For a watched frame: whether the GPU was at work for most of it. */
+bool frame_waited_for_gpu(const struct display *display, size_t row);
+
 /** The refresh period, or the best guess at it. */
 double display_period_ms(const struct display *display);
 

@@ -28,7 +28,8 @@ struct frames {
 	struct vpd_column gpu_done, gpu_busy;
 	uint8_t *flags; /* FRAME_DISCARDED and FRAME_AFTER_GAP */
 
-	bool has_split; /* CPU time and the swap's time were measured */
+	bool has_split;  /* CPU time and the swap's time were measured */
+	bool is_watched; /* on the screen, with no hook: it ends when shown */
 	bool is_software;
 	bool has_feedback;
 	bool has_flips;

@@ -299,7 +299,8 @@ judge_frame(struct judge *judge, size_t row, bool is_continuous)
 
 	paused_ns = pause_ns(judge, row);
 	spells_add(&gaps->pauses, paused_ns);
-	if (!is_continuous && !paused_ns && frames->has_split)
+	if (!is_continuous && !paused_ns &&
+	    (frames->has_split || frames->is_watched))
 		until_ns = idle_until_ns(judge, row);
 	else if (!is_continuous && !paused_ns && judge->is_sparse_log)
 		until_ns = frame_swap_call_ns(frames, row) -

@@ -67,6 +67,12 @@ sleeps_after_drawing(const struct frames *frames, size_t row)
 }
 
 static bool
+is_watched(const struct frames *frames)
+{
+	return frames->is_watched;
+}
+
+static bool
 has_compositor(const struct frames *frames)
 {
 	return frames->has_feedback ||
