@@ -247,8 +247,11 @@ idle_until_ns(struct judge *judge, size_t row)
 
 	if (commit_ns < call_ns)
 		return unprompted_until_ns(judge, row, commit_ns);
+	/* With no hook, a short rest may be a wait for the display. */
 	if (end_ns < usual_ns + least_ns ||
-	    ns_from_ms(frame_own_sleep_ms(frames, row)) < least_ns)
+	    (frames->is_watched
+		     ? end_ns - start_ns < NOTICED_NS
+		     : ns_from_ms(frame_own_sleep_ms(frames, row)) < least_ns))
 		return VPD_NONE;
 	rest = find_rest(judge, row ? row - 1 : 0, start_ns, usual_ns, end_ns);
 	if (rest.unusual_ns >= least_ns)
