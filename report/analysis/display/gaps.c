@@ -18,6 +18,8 @@
 #include "report/analysis/display/split.h"
 #include "vpd/alloc.h"
 
+#define WATCHED_REST_NS (80 * NS_PER_MS)
+
 struct judge {
 	const struct display *display;
 	const struct frames *frames;
@@ -250,7 +252,7 @@ idle_until_ns(struct judge *judge, size_t row)
 	/* With no hook, a short rest may be a wait for the display. */
 	if (end_ns < usual_ns + least_ns ||
 	    (frames->is_watched
-		     ? end_ns - start_ns < NOTICED_NS
+		     ? end_ns - start_ns < WATCHED_REST_NS
 		     : ns_from_ms(frame_own_sleep_ms(frames, row)) < least_ns))
 		return VPD_NONE;
 	rest = find_rest(judge, row ? row - 1 : 0, start_ns, usual_ns, end_ns);
