@@ -435,6 +435,25 @@ test_a_blinking_cursor_is_idle(void **state)
 	}
 }
 
+static void
+test_short_bursts_do_not_outrun_the_display(void **state)
+{
+	const struct surface_analysis *surface;
+	struct sim sim;
+
+	sim_init(&sim,
+		 (struct sim_setup){ .depth = 2, .sources = SIM_FEEDBACK });
+	for (int i = 0; i < 20; i++) {
+		sim_run(&sim, 1,
+			(struct sim_frame){ .idle_ms = 500, .cpu_ms = 2 });
+		sim_run(&sim, 5, light);
+	}
+	surface = sim_analyse(&sim, defaults);
+	assert_int_equal(surface->missed_vblanks, 0);
+	assert_float_equal(surface->active.fps, 60, 1);
+	sim_finish(&sim);
+}
+
 int
 main(void)
 {
@@ -459,6 +478,7 @@ main(void)
 		cmocka_unit_test(test_a_gpu_that_was_not_read_is_not_measured),
 		cmocka_unit_test(test_a_swap_that_never_returns),
 		cmocka_unit_test(test_a_blinking_cursor_is_idle),
+		cmocka_unit_test(test_short_bursts_do_not_outrun_the_display),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

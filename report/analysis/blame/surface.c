@@ -187,6 +187,31 @@ counts_as_active(const struct surface_analysis *surface, size_t row)
 		       VPD_NONE;
 }
 
+/*
+ * After idle time the first frames only fill the queue, and return at once.
+ * They are shown for longer, or a short burst would outrun the display.
+ */
+static double
+shown_longer_ms(const struct surface_analysis *surface)
+{
+	const struct display *display = &surface->blame->display;
+	const size_t queue = (size_t)display->route.pipeline->deepest_queue + 1;
+	size_t filled_row = 0;
+	double longer_ms = 0;
+
+	for (size_t row = 1;
+	     row < display->frames.count && display->refresh.on_grid; row++) {
+		if (surface->flags[row] & (FRAME_IDLE | FRAME_PAUSE))
+			filled_row = row + queue;
+		else if (row <= filled_row)
+			longer_ms += fmax(
+				frame_budget_ms(display, row) -
+					frame_elapsed_ms(&display->frames, row),
+				0);
+	}
+	return longer_ms;
+}
+
 static struct frame_stats
 frame_stats(const struct surface_analysis *surface, bool active_only,
 	    double *values_ms)
@@ -194,6 +219,7 @@ frame_stats(const struct surface_analysis *surface, bool active_only,
 	const struct display *display = &surface->blame->display;
 	struct frame_stats stats = { 0 };
 	size_t count = 0;
+	double mean_ms;
 
 	for (size_t row = 0; row < display->frames.count; row++) {
 		if (active_only && !counts_as_active(surface, row))
@@ -215,9 +241,10 @@ frame_stats(const struct surface_analysis *surface, bool active_only,
 				between_ms(freeze->start_ns, freeze->end_ns);
 	}
 	stats.frame_time = stats_distribution(values_ms, count);
-	stats.fps = stats.frame_time.mean_ms > 0
-			    ? MS_PER_S / stats.frame_time.mean_ms
-			    : NAN;
+	mean_ms = stats.frame_time.mean_ms;
+	if (active_only && count)
+		mean_ms += shown_longer_ms(surface) / (double)count;
+	stats.fps = mean_ms > 0 ? MS_PER_S / mean_ms : NAN;
 	stats.low1_fps = stats.frame_time.p99_ms > 0
 				 ? MS_PER_S / stats.frame_time.p99_ms
 				 : NAN;
