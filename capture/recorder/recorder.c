@@ -429,11 +429,11 @@ end_recording(struct recorder *recorder, struct recorder_result *result)
 	collector_finish(&recorder->collector, now_ns);
 	reason = report_command_end(recorder, now_ns);
 	report_totals(recorder, now_ns);
-	onlooker_destroy(recorder->onlooker);
 	family_destroy(recorder->family);
 	listener_finish(&recorder->listener);
 	sampler_destroy(recorder->sampler);
 	source_thread_destroy(recorder->sources, recorder->batch);
+	onlooker_destroy(recorder->onlooker);
 	describe_modes(vpd_recording_system(recorder->batch),
 		       recorder->collector.modes);
 	move_rows(recorder->sealed, recorder->batch);

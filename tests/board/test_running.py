@@ -43,7 +43,8 @@ class Running(BoardTest):
         self.assertEqual(self.check("steady", ["none"])[1], 0)
 
     def test_a_preloaded_hook_joins_within_a_second(self):
-        self.assertEqual(self.check("hooked", ["none"])[1], 0)
+        # Making the ring can cost the frame before the first one a vblank.
+        self.assertLessEqual(self.check("hooked", ["none"])[1], 1)
         run = self.recording("hooked")
         self.assertIn("draw_calls", run.tables["frames"][0])
         self.assertLess(run.tables["frames"][0]["time"] - run.span[0], NS_PER_S)

@@ -28,4 +28,4 @@ watch steady 1 client kms --frames 9999 --cpu-us 8000 --log "$PWD/steady.frames"
 watch fbdev 2 client fbdev --frames 9999 --slow-from 75 --slow-cpu-us 20000 \
 	--log "$PWD/fbdev.frames"
 watch qt 3 LD_PRELOAD=$flip_log QT_QPA_PLATFORM=eglfs QSG_RENDER_LOOP=threaded \
-	QML_DISABLE_DISK_CACHE=1 dashboard 99 1 /job/bin/dashboard.qml
+	QML_DISABLE_DISK_CACHE=1 dashboard 99 /job/bin/dashboard.qml
