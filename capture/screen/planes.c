@@ -160,7 +160,7 @@ screen_of_crtc(const struct drm_card *card, uint32_t index)
 		.watch = watch_planes,
 	};
 
-	snprintf(screen.name, sizeof(screen.name), "%.16s CRTC %u",
+	snprintf(screen.name, sizeof(screen.name), "%.15s CRTC %u",
 		 card->driver.name, index);
 	if (device_ioctl(screen.fd, ABI_DRM_GET_CRTC, &crtc) == 0 &&
 	    crtc.has_mode) {

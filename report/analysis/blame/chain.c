@@ -157,7 +157,7 @@ follow_surface(const struct analysis *analysis,
 	/* A log does not say whether its gaps were idle time or freezes. */
 	if (verdict.kind == VERDICT_TOO_FEW_FRAMES ||
 	    (verdict.cause == CAUSE_NONE && surface->idle.count &&
-	     !surface->traits.has_split))
+	     !surface->traits.has_split && !surface->traits.is_watched))
 		verdict.cause = CAUSE_UNKNOWN;
 	if (!surface->traits.is_compositor)
 		return verdict;
