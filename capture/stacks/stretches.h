@@ -41,7 +41,8 @@ struct stretches {
 	uint64_t from_frame;
 };
 
-void stretches_add_late(struct stretches *stretches, const struct late_piece *piece);
+void stretches_add_late(struct stretches *stretches,
+			const struct late_piece *piece);
 
 /** Now and then, adds the frames that have just been drawn. */
 void stretches_follow_frames(struct stretches *stretches, uint64_t frames,

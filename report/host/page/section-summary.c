@@ -87,7 +87,7 @@ write_surface(struct page *page, const struct view *view)
 			  view->surface);
 	page_chart(
 		page, "frame-time", view->index,
-		"A mark is a stall, with its cause. Where frames share a column, the quickest and the slowest are drawn, so no spike is lost.");
+		"Each symbol is a stall, with its cause. Where frames share a column, the quickest and the slowest are drawn, so no spike is lost.");
 }
 
 /** Whether the verdict names a client that has no frames of its own to chart.
