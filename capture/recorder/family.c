@@ -60,8 +60,8 @@ add_reason(struct family *family, enum reason reason, pid_t pid)
 {
 	static const char *const texts[] = {
 		[REASON_SANDBOX_LACKS_HOOK] =
-			"runs in a sandbox that does not hold the hook. Copy " HOOK_NAME
-			" to /usr/lib, and record with VIVSCOPE_HOOK=/usr/lib/" HOOK_NAME,
+			("runs in a sandbox that does not hold the hook. Copy " HOOK_NAME
+			 " to /usr/lib, and record with VIVSCOPE_HOOK=/usr/lib/" HOOK_NAME),
 		[REASON_STATIC] =
 			"is linked statically, so it cannot load the hook",
 		[REASON_SANDBOX_IS_SHUT] =
