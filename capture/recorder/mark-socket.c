@@ -77,13 +77,23 @@ add_current(const struct mark_socket *marks, struct vpd_recording *batch,
 		      VPD_DETAIL, vpd_recording_intern(batch, marks->current));
 }
 
+/* musl's macro compares a size with a difference of pointers. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-compare"
+static struct cmsghdr *
+next_part(struct msghdr *message, struct cmsghdr *part)
+{
+	return CMSG_NXTHDR(message, part);
+}
+#pragma GCC diagnostic pop
+
 /* The kernel says who sent it and when, however late the recorder looks. */
 static void
 read_envelope(struct msghdr *message, bool *is_trusted, int64_t *time_ns)
 {
 	*time_ns = clock_now_ns();
 	for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part;
-	     part = CMSG_NXTHDR(message, part)) {
+	     part = next_part(message, part)) {
 		struct ucred sender;
 		struct timeval sent;
 		int64_t age_ns;

@@ -165,14 +165,13 @@ say_culprits(const struct verdict *verdict, struct verdict_words *out)
 			   verdict->kind == VERDICT_SLOW_PHASE
 				   ? phase_code(surface, verdict->phase)
 				   : stall_code(surface, verdict->stall));
-	const struct culprit *first = culprits.list;
+	const struct culprit *first = told;
 
-	while (first < culprits.list + culprits.count &&
-	       first->cause != verdict->cause)
-		first++;
-	if (verdict->kind == VERDICT_SLOW_PHASE ||
-	    first == culprits.list + culprits.count)
-		first = told;
+	for (size_t i = culprits.count;
+	     i-- > 0 && verdict->kind != VERDICT_SLOW_PHASE;) {
+		if (culprits.list[i].cause == verdict->cause)
+			first = &culprits.list[i];
+	}
 	if (!first)
 		return;
 	if (first != told) {

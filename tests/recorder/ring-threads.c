@@ -32,6 +32,12 @@ attach_process(unsigned int *modes)
 	return true;
 }
 
+bool
+attach_greet(void)
+{
+	return true;
+}
+
 void
 attach_after_fork(void)
 {

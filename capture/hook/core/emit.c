@@ -50,21 +50,38 @@ static int64_t session_start_ns;
 static pthread_key_t exit_key;
 static __thread struct writer writer __attribute__((tls_model("initial-exec")));
 
-static void
-forget_ring(void)
+/* Unless the writer is busy, a signal handler may clear it at any moment. */
+static struct ring_header *
+own_ring(void)
 {
-	if (writer.header && hook_is_following())
-		attach_release(writer.header, writer.capacity);
-	writer = (struct writer){ 0 };
+	return __atomic_load_n(&writer.header, __ATOMIC_RELAXED);
+}
+
+static void
+set_busy(bool busy)
+{
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	writer.busy = busy;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static void
+mark_closed(void)
+{
+	struct ring_header *header = own_ring();
+
+	if (header)
+		RING_STORE(header->closed, 1);
 }
 
 static void
 close_ring(void *unused)
 {
 	(void)unused;
-	if (writer.header)
-		RING_STORE(writer.header->closed, 1);
-	forget_ring();
+	mark_closed();
+	if (writer.header && hook_is_following())
+		attach_release(writer.header, writer.capacity);
+	writer = (struct writer){ 0 };
 }
 
 void
@@ -74,23 +91,27 @@ emit_close_ring(void)
 		close_ring(NULL);
 }
 
+/* A fork in a signal handler returns to code that may hold the ring's address.
+ */
 void
 emit_after_fork(void)
 {
 	if (!(hook_abilities() & HOOK_CAN_RECORD)) {
 		writer.header = NULL;
-	} else if (!writer.busy) {
-		forget_ring();
-		attach_after_fork();
-	} else if (writer.header) {
+		return;
+	}
+	if (writer.header)
 		attach_disown(writer.header, writer.capacity);
+	if (!writer.busy) {
+		writer = (struct writer){ 0 };
+		attach_after_fork();
 	}
 }
 
 void
 emit_after_jump(void)
 {
-	writer.busy = false;
+	set_busy(false);
 }
 
 /* Also run before main(), which may clear the environment. */
@@ -124,8 +145,8 @@ follow_link(uint32_t state)
 {
 	if (state == LINK_UNTRIED)
 		find_recorder();
-	if (state == LINK_STOPPED && writer.header)
-		RING_STORE(writer.header->closed, 1);
+	if (state == LINK_STOPPED)
+		mark_closed();
 	return RING_LOAD(link_state);
 }
 
@@ -174,14 +195,18 @@ emit_end_session(void)
 bool
 emit_ring_is_abandoned(void)
 {
-	return writer.header && writer.session == session &&
-	       RING_LOAD(writer.header->abandoned) == RING_PROTOCOL;
+	struct ring_header *header = own_ring();
+
+	return header && writer.session == session &&
+	       RING_LOAD(header->abandoned) == RING_PROTOCOL;
 }
 
 uint32_t
 emit_bytes_read(void)
 {
-	return writer.header ? RING_LOAD(writer.header->tail) : 0;
+	struct ring_header *header = own_ring();
+
+	return header ? RING_LOAD(header->tail) : 0;
 }
 
 bool
@@ -206,8 +231,7 @@ void
 hook_stop(void)
 {
 	RING_STORE(link_state, LINK_STOPPED);
-	if (writer.header)
-		RING_STORE(writer.header->closed, 1);
+	mark_closed();
 }
 
 unsigned int
@@ -387,7 +411,7 @@ emit(const struct hook_row *row, uint16_t table)
 		writer.dropped++;
 		return;
 	}
-	writer.busy = true;
+	set_busy(true);
 	if (!(writer.header || open_ring()) || !write_record(row, table))
 		writer.dropped++;
 	if (writer.dropped > 0 && writer.header) {
@@ -395,7 +419,7 @@ emit(const struct hook_row *row, uint16_t table)
 		RING_STORE(writer.header->dropped_again, writer.dropped);
 		RING_STORE(writer.header->head, writer.head);
 	}
-	writer.busy = false;
+	set_busy(false);
 }
 
 void
@@ -460,7 +484,7 @@ hook_set_phase(uint32_t key, enum hook_phase phase, int64_t since_ns)
 {
 	if (writer.busy || !begin_writing())
 		return;
-	writer.busy = true;
+	set_busy(true);
 	if (writer.header || open_ring()) {
 		struct ring_header *header = writer.header;
 
@@ -473,5 +497,5 @@ hook_set_phase(uint32_t key, enum hook_phase phase, int64_t since_ns)
 			   (uint32_t)((uint64_t)since_ns >> 32));
 		RING_STORE(header->phase_version, ++writer.phase_version);
 	}
-	writer.busy = false;
+	set_busy(false);
 }
