@@ -22,7 +22,7 @@ GUEST_ALL_JOBS := $(basename $(notdir $(wildcard tests/board/jobs/*.sh)))
 GUEST_JOBS := $(or $(filter $(TESTS:test_%=%),$(GUEST_ALL_JOBS)),$(GUEST_ALL_JOBS))
 
 test-board: virtual-board
-	@$(MAKE) -s -j1 $(GUEST_JOBS:%=boot-%)
+	@$(MAKE) -s $(JOBS) $(GUEST_JOBS:%=boot-%)
 	@$(RUN_TESTS) --folder tests/board
 
 boot-%:
