@@ -25,9 +25,12 @@ AARCH64 = ("qemu-aarch64", "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu",
 SDK_FLAGS = (f"CPPFLAGS=-isystem {CROSS}/zlib-armhf", f"LDFLAGS=-L{CROSS}/zlib-armhf")
 # The C library's wrappers are held to glibc 2.18, which knows no newer call.
 DIRECT_CALLS_IN_LINUX_3_10 = {"gettid", "perf_event_open", "futex", "tgkill", "getdents64",
-                              "process_vm_readv", "ioctl", "ioprio_set", "write"}
+                              "process_vm_readv", "ioctl", "ioprio_set", "write",
+                              "sched_getscheduler"}
 # The hook makes its ring in a folder, and tries this only where none can be written to.
 LAST_RESORTS = {"memfd_create"}
+# Where these fail, a thread keeps its time slice, and a stranger's exit status is not known.
+EXTRAS = {"sched_setattr", "PIDFD_OPEN"}
 NEWER_FLAGS = re.compile(r"\b(O_TMPFILE|F_OFD_\w+|F_ADD_SEALS|PERF_FLAG_FD_CLOEXEC|use_clockid"
                          r"|MADV_FREE|MADV_WIPEONFORK|MAP_FIXED_NOREPLACE)\b")
 OLD_GLIBC = CROSS / "glibc-2.17/aarch64-conda-linux-gnu/sysroot"
@@ -115,7 +118,7 @@ class Bundles(PackageTest):
                          for file in (ROOT / folder).rglob("*.[ch]"))
         calls = set(re.findall(r"\bsyscall\(\s*(?:SYS_|__NR_)?(\w+)", source))
         self.assertIn("perf_event_open", calls)
-        self.assertEqual(calls - DIRECT_CALLS_IN_LINUX_3_10 - LAST_RESORTS, set())
+        self.assertEqual(calls - DIRECT_CALLS_IN_LINUX_3_10 - LAST_RESORTS - EXTRAS, set())
         self.assertEqual(NEWER_FLAGS.findall(source), [])
 
     def test_the_board_build_says_what_it_leaves_out(self):

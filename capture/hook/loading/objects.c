@@ -44,8 +44,10 @@ static void
 find_libc(void)
 {
 	static const char unwrapped[] = "dladdr";
+	/* Links libdl, which a program may lack before glibc 2.34. */
+	static __typeof__(&dladdr) volatile in_libdl = dladdr;
 
-	if (libc.dlerror)
+	if (libc.dlerror || !in_libdl)
 		return;
 	libc.iterate = elf_next_symbol("dl_iterate_phdr", "__libc_start_main");
 	libc.dlsym = elf_next_symbol(DLSYM_SYMBOL, unwrapped);
