@@ -221,7 +221,8 @@ class Harmless(hooked.TestCase):
 class Library(hooked.TestCase):
     def test_it_exports_only_what_it_stands_in_for(self):
         def symbols(library):
-            listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
+            listing = subprocess.check_output(
+                ["nm", "-D", "--defined-only", "--extern-only", library], text=True)
             return {line.split()[-1].partition("@")[0] for line in listing.splitlines()}
 
         def system(name):
