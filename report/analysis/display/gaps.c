@@ -133,8 +133,9 @@ first_commit_ns(const struct display *display, size_t row)
 }
 
 struct rest {
-	int64_t until_ns;   /* VPD_NONE if it was never seen at rest */
-	int64_t unusual_ns; /* at rest when a frame is usually under way */
+	int64_t until_ns;        /* VPD_NONE if it was never seen at rest */
+	int64_t unusual_ns;      /* at rest when a frame is usually under way */
+	int64_t unseen_until_ns; /* after a long time with no look at it */
 	struct activity_spell last; /* of which anything is known */
 };
 
@@ -155,6 +156,8 @@ find_rest(struct judge *judge, size_t row_before, int64_t start_ns,
 
 		if (spell->rest == ACTIVITY_REST_NOT_KNOWN)
 			continue;
+		if (spell->start_ns - MAX(last->end_ns, start_ns) >= NOTICED_NS)
+			rest.unseen_until_ns = spell->start_ns;
 		if (spell->rest == ACTIVITY_AT_REST) {
 			rest.until_ns = spell->end_ns;
 			if (last->rest == ACTIVITY_HELD &&
@@ -369,14 +372,21 @@ judge_after_last_frame(struct judge *judge, bool is_continuous)
 
 	if (life->is_outlived || freeze.end_ns - freeze.start_ns < least_ns)
 		return;
+	/* A driver may wait in the same way as the application's event loop. */
 	rest = find_rest(judge, row, freeze.start_ns, freeze.start_ns,
-			 freeze.end_ns);
+			 freeze.in_swap
+				 ? MAX(MIN(life->hung_since_ns, freeze.end_ns),
+				       freeze.start_ns)
+				 : freeze.end_ns);
 	if (is_continuous) {
 		judge->gaps.freeze_count = earlier_freezes;
 		rest.until_ns = VPD_NONE;
 	}
 	freeze.start_ns = MAX(freeze.start_ns, rest.until_ns);
 	spells_add(&judge->gaps.idle_spells, freeze.start_ns - life->last_ns);
+	/* With a normal exit, only what was seen to hold it up is a fault. */
+	if (is_torn_down && !freeze.in_swap)
+		freeze.start_ns = MAX(freeze.start_ns, rest.unseen_until_ns);
 	/* Past the last sign of it, the process may be gone. */
 	if (!is_succeeded && life->cut_ns == VPD_NONE)
 		freeze.end_ns = MAX(MAX(life->hung_ns, freeze.start_ns),

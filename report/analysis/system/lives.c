@@ -133,10 +133,14 @@ read_events(struct lives *lives, const struct vpd_table *events, int64_t end_ns)
 			continue;
 		else if (kind == VPD_EVENT_CLOSED)
 			life->closed_ns = time_ns;
-		else if (kind == VPD_EVENT_HUNG_SWAP)
-			life->hung_ns = time_ns;
 		else if (kind == VPD_EVENT_CUT)
 			life->cut_ns = time_ns;
+		if (kind == VPD_EVENT_HUNG_SWAP) {
+			life->hung_ns = time_ns;
+			life->hung_since_ns =
+				time_ns -
+				MAX(vpd_table_get(events, VPD_ELAPSED, row), 0);
+		}
 	}
 }
 

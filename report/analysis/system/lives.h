@@ -13,10 +13,11 @@ struct life {
 	int64_t successor_ns; /* the first frame of the surface in its place */
 	int64_t closed_ns;
 	int64_t exit_ns;
-	int64_t hung_ns;  /* when its last swap was last seen unfinished */
-	int64_t cut_ns;   /* where a crop took its next frame away */
-	int64_t signal;   /* that ended its process, or 0 */
-	bool is_outlived; /* an older surface of its process drew on */
+	int64_t hung_ns;       /* when its last swap was last seen unfinished */
+	int64_t hung_since_ns; /* and when that swap was called */
+	int64_t cut_ns;        /* where a crop took its next frame away */
+	int64_t signal;        /* that ended its process, or 0 */
+	bool is_outlived;      /* an older surface of its process drew on */
 };
 
 struct lives {
