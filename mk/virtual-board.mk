@@ -18,7 +18,10 @@ GUEST_HEADERS = $(GUEST_DEBIAN)/headers/usr/src/linux-headers-$(file <$(GUEST_DE
 .PHONY: test-board demo-board virtual-board guest-programs guest-vivscope
 
 # Each job is a boot. tests/board/test_NAME.py checks what jobs/NAME.sh left.
-GUEST_ALL_JOBS := $(basename $(notdir $(wildcard tests/board/jobs/*.sh)))
+# The longest start first, so that no core waits for one at the end.
+GUEST_LONG_JOBS := weston qt gpu
+GUEST_ALL_JOBS := $(GUEST_LONG_JOBS) \
+	$(filter-out $(GUEST_LONG_JOBS),$(basename $(notdir $(wildcard tests/board/jobs/*.sh))))
 GUEST_JOBS := $(or $(filter $(TESTS:test_%=%),$(GUEST_ALL_JOBS)),$(GUEST_ALL_JOBS))
 
 test-board: virtual-board

@@ -162,7 +162,8 @@ class LostFrames(recording.TestCase):
 
 class Kiosk(recording.TestCase):
     def test_a_plain_recording_has_every_pop_up(self):
-        self.run_script("frames 1 pace 100 pop-ups 4500 frames 9")
+        # Thousands a second would fill the usual ring whenever the recorder is held up.
+        self.run_script("frames 1 pace 100 pop-ups 4500 frames 9", "--ring-size", "16M")
         rows = self.rows()
         self.assertEqual((len(rows.surfaces), rows.numbers()), (4501, list(range(10))))
 

@@ -28,18 +28,19 @@ SYSROOT = ("--sysroot", PROGRAMS / "debug")
 DISPLAY = {**planted.MESA_ENV, **opaque("own", 2)}
 SCRATCH = tempfile.TemporaryDirectory(prefix="vivscope-test-")
 OWN_CAUSES = ("cpu", "blocked")
+HALF_FRAMES = 480
 
 
 @functools.cache
 def shared_run():
-    """One recording of every planted function, twice, with a copy of the program to spoil."""
+    """80 stalls, enough to hold a sampler to 95%, with a copy of the program to spoil."""
     folder = Path(SCRATCH.name)
     shutil.copytree(PROGRAMS / "../display", folder / "display",
                     ignore=lambda _, names: set(names) - {"libstandin-egl.so"})
     (folder / "app").mkdir()
     shutil.copy(PLANTED, folder / "app")
     output = planted.vivscope("record", "-o", folder / "run.vpdx", "--", folder / "app/planted",
-                              250, 10, env=DISPLAY)
+                              2 * HALF_FRAMES, 12, env=DISPLAY)
     (folder / "app/planted").rename(folder / "planted")
     return folder / "run.vpdx", culprits.planted_in(output)
 
@@ -194,8 +195,8 @@ class Planted(StacksTest):
 
     def test_stalls_carry_the_programs_mark_and_the_totals_add_up(self):
         surface = self.whole()["surfaces"][0]
-        self.assertEqual({(stall["frame"] >= 125, stall["mark"]) for stall in surface["stalls"]
-                          if abs(stall["frame"] - 125) > 1}, {(False, None), (True, "second half")})
+        self.assertEqual({(stall["frame"] >= HALF_FRAMES, stall["mark"]) for stall in surface["stalls"]
+                          if abs(stall["frame"] - HALF_FRAMES) > 1}, {(False, None), (True, "second half")})
         self.assertEqual([each["mark"] for each in surface["marks"]], [None, "second half"])
         self.assertEqual([sum(each[key] for each in surface["marks"]) for key in ("frames", "stalls", "missed")],
                          [surface["frames"], len(surface["stalls"]), surface["missed_vblanks"]])
