@@ -235,8 +235,9 @@ class Waits(GpuTest):
         run = self.recording("waits")
         self.assertEqual(len(run.tables["frames"]), 20)
         for row in run.tables["frames"][1:]:
+            # A thread that has been woken may still wait for the one CPU.
             self.assertAlmostEqual(row["gpu_wait"], run.draws[row["frame"]].busy_us * 1000,
-                                   delta=0.5 * NS_PER_MS)
+                                   delta=0.5 * NS_PER_MS + row["runqueue"])
 
     def test_a_gpu_that_is_done_is_no_wait(self):
         rows = self.recording("passive").tables["frames"][1:]
