@@ -11,6 +11,10 @@
 /* A display time may lie a little ahead, and a drain takes time. */
 #define FUTURE_NS (60 * NS_PER_S)
 #define MAX_FRAME (INT64_C(1) << 48)
+/* 24 to 30 fps, which a 60 Hz display rounds to two or three vblanks. */
+#define SHORTEST_VIDEO_FRAME_NS (25 * NS_PER_MS)
+#define LONGEST_VIDEO_FRAME_NS (58 * NS_PER_MS)
+#define VIDEO_FRAMES 15
 
 /* The cells that the recorder itself acts on. */
 struct row_facts {
@@ -18,6 +22,7 @@ struct row_facts {
 	int64_t frame;
 	int64_t elapsed_ns;
 	int64_t before_gl_ns;
+	int64_t cpu_before_gl_ns;
 	size_t bytes;
 	int64_t kind;
 	int64_t stream_key;
@@ -133,6 +138,8 @@ check_row(const struct hook_row *row, int64_t now_ns, struct row_facts *facts)
 			facts->elapsed_ns = row->cells[i].number;
 		else if (row->ids[i] == VPD_BEFORE_GL)
 			facts->before_gl_ns = row->cells[i].number;
+		else if (row->ids[i] == VPD_CPU_BEFORE_GL)
+			facts->cpu_before_gl_ns = row->cells[i].number;
 		else if (row->ids[i] == VPD_KIND)
 			facts->kind = row->cells[i].number;
 		else if (row->ids[i] == VPD_STREAM)
@@ -161,6 +168,27 @@ note_first_frame(struct recorded_process *process,
 					     0)));
 }
 
+/* A player sleeps until each picture is due, so its rest is no idle time. */
+static void
+follow_video(struct collector *collector, struct recorded_stream *surface,
+	     const struct row_facts *facts)
+{
+	const int64_t slept_ns =
+		MAX(facts->before_gl_ns, 0) - MAX(facts->cpu_before_gl_ns, 0);
+
+	if (surface->video_frames >= VIDEO_FRAMES)
+		collector->longest_stall_ns =
+			MAX(collector->longest_stall_ns, facts->elapsed_ns);
+	if (facts->elapsed_ns >= SHORTEST_VIDEO_FRAME_NS &&
+	    facts->elapsed_ns <= LONGEST_VIDEO_FRAME_NS &&
+	    slept_ns > facts->elapsed_ns / 2)
+		surface->video_frames++;
+	else if (facts->elapsed_ns > LONGEST_VIDEO_FRAME_NS)
+		surface->video_frames = 0;
+	else
+		surface->video_frames /= 2; /* it may be catching up */
+}
+
 static void
 follow_frame(struct collector *collector, struct recorded_process *process,
 	     struct recorded_stream *surface, const struct row_facts *facts)
@@ -168,6 +196,7 @@ follow_frame(struct collector *collector, struct recorded_process *process,
 	const int64_t elapsed_ns = MAX(facts->elapsed_ns, 0);
 
 	note_first_frame(process, surface, facts);
+	follow_video(collector, surface, facts);
 	collector->frames_seen++;
 	/* The sampler judges the frames of every process that it can see. */
 	if (process->pid <= 0)

@@ -20,6 +20,7 @@ struct recorded_stream {
 	int64_t last_swap_ns; /* 0 before the first */
 	pid_t tid;
 	int64_t recent_ns[RECENT_FRAMES]; /* frame times, in no order */
+	int64_t video_frames;             /* in a row, at a video's pace */
 	/* The frames since the sampler last cleared this. */
 	struct new_frames {
 		int64_t count;

@@ -262,6 +262,10 @@ class FlightRecorder(recording.TestCase):
         self.assertIn("exited with status 0", self.rows().notes())
         self.assertFalse((self.dir / "run.1.vpdx").exists())
 
+    def test_a_video_whose_feed_stops_is_saved(self):
+        self.start("pace 40000 frames 50 events 800 frames 5 events 9000", "--last", "60", "--stall", "500")
+        self.assertGreater(self.saved("a frame took").frames()[50]["elapsed"], 0.8e9)
+
     def test_a_freeze_is_saved_once_while_it_lasts(self):
         os.mkfifo(self.dir / "silent")
         live = self.start("frames 25 read silent frames 5 await end", "--last", "1")
