@@ -29,7 +29,8 @@ def report(path, tries=1):
 def long_reports(folder):
     page = folder / "report/index.html"
     hour = report(synthesize(folder, HOUR_FRAMES, USUAL_STALLS), 3)
-    show("report of 1 hour", hour.seconds, "s", 1, f"CPU time {hour.cpu_seconds:.2f}")
+    show("report of 1 hour", hour.seconds, "s", 1, f"CPU time {hour.cpu_seconds:.2f}",
+         ceiling=1.6)
     day = report(synthesize(folder, 24 * HOUR_FRAMES, USUAL_STALLS))
     show("report of 24 hours", day.seconds, "s", 15, f"CPU time {day.cpu_seconds:.2f}")
     show("its memory", day.peak_bytes / MB, "MB", 500)
