@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "vpd/alloc.h"
+#include "vpd/path.h"
 
 /* The kernel keeps this much of a process's name. */
 #define COMM_LENGTH 15
@@ -104,14 +105,6 @@ struct share {
 	size_t own_count;
 };
 
-static const char *
-file_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 static bool
 is_listed(const char *const *patterns, const char *text)
 {
@@ -154,7 +147,7 @@ own_program(const struct vpd_recording *recording)
 		if (stream->kind != VPD_STREAM_SURFACE)
 			continue;
 		if (only && strcmp(only, name) != 0)
-			return file_name(
+			return path_file_name(
 				vpd_stream_get(system, VPD_KEY_COMMAND, ""));
 		only = name;
 	}
@@ -209,7 +202,7 @@ shared_value(const struct share *share, const struct vpd_stream *stream,
 			       stream->kind == VPD_STREAM_GPU;
 
 	if (strcmp(key, VPD_KEY_COMMAND) == 0)
-		return xstrdup(file_name(value));
+		return xstrdup(path_file_name(value));
 	if (strcmp(key, VPD_KEY_PROCESS) == 0)
 		return name_or_alias(share, "program",
 				     pid_of(stream, VPD_KEY_PID), value);

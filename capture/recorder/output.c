@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "vpd/alloc.h"
+#include "vpd/path.h"
 #include "vpd/vpdx.h"
 
 #define NEW_FILE (O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC)
@@ -21,25 +22,17 @@
 #define MAX_ATTEMPTS 100U
 #define MAX_NUMBER 1000000000UL
 
-static const char *
-file_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 static char *
 folder_of(const char *path)
 {
-	return xasprintf("%.*s.", (int)(file_name(path) - path), path);
+	return xasprintf("%.*s.", (int)(path_file_name(path) - path), path);
 }
 
 /* ".vpdx" of "run.vpdx", or the empty end of a name that has no dot. */
 static const char *
 extension_of(const char *path)
 {
-	const char *name = file_name(path);
+	const char *name = path_file_name(path);
 	const char *dot = strrchr(name, '.');
 
 	return dot && dot != name ? dot : name + strlen(name);
@@ -66,7 +59,7 @@ compare_numbers(const void *left, const void *right)
 uint32_t *
 output_list_earlier(const char *path, size_t *count)
 {
-	const char *name = file_name(path);
+	const char *name = path_file_name(path);
 	const char *extension = extension_of(path);
 	const size_t stem = (size_t)(extension - name);
 	char *folder = folder_of(path);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "vpd/alloc.h"
+#include "vpd/path.h"
 
 struct copy_key {
 	int64_t number;
@@ -39,7 +40,7 @@ read_module(struct copies *copies, const struct vpd_table *table, size_t row)
 
 	if (!path)
 		return;
-	name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	name = path_file_name(path);
 	if (path[0] == '\0' || strncmp(path, "/memfd:", 7) == 0)
 		name = "[generated code]";
 	ARRAY_APPEND(copies->modules, copies->module_count) = (struct module){

@@ -13,6 +13,7 @@
 
 #include "vpd/alloc.h"
 #include "vpd/elf-file.h"
+#include "vpd/path.h"
 
 struct known_file {
 	char *path;
@@ -117,7 +118,7 @@ static void
 try_root(struct found_files *found, const char *root, const char *path,
 	 const char *id)
 {
-	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	const char *name = path_file_name(path);
 
 	try_path(found, id, xasprintf("%s/%s", root, path));
 	try_path(found, id,
