@@ -120,3 +120,6 @@ const char *gpu_method_name(const struct gpu_analysis *gpu,
 struct gpu_reading gpu_read_by(const struct gpu_analysis *gpu,
 			       enum gpu_method method, int64_t start_ns,
 			       int64_t end_ns);
+
+/** A counter's value over the whole run, or NAN. */
+double gpu_figure_value(const struct gpu_analysis *gpu, uint32_t id);

@@ -4,8 +4,8 @@
 
 #include "report/analysis/gpu/index.h"
 
-static double
-figure(const struct gpu_analysis *gpu, uint32_t id)
+double
+gpu_figure_value(const struct gpu_analysis *gpu, uint32_t id)
 {
 	for (size_t i = 0; i < gpu->figure_count; i++) {
 		if (gpu->figures[i].counter->id == id)
@@ -17,8 +17,8 @@ figure(const struct gpu_analysis *gpu, uint32_t id)
 static const char *
 pixel_or_texture(struct gpu_analysis *gpu, double pixel_percent)
 {
-	const double alu = figure(gpu, VPD_ALU_TEXTURE_RATIO);
-	const double hits = figure(gpu, VPD_TEXTURE_HIT_RATE);
+	const double alu = gpu_figure_value(gpu, VPD_ALU_TEXTURE_RATIO);
+	const double hits = gpu_figure_value(gpu, VPD_TEXTURE_HIT_RATE);
 
 	if (alu < SOME_ALU_PER_LOAD && hits < POOR_HIT_PERCENT) {
 		gpu_note(gpu,
@@ -39,7 +39,7 @@ pixel_or_texture(struct gpu_analysis *gpu, double pixel_percent)
 static const char *
 stage_by_counters(struct gpu_analysis *gpu, double vertex, double pixel)
 {
-	const double stalls = figure(gpu, VPD_AXI_STALL_SHARE);
+	const double stalls = gpu_figure_value(gpu, VPD_AXI_STALL_SHARE);
 
 	if (stalls >= MEMORY_STALL_PERCENT) {
 		gpu_note(gpu, (struct gpu_note){ .kind = GPU_NOTE_MEMORY_STALLS,
@@ -65,9 +65,12 @@ stage_by_counters(struct gpu_analysis *gpu, double vertex, double pixel)
 static const char *
 stage_by_loads(struct gpu_analysis *gpu)
 {
-	const double shader = figure(gpu, VPD_LOAD_SH) / gpu->busy_percent;
-	const double raster = figure(gpu, VPD_LOAD_RA) / gpu->busy_percent;
-	const double pixels = figure(gpu, VPD_LOAD_PE) / gpu->busy_percent;
+	const double shader =
+		gpu_figure_value(gpu, VPD_LOAD_SH) / gpu->busy_percent;
+	const double raster =
+		gpu_figure_value(gpu, VPD_LOAD_RA) / gpu->busy_percent;
+	const double pixels =
+		gpu_figure_value(gpu, VPD_LOAD_PE) / gpu->busy_percent;
 
 	if (!(gpu->busy_percent >= LEAST_BUSY_PERCENT &&
 	      shader >= UNIT_LOADED_SHARE && raster <= UNIT_SLACK_SHARE &&

@@ -65,17 +65,6 @@ add_figure(struct series *series, const struct stretches *stretches,
 	}
 }
 
-/** Its value over the whole run, or NAN. */
-static double
-whole_figure(const struct gpu_analysis *gpu, uint32_t id)
-{
-	for (size_t i = 0; i < gpu->figure_count; i++) {
-		if (gpu->figures[i].counter->id == id)
-			return gpu->figures[i].value;
-	}
-	return NAN;
-}
-
 static struct chart *
 add_time_chart(struct chart_set *set, const struct analysis *analysis,
 	       const char *name, const char *title, const char *unit)
@@ -179,7 +168,7 @@ add_line_chart(struct chart_set *set, const struct analysis *analysis,
 static bool
 has_gpu_line(const struct analysis *analysis, uint32_t id)
 {
-	return !isnan(whole_figure(&analysis->gpu, id));
+	return !isnan(gpu_figure_value(&analysis->gpu, id));
 }
 
 static void
@@ -253,7 +242,7 @@ chart_gpu_units(struct chart_set *set, const struct analysis *analysis)
 
 	for (size_t i = 0; i < ARRAY_LENGTH(gpu_units); i++) {
 		const double load =
-			whole_figure(&analysis->gpu, gpu_units[i].id);
+			gpu_figure_value(&analysis->gpu, gpu_units[i].id);
 		double base;
 
 		if (!(load > 0))
