@@ -111,6 +111,13 @@ note_exit(struct lives *lives, int64_t pid, int64_t time_ns, int64_t status)
 }
 
 static void
+note_hung_swap(struct life *life, int64_t time_ns, int64_t elapsed_ns)
+{
+	life->hung_ns = time_ns;
+	life->hung_since_ns = time_ns - MAX(elapsed_ns, 0);
+}
+
+static void
 read_events(struct lives *lives, const struct vpd_table *events, int64_t end_ns)
 {
 	const struct vpd_column *kinds = vpd_table_column(events, VPD_KIND);
@@ -135,12 +142,9 @@ read_events(struct lives *lives, const struct vpd_table *events, int64_t end_ns)
 			life->closed_ns = time_ns;
 		else if (kind == VPD_EVENT_CUT)
 			life->cut_ns = time_ns;
-		if (kind == VPD_EVENT_HUNG_SWAP) {
-			life->hung_ns = time_ns;
-			life->hung_since_ns =
-				time_ns -
-				MAX(vpd_table_get(events, VPD_ELAPSED, row), 0);
-		}
+		else if (kind == VPD_EVENT_HUNG_SWAP)
+			note_hung_swap(life, time_ns,
+				       vpd_table_get(events, VPD_ELAPSED, row));
 	}
 }
 
