@@ -28,6 +28,7 @@ struct hook_surface {
 	int64_t frame; /* the number of the frame being drawn or swapped */
 	enum hook_platform platform;
 	bool is_window;
+	bool is_egl;
 	void *display; /* these two are its drawing API's handles */
 	void *handle;
 	void *native_display;

@@ -29,6 +29,8 @@ struct surface;
 
 /* What the core asks of it. Each is optional, and runs in a visit. */
 struct drawing_api {
+	/** Its handles are EGL's, and the hook sees all its drawing calls. */
+	bool is_egl;
 	/** Fills in the platform and the native display of a new surface. */
 	void (*locate)(struct hook_surface *surface);
 	/** Writes its own properties, before the surface's first swap. */

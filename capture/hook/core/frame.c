@@ -215,21 +215,28 @@ add_split(struct hook_row *row, const struct swap *swap, struct instant end)
 }
 
 static void
+add_work(struct hook_row *row, const struct work *work)
+{
+	hook_row_add(row, VPD_GL_CALLS, work->gl_calls);
+	hook_row_add(row, VPD_DRAW_CALLS, work->draw_calls);
+	for (size_t i = 0; i < PRIMITIVE_KIND_COUNT; i++)
+		hook_row_add(row, primitive_columns[i],
+			     (int64_t)work->primitives[i]);
+}
+
+static void
 emit_frame(const struct swap *swap, struct instant end)
 {
 	const struct surface *surface = swap->surface;
-	const struct work *work = &surface->work;
 	struct hook_row row;
 
 	hook_row_init(&row, VPD_TABLE_FRAMES, surface->public.key, end.wall_ns);
 	hook_row_add(&row, VPD_FRAME, surface->public.frame);
 	hook_row_add(&row, VPD_TID, hook_thread.tid);
 	hook_row_add(&row, VPD_SWAP_INTERVAL, surface->swap_interval);
-	hook_row_add(&row, VPD_GL_CALLS, work->gl_calls);
-	hook_row_add(&row, VPD_DRAW_CALLS, work->draw_calls);
-	for (size_t i = 0; i < PRIMITIVE_KIND_COUNT; i++)
-		hook_row_add(&row, primitive_columns[i],
-			     (int64_t)work->primitives[i]);
+	/* Another API may draw by calls that the hook does not count. */
+	if (surface->public.is_egl)
+		add_work(&row, &surface->work);
 	if (surface->public.frame > 0) {
 		hook_row_add(&row, VPD_ELAPSED,
 			     end.wall_ns - surface->start_ns);

@@ -46,7 +46,8 @@ add_locked(struct surface_name name, enum surface_type type)
 	*surface = (struct surface){
 		.public = { .display = name.display,
 			    .handle = name.handle,
-			    .is_window = type == SURFACE_WINDOW },
+			    .is_window = type == SURFACE_WINDOW,
+			    .is_egl = name.api->is_egl },
 		.api = name.api,
 		.type = type,
 		.swap_interval = DEFAULT_SWAP_INTERVAL,
@@ -62,10 +63,9 @@ tell_table_full(void)
 	static atomic_flag has_told = ATOMIC_FLAG_INIT;
 
 	if (!atomic_flag_test_and_set(&has_told))
-		hook_emit_loss(
-			clock_now_ns(), "frames of some surfaces",
-			"a process has more than 256 EGL surfaces at once",
-			"destroy the surfaces that are no longer used");
+		hook_emit_loss(clock_now_ns(), "frames of some surfaces",
+			       "a process has more than 256 surfaces at once",
+			       "destroy the surfaces that are no longer used");
 }
 
 struct surface *

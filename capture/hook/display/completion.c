@@ -108,7 +108,8 @@ before_swap(struct hook_surface *surface, int64_t now_ns)
 	struct frame_in_flight *next;
 
 	(void)now_ns;
-	if (!(hook_modes() & HOOK_MODE_FENCES) || !hook_thread.context)
+	if (!(hook_modes() & HOOK_MODE_FENCES) || !surface->is_egl ||
+	    !hook_thread.context)
 		return;
 	completions = completions_of(surface);
 	if (!completions || !can_use_marks(completions))

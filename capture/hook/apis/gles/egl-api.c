@@ -62,6 +62,7 @@ finish(void)
 }
 
 const struct drawing_api egl_api = {
+	.is_egl = true,
 	.locate = display_locate,
 	.describe = describe,
 	.measure = measure,
