@@ -31,6 +31,15 @@ fetch_root() {
 	unpack root apt/archives/*.deb
 }
 
+# Their package depends on every codec, and the root has all that these two link.
+fetch_video_sinks() {
+	apt_armhf apt-get download gstreamer1.0-plugins-bad libgstreamer-plugins-bad1.0-0
+	dpkg-deb --fsys-tarfile gstreamer1.0-plugins-bad_*.deb |
+		tar -x -C root --wildcards '*/libgstkms.so' '*/libgstwaylandsink.so'
+	dpkg-deb --fsys-tarfile libgstreamer-plugins-bad1.0-0_*.deb |
+		tar -x -C root --wildcards '*/libgstwayland-1.0.so.*'
+}
+
 fetch_kernel() {
 	release=$(apt_armhf apt-cache depends linux-image-armmp |
 		sed -n 's/.*Depends: linux-image-//p')
@@ -74,6 +83,7 @@ make_card() {
 rm -rf root kernel headers vkms link card.img
 apt_armhf apt-get update
 fetch_root
+fetch_video_sinks
 fetch_kernel
 build_vkms
 gather_libraries
