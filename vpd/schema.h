@@ -101,7 +101,8 @@ enum vpd_table_kind {
 	VPD_TABLE_PROGRAMS = 17,
 	/*
 	 * Client: TIME, KIND (enum vpd_client_event), FRAME (the count of
-	 * commits with a buffer), and for an upload ELAPSED and UPLOAD_BYTES.
+	 * commits with a buffer, its own or a subsurface's), FLAGS (enum
+	 * vpd_client_flag), and for an upload ELAPSED and UPLOAD_BYTES.
 	 */
 	VPD_TABLE_CLIENT_EVENTS = 18,
 	/*
@@ -132,8 +133,9 @@ enum vpd_table_kind {
 enum vpd_present_source {
 	VPD_PRESENT_FEEDBACK = 1, /* wp_presentation */
 	VPD_PRESENT_FLIP_EVENT = 2,
-	VPD_PRESENT_LOG = 3,    /* another tool's log */
-	VPD_PRESENT_SCREEN = 4, /* a plane had another framebuffer */
+	VPD_PRESENT_LOG = 3,      /* another tool's log */
+	VPD_PRESENT_SCREEN = 4,   /* a plane had another framebuffer */
+	VPD_PRESENT_CALLBACK = 5, /* the compositor had drawn with it */
 };
 
 /* The low four are wp_presentation's own. */
@@ -256,6 +258,11 @@ enum vpd_client_event {
 	VPD_CLIENT_UPLOAD = 4,
 };
 
+enum vpd_client_flag {
+	/* The commit, or that of the callback, showed nothing new by itself. */
+	VPD_CLIENT_NO_PICTURE = 1 << 0,
+};
+
 /*
  * Properties are text, and the report shows every one. These are the keys
  * that it also acts on. Numbers are decimal, with a point.
@@ -280,9 +287,10 @@ enum vpd_client_event {
 #define VPD_KEY_PID "pid"
 #define VPD_KEY_SURFACE "surface"   /* the handle, as 0x... */
 #define VPD_KEY_SURFACE_TYPE "type" /* window, pbuffer, pixmap, shm, screen */
+#define VPD_TYPE_CURSOR "cursor" /* found out too late; its frames are none */
 #define VPD_KEY_PLATFORM "platform" /* wayland, gbm, fbdev, x11, ... */
 /* "screen": it had no hook. TIME is when a frame was shown, TID the main
- * thread. */
+ * thread. "compositor": likewise, but TIME is when that read the commit. */
 #define VPD_KEY_SEEN_BY "seen_by"
 #define VPD_KEY_WIDTH "width"
 #define VPD_KEY_HEIGHT "height"

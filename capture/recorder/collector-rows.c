@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include "capture/recorder/client-frames.h"
 #include "capture/recorder/collector.h"
 #include "vpd/alloc.h"
 
@@ -25,6 +26,7 @@ struct row_facts {
 	int64_t cpu_before_gl_ns;
 	size_t bytes;
 	int64_t kind;
+	int64_t flags;
 	int64_t stream_key;
 };
 
@@ -142,6 +144,8 @@ check_row(const struct hook_row *row, int64_t now_ns, struct row_facts *facts)
 			facts->cpu_before_gl_ns = row->cells[i].number;
 		else if (row->ids[i] == VPD_KIND)
 			facts->kind = row->cells[i].number;
+		else if (row->ids[i] == VPD_FLAGS)
+			facts->flags = row->cells[i].number;
 		else if (row->ids[i] == VPD_STREAM)
 			facts->stream_key = row->cells[i].number;
 	}
@@ -284,9 +288,17 @@ collector_take_row(struct collector *collector,
 		struct recorded_stream *closed =
 			process_stream(process, (uint32_t)facts.stream_key);
 
-		if (closed)
+		if (closed) {
 			closed->closed_ns = now_ns;
+			client_frames_end(collector, closed, facts.time_ns);
+		}
 	}
+	if (own && kind == VPD_STREAM_CLIENT &&
+	    row->table == VPD_TABLE_CLIENT_EVENTS)
+		client_frames_add(
+			collector, process->pid, own,
+			&(struct client_event){ facts.time_ns, facts.kind,
+						facts.frame, facts.flags });
 	if (is_in_range(collector, stream, facts.frame)) {
 		copy_row(collector->batch, process, stream, row);
 		collector->batch_bytes += facts.bytes;

@@ -10,11 +10,27 @@
 #define COLLECTOR_MAX_RINGS 256U
 #define RECENT_FRAMES 7U
 
+/** For a compositor's client, whose commits may stand for its frames. */
+struct client_frames {
+	enum {
+		CLIENT_NEW,
+		CLIENT_WATCHED,
+		CLIENT_LEFT_ALONE
+	} state;
+	pid_t pid;
+	int64_t from_ns;
+	int64_t last_ns;     /* 0 before the first frame */
+	int64_t next_commit; /* its number, unless records are lost */
+	int64_t skipped;     /* commits that were no frames */
+	int64_t shown;       /* frames that have their display time */
+};
+
 struct recorded_stream {
 	uint32_t key;
 	struct vpd_stream *stream;
 	int64_t heard_ns;  /* when its last row came */
 	int64_t closed_ns; /* when the recorder learnt of it, or 0 */
+	struct client_frames client;
 	/* The rest is for surfaces. */
 	int64_t next_frame;
 	int64_t last_swap_ns; /* 0 before the first */

@@ -3,6 +3,7 @@
 
 #include "capture/clock.h"
 #include "capture/hook/compositor/compositor.h"
+#include "capture/hook/core/list.h"
 #include "capture/hook/loading/interpose.h"
 
 static struct client_buffer *buffers;
@@ -10,12 +11,8 @@ static struct client_buffer *buffers;
 static void
 unlink_buffer(const struct client_buffer *buffer)
 {
-	struct client_buffer **link = &buffers;
-
 	hook_lock();
-	while (*link != buffer)
-		link = &(*link)->next;
-	*link = buffer->next;
+	LIST_UNLINK(buffers, buffer);
 	hook_unlock();
 }
 
@@ -41,8 +38,7 @@ client_buffer_of(struct wl_resource *resource)
 	buffer = wl_attach_state(resource, sizeof(*buffer), forget_buffer);
 	if (!buffer)
 		return NULL;
-	buffer->next = buffers;
-	buffers = buffer;
+	LIST_PUSH(buffers, buffer);
 	buffer->shm = wl.shm_buffer_get(resource);
 	if (buffer->shm) {
 		buffer->width = wl.shm_buffer_get_width(buffer->shm);
@@ -63,13 +59,16 @@ client_init_event(struct hook_row *row, struct client_frame frame,
 }
 
 void
-client_emit_event(struct client_frame frame, enum vpd_client_event kind)
+client_emit_event(struct client_frame frame, enum vpd_client_event kind,
+		  bool is_for_picture)
 {
 	struct hook_row row;
 
 	if (frame.key == 0)
 		return;
 	client_init_event(&row, frame, kind, clock_now_ns());
+	if (!is_for_picture)
+		hook_row_add(&row, VPD_FLAGS, VPD_CLIENT_NO_PICTURE);
 	hook_emit_row(&row);
 }
 
@@ -81,7 +80,7 @@ client_buffer_release(struct wl_resource *resource)
 
 	if (!buffer)
 		return;
-	client_emit_event(buffer->held, VPD_CLIENT_RELEASE);
+	client_emit_event(buffer->held, VPD_CLIENT_RELEASE, true);
 	buffer->held.key = 0;
 }
 

@@ -14,6 +14,10 @@
 
 #include "capture/clock.h"
 #include "capture/hook/compositor/wayland-server.h"
+#include "capture/hook/core/list.h"
+#include "capture/hook/core/rejoin.h"
+#include "capture/hook/display/wayland-library.h"
+#include "capture/hook/display/wayland-scene.h"
 #include "capture/hook/loading/interpose.h"
 
 #define CALLBACKS_MAX 8
@@ -28,11 +32,11 @@ struct client_surface {
 	struct client_frame latest;
 	clockid_t cpu_clock;
 	int64_t cpu_ns; /* at the latest commit; 0 if unknown */
-	bool has_size;
 	unsigned int callbacks_asked;
 	struct {
 		uint32_t id;
 		int64_t frame;
+		bool is_for_picture;
 	} callbacks[CALLBACKS_MAX];
 };
 
@@ -44,13 +48,9 @@ atomic_bool compositor_is_observed;
 static void
 unlink_surface(const struct client_surface *surface)
 {
-	struct client_surface **link = &surfaces;
-
 	hook_emit_closed(surface->latest.key);
 	hook_lock();
-	while (*link != surface)
-		link = &(*link)->next;
-	*link = surface->next;
+	LIST_UNLINK(surfaces, surface);
 	hook_unlock();
 }
 
@@ -89,8 +89,7 @@ surface_of(struct wl_resource *resource)
 	surface = wl_attach_state(resource, sizeof(*surface), forget_surface);
 	if (surface) {
 		surface->client = wl.resource_get_client(resource);
-		surface->next = surfaces;
-		surfaces = surface;
+		LIST_PUSH(surfaces, surface);
 	}
 	return surface;
 }
@@ -122,25 +121,29 @@ describe_process(uint32_t key, pid_t pid)
 
 static void
 start_stream(struct client_surface *surface, struct wl_resource *resource,
-	     bool is_shm)
+	     const struct client_buffer *buffer)
 {
 	uint32_t key = hook_new_stream(VPD_STREAM_CLIENT);
-	char name[32];
+	int width = buffer ? buffer->width : 0;
+	int height = buffer ? buffer->height : 0;
 	pid_t pid = 0;
 
 	surface->latest = (struct client_frame){ .key = key, .number = -1 };
 	surface->cpu_ns = 0;
-	surface->has_size = false;
 	for (size_t i = 0; i < CALLBACKS_MAX; i++)
 		if (surface->callbacks[i].frame != UNCOMMITTED)
 			surface->callbacks[i].id = 0;
 	wl.client_get_credentials(surface->client, &pid, NULL, NULL);
 	describe_process(key, pid);
-	snprintf(name, sizeof(name), "wl_surface@%u",
-		 wl.resource_get_id(resource));
-	hook_emit_property(key, VPD_KEY_SURFACE, name);
+	wayland_describe_surface(key, wl.resource_get_id(resource));
 	hook_emit_property(key, VPD_KEY_SURFACE_TYPE,
-			   is_shm ? "shm" : "window");
+			   buffer && buffer->shm ? "shm" : "window");
+	scene_measure(surface->client, wl.resource_get_id(resource), &width,
+		      &height);
+	if (width > 0) {
+		describe_number(key, VPD_KEY_WIDTH, width);
+		describe_number(key, VPD_KEY_HEIGHT, height);
+	}
 	hook_emit_property(key, VPD_KEY_PLATFORM, "wayland");
 	hook_emit_property(key, VPD_KEY_COMPOSITOR,
 			   program_invocation_short_name);
@@ -152,8 +155,10 @@ start_stream(struct client_surface *surface, struct wl_resource *resource,
 		surface->cpu_clock = 0;
 }
 
+/* With no buffer, the picture is that of a subsurface. */
 static void
-commit_buffer(struct client_surface *surface, struct client_buffer *buffer)
+emit_commit(struct client_surface *surface, struct client_buffer *buffer,
+	    bool is_picture)
 {
 	int64_t cpu_ns = surface->cpu_clock && hook_can_read_usage()
 				 ? clock_read_ns(surface->cpu_clock)
@@ -161,24 +166,21 @@ commit_buffer(struct client_surface *surface, struct client_buffer *buffer)
 	struct hook_row row;
 
 	surface->latest.number++;
-	buffer->held = buffer->latest = surface->latest;
+	if (buffer)
+		buffer->held = buffer->latest = surface->latest;
 	client_init_event(&row, surface->latest, VPD_CLIENT_COMMIT,
 			  clock_now_ns());
 	if (surface->cpu_ns != 0 && cpu_ns >= surface->cpu_ns)
 		hook_row_add(&row, VPD_CPU, cpu_ns - surface->cpu_ns);
 	surface->cpu_ns = cpu_ns;
+	if (!is_picture)
+		hook_row_add(&row, VPD_FLAGS, VPD_CLIENT_NO_PICTURE);
 	hook_emit_row(&row);
-	if (buffer->shm && !surface->has_size) {
-		surface->has_size = true;
-		describe_number(surface->latest.key, VPD_KEY_WIDTH,
-				buffer->width);
-		describe_number(surface->latest.key, VPD_KEY_HEIGHT,
-				buffer->height);
-	}
 }
 
 static void
-commit(struct client_surface *surface, struct wl_resource *resource)
+commit(struct client_surface *surface, struct wl_resource *resource,
+       bool is_picture)
 {
 	/* By its id, since the client may have destroyed it meanwhile. */
 	struct wl_resource *attached =
@@ -192,56 +194,64 @@ commit(struct client_surface *surface, struct wl_resource *resource)
 	if (attached &&
 	    strcmp(wl.resource_get_class(attached), "wl_buffer") == 0)
 		buffer = client_buffer_of(attached);
-	if (buffer && !hook_stream_is_current(surface->latest.key))
-		start_stream(surface, resource, buffer->shm != NULL);
-	if (buffer)
-		commit_buffer(surface, buffer);
-	for (size_t i = 0; i < CALLBACKS_MAX; i++)
-		if (surface->callbacks[i].frame == UNCOMMITTED)
-			surface->callbacks[i].frame = surface->latest.number;
+	if (buffer || is_picture) {
+		if (!hook_stream_is_current(surface->latest.key))
+			start_stream(surface, resource, buffer);
+		emit_commit(surface, buffer, is_picture);
+	}
+	for (size_t i = 0; i < CALLBACKS_MAX; i++) {
+		if (surface->callbacks[i].frame != UNCOMMITTED)
+			continue;
+		surface->callbacks[i].frame = surface->latest.number;
+		surface->callbacks[i].is_for_picture = is_picture;
+	}
 }
 
 static void
-on_surface_request(const struct wl_logged_message *logged, const char *name)
+on_surface_request(const struct wl_logged_message *logged, bool is_picture)
 {
 	struct client_surface *surface = surface_of(logged->resource);
+	const char *name = logged->message->name;
 
 	if (!surface || surface->is_cursor)
 		return;
 	if (strcmp(name, "attach") == 0) {
-		struct wl_resource *buffer = logged->arguments[0].object;
-
-		surface->attached_id = buffer ? wl.resource_get_id(buffer) : 0;
+		surface->attached_id = wayland_id(logged->arguments[0].object);
 	} else if (strcmp(name, "frame") == 0) {
 		size_t at = surface->callbacks_asked++ % CALLBACKS_MAX;
 
 		surface->callbacks[at].id = logged->arguments[0].new_id;
 		surface->callbacks[at].frame = UNCOMMITTED;
-	} else {
-		commit(surface, logged->resource);
+	} else if (strcmp(name, "commit") == 0) {
+		commit(surface, logged->resource, is_picture);
 	}
 }
 
 static void
-on_set_cursor(const struct wl_logged_message *logged, const char *name)
+disown_cursor(struct wl_client *client, uint32_t id)
 {
-	struct wl_resource *resource = logged->arguments[1].object;
+	struct wl_resource *resource = wl.client_get_object(client, id);
 	struct client_surface *surface = resource ? surface_of(resource) : NULL;
 
-	(void)name;
-	if (surface)
-		surface->is_cursor = true;
+	if (!surface)
+		return;
+	surface->is_cursor = true;
+	if (hook_stream_is_current(surface->latest.key)) {
+		hook_emit_property(surface->latest.key, VPD_KEY_SURFACE_TYPE,
+				   VPD_TYPE_CURSOR);
+		hook_emit_closed(surface->latest.key);
+	}
+	surface->latest.key = 0;
 }
 
 static void
-on_callback_done(const struct wl_logged_message *logged, const char *name)
+on_callback_done(const struct wl_logged_message *logged)
 {
 	const struct wl_client *client =
 		wl.resource_get_client(logged->resource);
 	uint32_t id = wl.resource_get_id(logged->resource);
 	struct client_surface *surface;
 
-	(void)name;
 	for (surface = surfaces; surface; surface = surface->next) {
 		for (size_t i = 0;
 		     surface->client == client && i < CALLBACKS_MAX; i++) {
@@ -253,54 +263,110 @@ on_callback_done(const struct wl_logged_message *logged, const char *name)
 				continue;
 			surface->callbacks[i].id = 0;
 			if (frame.number >= 0)
-				client_emit_event(frame, VPD_CLIENT_CALLBACK);
+				client_emit_event(
+					frame, VPD_CLIENT_CALLBACK,
+					surface->callbacks[i].is_for_picture);
 		}
 	}
 }
 
 static void
-on_buffer_release(const struct wl_logged_message *logged, const char *name)
+end_connection(const struct wl_client *client)
 {
-	(void)name;
-	client_buffer_release(logged->resource);
+	hook_lock();
+	scene_end_connection(client);
+	hook_unlock();
+}
+
+static void
+forget_client(struct wl_listener *listener, void *client)
+{
+	HOOK_VISIT(end_connection(client));
+	wl.list_remove(listener->link);
+	free(listener);
+}
+
+/* False if the client's end would go unseen. */
+static bool
+watch_client(struct wl_client *client)
+{
+	struct wl_listener *listener =
+		wl.client_get_destroy_listener(client, forget_client);
+
+	if (!listener && (listener = calloc(1, sizeof(*listener)))) {
+		listener->notify = forget_client;
+		wl.client_add_destroy_listener(client, listener);
+	}
+	return listener != NULL;
+}
+
+/* Also with no recorder, since a surface is given its part only once. */
+static bool
+shows_picture(const struct scene_rule *rule,
+	      const struct wl_logged_message *logged)
+{
+	struct wl_client *client = wl.resource_get_client(logged->resource);
+	const struct scene_request request = {
+		client, wayland_id(logged->resource), logged->arguments,
+		rule->makes_object ? logged->arguments[0].new_id : 0
+	};
+	struct scene_change change = { SCENE_SAME, 0 };
+
+	hook_lock();
+	if (watch_client(client))
+		change = rule->apply(&request);
+	if (change.kind == SCENE_CURSOR)
+		disown_cursor(client, change.surface_id);
+	hook_unlock();
+	return change.kind == SCENE_PICTURE;
+}
+
+static void
+on_request(const struct wl_logged_message *logged,
+	   const struct wl_interface *interface)
+{
+	const struct scene_rule *rule =
+		scene_rule_for(interface, logged->message);
+	const bool is_picture = rule && shows_picture(rule, logged);
+
+	/* A compositor that never swaps finds its recorder at these. */
+	if (strcmp(interface->name, "wl_surface") != 0 ||
+	    !(is_picture ? rejoin_before_swap() : hook_is_recording()))
+		return;
+	hook_lock();
+	on_surface_request(logged, is_picture);
+	hook_unlock();
+	if (is_picture)
+		rejoin_after_swap(clock_now_ns());
+}
+
+static void
+on_event(const struct wl_logged_message *logged,
+	 const struct wl_interface *interface)
+{
+	const bool is_callback = strcmp(interface->name, "wl_callback") == 0;
+
+	/* Each of the two has only the one event. */
+	if (!is_callback && strcmp(interface->name, "wl_buffer") != 0)
+		return;
+	hook_lock();
+	if (is_callback)
+		on_callback_done(logged);
+	else
+		client_buffer_release(logged->resource);
+	hook_unlock();
 }
 
 static void
 on_message(void *unused, int direction, const struct wl_logged_message *logged)
 {
-	static const struct {
-		const char *interface;
-		const char *message;
-		void (*handle)(const struct wl_logged_message *logged,
-			       const char *name);
-	} handlers[] = {
-		{ "wl_surface", "attach", on_surface_request },
-		{ "wl_surface", "frame", on_surface_request },
-		{ "wl_surface", "commit", on_surface_request },
-		{ "wl_pointer", "set_cursor", on_set_cursor },
-		{ "wl_callback", "done", on_callback_done },
-		{ "wl_buffer", "release", on_buffer_release },
-	};
-	const char *name = logged->message->name;
-	struct hook_visit visit;
+	const struct wl_object *object = (const void *)logged->resource;
 
 	(void)unused;
-	(void)direction;
-	/* A cursor is named once, perhaps before the recorder comes. */
-	if (!hook_is_recording() && strcmp(name, "set_cursor") != 0)
-		return;
-	for (size_t i = 0; compositor_is_observed && i < ARRAY_LENGTH(handlers);
-	     i++) {
-		if (strcmp(name, handlers[i].message) != 0 ||
-		    strcmp(wl.resource_get_class(logged->resource),
-			   handlers[i].interface) != 0 ||
-		    !hook_enter(&visit))
-			continue;
-		hook_lock();
-		handlers[i].handle(logged, name);
-		hook_unlock();
-		hook_leave(&visit);
-	}
+	if (compositor_is_observed && direction == WL_LOGGED_REQUEST)
+		HOOK_VISIT(on_request(logged, object->interface));
+	else if (compositor_is_observed && hook_is_recording())
+		HOOK_VISIT(on_event(logged, object->interface));
 }
 
 static void
@@ -332,6 +398,7 @@ INTERPOSE("wl_display_create", struct wl_display *, hooked_wl_display_create,
 		HOOK_VISIT(observe(display));
 	return display;
 }
+STAND_IN("wl_display_create", hooked_wl_display_create);
 
 static void
 stop_observing(void)

@@ -39,7 +39,8 @@ void client_buffer_release(struct wl_resource *resource);
 
 void client_init_event(struct hook_row *row, struct client_frame frame,
 		       enum vpd_client_event kind, int64_t time_ns);
-void client_emit_event(struct client_frame frame, enum vpd_client_event kind);
+void client_emit_event(struct client_frame frame, enum vpd_client_event kind,
+		       bool is_for_picture);
 
 /** Charges a texture upload to the wl_shm client whose pixels it took. */
 void compositor_charge_upload(const struct gl_image *image, int64_t end_ns,

@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "capture/hook/display/wayland-protocol.h"
+
 /* The part of libwayland-server's stable ABI that the hook uses. */
 
 struct wl_client;
@@ -19,17 +21,12 @@ struct wl_listener {
 	wl_notify notify;
 };
 
-union wl_argument {
-	uint32_t new_id;
-	struct wl_resource *object;
-};
+#define WL_LOGGED_REQUEST 0
 
 struct wl_logged_message {
 	struct wl_resource *resource;
 	int opcode;
-	const struct {
-		const char *name;
-	} * message;
+	const struct wl_message *message;
 	int argument_count;
 	const union wl_argument *arguments;
 };
@@ -40,6 +37,10 @@ typedef void (*wl_logger)(void *data, int direction,
 #define WL_SERVER_FUNCTIONS(X)                                                 \
 	X(void *, display_add_protocol_logger,                                 \
 	  (struct wl_display *, wl_logger, void *))                            \
+	X(void, client_add_destroy_listener,                                   \
+	  (struct wl_client *, struct wl_listener *))                          \
+	X(struct wl_listener *, client_get_destroy_listener,                   \
+	  (struct wl_client *, wl_notify))                                     \
 	X(void, client_get_credentials,                                        \
 	  (struct wl_client *, pid_t *, uid_t *, gid_t *))                     \
 	X(struct wl_resource *, client_get_object,                             \

@@ -117,8 +117,11 @@ feedback_create(const struct hook_surface *surface)
 			"link it with one");
 		return NULL;
 	}
-	window_surface = wayland_window_surface(surface->native_window);
-	if (!window_surface || !surface->native_display) {
+	window_surface =
+		surface->is_egl ? wayland_window_surface(surface->native_window)
+				: surface->native_window;
+	if (!window_surface ||
+	    !wayland_is(surface->native_display, "wl_display")) {
 		wayland_give_up(
 			"the window's wl_surface was not found",
 			"use the libwayland-egl of Wayland 1.15 or later");

@@ -76,11 +76,10 @@ wayland_library_load(void)
 }
 
 /* A proxy starts with its interface, and an interface with its name. */
-static bool
-is_surface(const struct wl_proxy *proxy)
+bool
+wayland_is(const void *proxy, const char wanted[sizeof("wl_surface")])
 {
-	static const char wanted[] = "wl_surface";
-	char name[sizeof(wanted)];
+	char name[sizeof("wl_surface")];
 	const void *interface;
 	const void *name_address;
 
@@ -88,7 +87,7 @@ is_surface(const struct wl_proxy *proxy)
 	       hook_copy_safely(&name_address, interface,
 				sizeof(name_address)) &&
 	       hook_copy_safely(name, name_address, sizeof(name)) &&
-	       memcmp(name, wanted, sizeof(wanted)) == 0;
+	       strncmp(name, wanted, sizeof(name)) == 0;
 }
 
 struct wl_proxy *
@@ -103,7 +102,16 @@ wayland_window_surface(const void *window)
 	surface = versioned->version == WL_EGL_WINDOW_VERSION
 			  ? versioned->surface
 			  : *(struct wl_proxy *const *)window;
-	return is_surface(surface) ? surface : NULL;
+	return wayland_is(surface, "wl_surface") ? surface : NULL;
+}
+
+void
+wayland_describe_surface(uint32_t key, uint32_t id)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "wl_surface@%u", id);
+	hook_emit_property(key, VPD_KEY_SURFACE, name);
 }
 
 void

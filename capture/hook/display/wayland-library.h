@@ -2,26 +2,17 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "capture/hook/display/wayland-protocol.h"
 
 /* The application's own libwayland-client, and the protocol that we speak. */
 
-struct wl_proxy;
 struct wl_event_queue;
 
-struct wl_message {
-	const char *name;
-	const char *signature;
-	const struct wl_interface *const *types;
-};
-
-struct wl_interface {
-	const char *name;
-	int version;
-	int request_count;
-	const struct wl_message *requests;
-	int event_count;
-	const struct wl_message *events;
+/* How it has begun in every version. The rest is not known. */
+struct wl_proxy {
+	struct wl_object object;
+	void *display;
 };
 
 enum wayland_opcode {
@@ -61,8 +52,14 @@ extern const struct wl_interface feedback_interface;
 /** Fills in `libwayland`. False if the library is absent or older than 1.11. */
 bool wayland_library_load(void);
 
+/** Whether this address, which may be a bad one, holds such a proxy. */
+bool wayland_is(const void *proxy, const char wanted[sizeof("wl_surface")]);
+
 /** The wl_surface of a wl_egl_window, or NULL if its layout is unknown. */
 struct wl_proxy *wayland_window_surface(const void *window);
+
+/** Names a stream after its wl_surface, as WAYLAND_DEBUG does. */
+void wayland_describe_surface(uint32_t key, uint32_t id);
 
 /** Writes the compositor's name and pid as properties of a stream. */
 void wayland_describe_compositor(uint32_t key, int fd);

@@ -2,26 +2,26 @@
 /* Keeps presentation feedback for each Wayland window, as long as it lives. */
 #include "capture/hook/display/wayland.h"
 
-#include <string.h>
+#include <stdlib.h>
 
+#include "capture/hook/core/list.h"
 #include "capture/hook/display/feedback.h"
 #include "capture/hook/display/presentation.h"
-#include "capture/hook/loading/interpose.h"
 
-#define WINDOWS_MAX 32
 /* A swap that took less did not sleep until the frame callback. */
 #define SLEEPING_SWAP_NS INT64_C(1000000)
 
 struct window {
-	uint32_t key; /* 0 for a free slot */
+	struct window *next;
 	const void *native_display;
-	const void *native_window;
+	const void *egl_window;
 	struct feedback *feedback; /* NULL if there is none, or no more */
 	int64_t swap_start_ns;
 };
 
 /* Under hook_lock(), since any thread may destroy a window. */
-static struct window windows[WINDOWS_MAX];
+static struct window *windows;
+static const struct hook_module wayland_module;
 
 static bool
 is_wayland_window(const struct hook_surface *surface)
@@ -31,26 +31,16 @@ is_wayland_window(const struct hook_surface *surface)
 }
 
 static struct window *
-find_window(uint32_t key)
-{
-	for (size_t i = 0; i < WINDOWS_MAX; i++)
-		if (windows[i].key == key)
-			return &windows[i];
-	return NULL;
-}
-
-static struct window *
 add_window(const struct hook_surface *surface)
 {
-	struct window *window = find_window(0);
+	struct window *window = calloc(1, sizeof(*window));
 
-	if (window)
-		*window = (struct window){
-			.key = surface->key,
-			.native_display = surface->native_display,
-			.native_window = surface->native_window,
-			.feedback = feedback_create(surface),
-		};
+	if (!window)
+		return NULL;
+	window->native_display = surface->native_display;
+	window->egl_window = surface->is_egl ? surface->native_window : NULL;
+	window->feedback = feedback_create(surface);
+	LIST_PUSH(windows, window);
 	return window;
 }
 
@@ -64,16 +54,18 @@ end_feedback(struct window *window)
 
 /** The surface's window if it has feedback, and then the lock is held. */
 static struct window *
-lock_window(const struct hook_surface *surface)
+lock_window(struct hook_surface *surface)
 {
 	struct window *window;
+	void **slot;
 
 	if (!is_wayland_window(surface))
 		return NULL;
 	hook_lock();
-	window = find_window(surface->key);
-	if (!window && hook_in_swap())
-		window = add_window(surface);
+	slot = hook_surface_slot(surface, &wayland_module);
+	if (!*slot && hook_in_swap())
+		*slot = add_window(surface);
+	window = *slot;
 	if (window && window->feedback)
 		return window;
 	hook_unlock();
@@ -122,6 +114,12 @@ after_swap(struct hook_surface *surface, int64_t now_ns)
 	hook_unlock();
 }
 
+void
+wayland_dispatch(struct hook_surface *surface)
+{
+	first_gl_call(surface, 0);
+}
+
 int
 wayland_awaited_fd(void)
 {
@@ -140,25 +138,30 @@ static void
 surface_ending(struct hook_surface *surface)
 {
 	struct window *window;
+	void **slot;
 
 	hook_lock();
-	window = find_window(surface->key);
+	slot = hook_surface_slot(surface, &wayland_module);
+	window = *slot;
+	*slot = NULL;
 	if (window) {
 		end_feedback(window);
-		window->key = 0;
+		LIST_UNLINK(windows, window);
+		free(window);
 	}
 	hook_unlock();
 }
 
 /* Programs destroy these while their EGL surface lives on, as EGL allows. */
-static void
-native_object_ending(const void *object)
+void
+wayland_object_ending(const void *object)
 {
 	hook_lock();
-	for (size_t i = 0; i < WINDOWS_MAX; i++)
-		if (windows[i].native_display == object ||
-		    windows[i].native_window == object)
-			end_feedback(&windows[i]);
+	for (struct window *window = windows; object && window;
+	     window = window->next)
+		if (window->native_display == object ||
+		    window->egl_window == object)
+			end_feedback(window);
 	presentation_end(object);
 	hook_unlock();
 }
@@ -168,7 +171,7 @@ static void
 after_fork(void)
 {
 	presentations_forget();
-	memset(windows, 0, sizeof(windows));
+	windows = NULL;
 }
 
 static const struct hook_module wayland_module = {
@@ -176,19 +179,7 @@ static const struct hook_module wayland_module = {
 	.before_swap = before_swap,
 	.after_swap = after_swap,
 	.surface_ending = surface_ending,
-	.display_ending = native_object_ending,
+	.display_ending = wayland_object_ending,
 	.after_fork = after_fork,
 };
 HOOK_MODULE(wayland_module);
-
-INTERPOSE("wl_egl_window_destroy", void, hooked_window_destroy, (void *window))
-{
-	HOOK_VISIT(native_object_ending(window));
-	next_hooked_window_destroy()(window);
-}
-
-INTERPOSE("wl_display_disconnect", void, hooked_disconnect, (void *display))
-{
-	HOOK_VISIT(native_object_ending(display));
-	next_hooked_disconnect()(display);
-}

@@ -39,3 +39,14 @@
 		found_##function = (find_at_start);                            \
 	}                                                                      \
 	HOOK_EXPORT result function parameters
+
+/* A function of libwayland for which dlsym() also gives the hook's. */
+struct stand_in {
+	const char *symbol;
+	void *function;
+};
+
+REGISTRY_DECLARE(stand_ins, struct stand_in);
+#define STAND_IN(symbol, function)                                             \
+	static const struct stand_in for_##function = { symbol, function };    \
+	REGISTRY_ADD(stand_ins, struct stand_in, for_##function)

@@ -87,6 +87,17 @@ is_driver(const void *address)
 	return strstr(name, "_dri.so") != NULL;
 }
 
+/* Programs probe for a library this way: our name alone is no yes. */
+static bool
+exists_past_hook(void *(*next)(void *, const char *), const void *handle,
+		 const char *name, const void *caller)
+{
+	bool sees_local =
+		handle == RTLD_DEFAULT && !objects_came_with_program(caller);
+
+	return (sees_local && hook_next_symbol(name)) || next(RTLD_NEXT, name);
+}
+
 __attribute__((noinline)) static void *
 look_up(void *(*next)(void *, const char *), void *handle, const char *name,
 	const void *caller)
@@ -95,19 +106,41 @@ look_up(void *(*next)(void *, const char *), void *handle, const char *name,
 	void *found = next(handle, name);
 	int saved_errno = errno;
 
-	if (entry_is_exported(id, found)) {
-		/* Programs probe for GL this way: our name alone is no yes. */
-		bool sees_local = handle == RTLD_DEFAULT &&
-				  !objects_came_with_program(caller);
-		bool exists = (sees_local && hook_next_symbol(name)) ||
-			      next(RTLD_NEXT, name);
-
-		return exists ? found : NULL;
-	}
+	if (entry_is_exported(id, found))
+		return exists_past_hook(next, handle, name, caller) ? found
+								    : NULL;
 	if (found && hook_is_following() && !is_driver(caller))
 		found = entry_substitute(id, found);
 	errno = saved_errno;
 	return found;
+}
+
+/* With no call for other names, as in entry_is_gl_name(). */
+static void *
+find_stand_in(const char *name)
+{
+	if (!name || name[0] != 'w' || name[1] != 'l' || name[2] != '_')
+		return NULL;
+	registry_for_each(entry, stand_ins)
+		if (strcmp((*entry)->symbol, name) == 0)
+			return (*entry)->function;
+	return NULL;
+}
+
+/* A stand-in goes on to one library, so a second copy keeps its own. */
+__attribute__((noinline)) static void *
+look_up_wayland(void *(*next)(void *, const char *), void *handle,
+		const char *name, const void *caller)
+{
+	void *found = next(handle, name);
+	void *ours = find_stand_in(name);
+
+	if (found == ours)
+		return exists_past_hook(next, handle, name, caller) ? found
+								    : NULL;
+	return found && hook_is_following() && found == hook_next_symbol(name)
+		       ? ours
+		       : found;
 }
 
 HOOK_EXPORT JUMPS void *hooked_dlsym(void *handle,
@@ -120,6 +153,9 @@ INTERPOSE_EARLY(DLSYM_SYMBOL, void *, hooked_dlsym,
 	objects_take_error();
 	if (handle != RTLD_NEXT && entry_find(name) != ENTRY_COUNT)
 		return look_up(next, handle, name, __builtin_return_address(0));
+	if (handle != RTLD_NEXT && find_stand_in(name))
+		return look_up_wayland(next, handle, name,
+				       __builtin_return_address(0));
 	JUMP next(handle, name);
 }
 

@@ -249,8 +249,8 @@ frames_init(struct frames *frames, const struct system *system,
 	};
 	frames->has_split =
 		frames->cpu && frames->in_swap && frames->cpu_in_swap;
-	frames->is_watched = strcmp(vpd_stream_get(stream, VPD_KEY_SEEN_BY, ""),
-				    "screen") == 0;
+	frames->is_watched =
+		vpd_stream_get(stream, VPD_KEY_SEEN_BY, NULL) != NULL;
 	join_tables(frames);
 	if (!(frames->claimed_hz >= 1 && frames->claimed_hz <= MS_PER_S))
 		frames->claimed_hz = NAN;

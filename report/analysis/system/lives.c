@@ -2,6 +2,7 @@
 #include "report/analysis/system/lives.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/analysis/system/system.h"
 #include "vpd/alloc.h"
@@ -161,7 +162,9 @@ lives_init(struct lives *lives, const struct vpd_recording *recording,
 			vpd_table_column(frames, VPD_TIME);
 
 		if (stream->kind != VPD_STREAM_SURFACE ||
-		    !vpd_table_rows(frames))
+		    !vpd_table_rows(frames) ||
+		    strcmp(vpd_stream_get(stream, VPD_KEY_SURFACE_TYPE, ""),
+			   VPD_TYPE_CURSOR) == 0)
 			continue;
 		ARRAY_APPEND(lives->lives, lives->count) = (struct life){
 			.stream = stream,
