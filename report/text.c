@@ -30,8 +30,10 @@ struct groups {
 struct text {
 	FILE *out;
 	const struct analysis *analysis;
+	struct verdict_words verdict;
 	bool verbose;
-	size_t most; /* items of any one list */
+	size_t most;           /* items of any one list */
+	size_t most_explained; /* culprits with their evidence */
 	size_t most_notes;
 	size_t notes_left_out;
 	size_t surface_count; /* that are listed */
@@ -49,7 +51,8 @@ wants_colour(FILE *out)
 }
 
 static void
-print_verdict(FILE *out, const struct analysis *analysis, bool colour)
+print_verdict(FILE *out, const struct analysis *analysis,
+	      const struct verdict_words *words, bool colour)
 {
 	const enum cause cause = analysis->verdict.cause;
 	const char *name = causes[cause].name;
@@ -67,7 +70,9 @@ print_verdict(FILE *out, const struct analysis *analysis, bool colour)
 		fprintf(out, "\033[1;%smVerdict: %s\033[0m\n", hue, name);
 	else
 		fprintf(out, "Verdict: %s\n", name);
-	wrap_print(out, 2, "%s", prose_verdict(analysis).whole.text);
+	wrap_print(out, 2, "%s", words->finding.text);
+	wrap_print(out, 2, "%s", words->evidence.text);
+	wrap_print(out, 2, "%s", words->advice.text);
 	if (!analysis->recording->complete)
 		wrap_print(
 			out, 2,
@@ -77,7 +82,10 @@ print_verdict(FILE *out, const struct analysis *analysis, bool colour)
 void
 report_print_verdict(FILE *out, const struct analysis *analysis)
 {
-	print_verdict(out, analysis, wants_colour(out));
+	const struct verdict_words words = prose_verdict(analysis);
+
+	print_verdict(out, analysis, &words, wants_colour(out));
+	wrap_print(out, 2, "%s", words.remarks.text);
 }
 
 /** Those of the surface, or for NULL those of the recording. */
@@ -114,11 +122,12 @@ print_figures(const struct text *text, const struct surface_analysis *surface)
 }
 
 static void
-print_group(FILE *out, const struct surface_analysis *surface,
-	    const struct stall_group *group)
+print_group(const struct text *text, const struct surface_analysis *surface,
+	    const struct stall_group *group, bool with_evidence)
 {
 	const char *more = plural((int64_t)group->count);
 	struct words line = culprit_name(group);
+	struct words evidence;
 
 	words_add(&line, ": ");
 	if (group->missed > 0)
@@ -133,12 +142,16 @@ print_group(FILE *out, const struct surface_analysis *surface,
 		words_add(&line, "%zu stall%s, %s%s", group->count, more,
 			  *more ? "worst " : "",
 			  stall_name(surface, group->worst).text);
-	wrap_print(out, 2, "%s", line.text);
-	wrap_print(out, 6, "%s",
-		   group->slowest ? prose_phase(surface, group->slowest).text
-				  : prose_stall(surface, group->worst).text);
+	wrap_print_item(text->out, 2, line.text);
+	evidence = group->slowest ? prose_phase(surface, group->slowest)
+				  : prose_stall(surface, group->worst);
+	if (!with_evidence ||
+	    (!text->verbose &&
+	     strcasestr(text->verdict.evidence.text, evidence.text)))
+		return;
+	wrap_print(text->out, 6, "%s", evidence.text);
 	if (group->culprit && group->culprit->code.work != KNOWN_NONE)
-		wrap_print(out, 6, "%s",
+		wrap_print(text->out, 6, "%s",
 			   known_work_fix(group->culprit->code.work));
 }
 
@@ -146,20 +159,22 @@ static void
 print_groups(const struct text *text, const struct surface_analysis *surface,
 	     const struct groups *groups)
 {
+	const size_t listed = MIN(groups->count, text->most);
+	const size_t rest = groups->count - listed;
 	int64_t missed = 0;
 
 	if (groups->count > 0)
 		fputc('\n', text->out);
 	for (size_t i = 0; i < groups->count; i++) {
-		if (i < text->most)
-			print_group(text->out, surface, &groups->list[i]);
+		if (i < listed)
+			print_group(text, surface, &groups->list[i],
+				    i < text->most_explained);
 		else
 			missed += groups->list[i].missed;
 	}
-	if (groups->count <= text->most)
+	if (rest == 0)
 		return;
-	fprintf(text->out, "  %zu more culprit%s", groups->count - text->most,
-		plural((int64_t)(groups->count - text->most)));
+	fprintf(text->out, "  %zu more culprit%s", rest, plural((int64_t)rest));
 	if (missed > 0)
 		fprintf(text->out, ": %" PRId64 " missed in all", missed);
 	fputc('\n', text->out);
@@ -273,14 +288,51 @@ print_programs(const struct text *text, const struct surface_analysis *surface)
 static void
 print_notes(struct text *text, const char *heading, struct notes notes)
 {
-	const size_t listed = MIN(notes.count, text->most_notes);
+	const size_t wanted =
+		notes.count - (text->verbose ? 0 : notes.routine_count);
+	size_t listed = 0;
 
-	if (listed > 0)
-		fputs(heading, text->out);
-	for (size_t i = 0; i < listed; i++)
+	for (size_t i = 0; i < notes.count; i++) {
+		if (i >= wanted || listed == text->most_notes) {
+			text->notes_left_out++;
+			continue;
+		}
+		fputs(listed++ == 0 ? heading : "", text->out);
 		wrap_print(text->out, 2, "%s", notes.texts[i]);
-	text->notes_left_out += notes.count - listed;
+	}
 	notes_finish(&notes);
+}
+
+/** The recording's notes, after the remarks of a verdict that finds fault. */
+static struct notes
+remarks_and_notes(const struct text *text)
+{
+	struct notes own = prose_notes(text->analysis);
+	struct notes all = { .routine_count = own.routine_count };
+
+	if (text->analysis->verdict.cause != CAUSE_NONE &&
+	    text->verdict.remarks.length)
+		notes_add(&all, "%s", text->verdict.remarks.text);
+	for (size_t i = 0; i < own.count; i++)
+		notes_add(&all, "%s", own.texts[i]);
+	notes_finish(&own);
+	return all;
+}
+
+/** Those of its notes that the verdict's remarks do not hold already. */
+static struct notes
+further_notes(const struct text *text, const struct surface_analysis *surface)
+{
+	struct notes all = prose_surface_notes(surface);
+	struct notes further = { 0 };
+
+	for (size_t i = 0; i < all.count; i++) {
+		if (surface != text->analysis->verdict.surface ||
+		    !strstr(text->verdict.whole.text, all.texts[i]))
+			notes_add(&further, "%s", all.texts[i]);
+	}
+	notes_finish(&all);
+	return further;
 }
 
 static void
@@ -309,7 +361,7 @@ print_surface(struct text *text, size_t index)
 		print_phases(text, surface);
 		print_stalls(text, surface);
 	}
-	print_notes(text, "\n", prose_surface_notes(surface));
+	print_notes(text, "\n", further_notes(text, surface));
 }
 
 static void
@@ -429,7 +481,10 @@ print_all(struct text *text, bool colour)
 	const size_t surfaces = text->surface_count;
 	const struct analysis *analysis = text->analysis;
 
-	print_verdict(text->out, analysis, colour);
+	print_verdict(text->out, analysis, &text->verdict, colour);
+	/* They limit a clean bill of health, and only add to a fault. */
+	if (analysis->verdict.cause == CAUSE_NONE)
+		wrap_print(text->out, 2, "%s", text->verdict.remarks.text);
 	for (size_t i = 0; i < surfaces; i++)
 		print_surface(text, i);
 	if (analysis->surface_count > surfaces)
@@ -440,7 +495,7 @@ print_all(struct text *text, bool colour)
 	print_gpu(text, &analysis->gpu);
 	if (text->verbose)
 		print_system(text->out, analysis->recording);
-	print_notes(text, "\nNotes\n", prose_notes(analysis));
+	print_notes(text, "\nNotes\n", remarks_and_notes(text));
 	print_not_measured(text);
 }
 
@@ -463,6 +518,16 @@ count_lines(struct text text)
 	return lines;
 }
 
+/** Raises one of the text's limits as far as the whole still fits. */
+static void
+fill(struct text *text, size_t *limit, size_t most, size_t room)
+{
+	const size_t least = *limit;
+
+	for (*limit = most; *limit > least && count_lines(*text) > room;)
+		--*limit;
+}
+
 void
 report_print_summary(FILE *out, const struct analysis *analysis, bool verbose)
 {
@@ -471,8 +536,10 @@ report_print_summary(FILE *out, const struct analysis *analysis, bool verbose)
 	const size_t room = SHARED_LINES + LINES_PER_SURFACE * MAX(surfaces, 1);
 	struct text text = { .out = out,
 			     .analysis = analysis,
+			     .verdict = prose_verdict(analysis),
 			     .verbose = verbose,
 			     .most = VERBOSE_ITEMS,
+			     .most_explained = VERBOSE_ITEMS,
 			     .most_notes = SIZE_MAX,
 			     .surface_count = surfaces };
 
@@ -480,13 +547,12 @@ report_print_summary(FILE *out, const struct analysis *analysis, bool verbose)
 		text.groups[i].list = group_stalls(
 			surface_in_order(analysis, i), &text.groups[i].count);
 	if (!verbose) {
-		text.most = BRIEF_ITEMS;
-		text.most_notes = 1;
-		while (text.most > 1 && count_lines(text) > room)
-			text.most--;
-		text.most_notes = BRIEF_ITEMS;
-		while (text.most_notes > 0 && count_lines(text) > room)
-			text.most_notes--;
+		text.most = text.most_explained = 1;
+		text.most_notes = 0;
+		fill(&text, &text.most_notes, 1, room);
+		fill(&text, &text.most, BRIEF_ITEMS, room);
+		fill(&text, &text.most_explained, BRIEF_ITEMS, room);
+		fill(&text, &text.most_notes, BRIEF_ITEMS, room);
 	}
 	print_all(&text, wants_colour(out));
 	for (size_t i = 0; i < surfaces; i++)

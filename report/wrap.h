@@ -11,3 +11,6 @@
  */
 void wrap_print(FILE *out, int indent, const char *format, ...)
 	PRINTF_LIKE(3, 4);
+
+/** The same for an item of a list, whose later lines are set in. */
+void wrap_print_item(FILE *out, int indent, const char *text);

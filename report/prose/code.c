@@ -132,67 +132,44 @@ say_code(struct words *words, const struct blamed_code *code)
 	say_calls(words, code);
 }
 
-static const char *
-fix_for(const struct culprit *culprit)
+const char *
+culprit_advice(const struct surface_analysis *surface,
+	       const struct culprit *culprit)
 {
+	struct finding finding;
+
 	if (culprit->code.work != KNOWN_NONE)
 		return known_work_fix(culprit->code.work);
-	return culprit->cause == CAUSE_CPU && culprit->code.lead->is_own
-		       ? "Make that code quicker, move it to a worker, or spread it over several frames."
-		       : NULL;
+	if (culprit->cause == CAUSE_CPU && culprit->code.lead->is_own)
+		return "Make that code quicker, move it to a worker, or spread it over several frames.";
+	if (culprit->worst_phase)
+		phase_finding(surface, culprit->worst_phase, &finding);
+	else
+		stall_finding(surface, culprit->worst_stall, &finding);
+	return prose_advice_for(surface, &finding);
 }
 
-static void
-say_cost(struct words *words, const struct culprit *culprit)
-{
-	if (culprit->missed > 0)
-		words_add(words, "%" PRId64 " vblank%s", culprit->missed,
-			  plural(culprit->missed));
-	if (culprit->stall_count > 0)
-		words_add(words, "%s%zu stall%s",
-			  culprit->missed > 0 ? " in " : "",
-			  culprit->stall_count,
-			  plural((int64_t)culprit->stall_count));
-}
-
-void
-say_culprits(const struct verdict *verdict, struct verdict_words *out)
+const struct culprit *
+verdict_culprit(const struct verdict *verdict)
 {
 	const struct surface_analysis *surface = verdict->surface;
 	const struct culprit_list culprits = surface_culprits(surface);
-	const struct culprit *told =
-		culprit_of(surface, verdict->cause,
-			   verdict->kind == VERDICT_SLOW_PHASE
-				   ? phase_code(surface, verdict->phase)
-				   : stall_code(surface, verdict->stall));
-	const struct culprit *first = told;
 
-	for (size_t i = culprits.count;
-	     i-- > 0 && verdict->kind != VERDICT_SLOW_PHASE;) {
-		if (culprits.list[i].cause == verdict->cause)
-			first = &culprits.list[i];
+	if (verdict->kind == VERDICT_SLOW_PHASE)
+		return culprit_of(surface, verdict->cause,
+				  phase_code(surface, verdict->phase));
+	for (size_t i = 0; i < culprits.count; i++) {
+		const struct culprit *culprit = &culprits.list[i];
+
+		if (culprit->cause != verdict->cause || !culprit->worst_stall)
+			continue;
+		/* The worst stall may have no stack, and have cost more. */
+		return stall_code(surface, verdict->stall) ||
+				       culprit->missed > verdict->stall->missed
+			       ? culprit
+			       : NULL;
 	}
-	if (!first)
-		return;
-	if (first != told) {
-		words_add(&out->evidence, " The costliest code cost ");
-		say_cost(&out->evidence, first);
-		if (first->code.work != KNOWN_NONE)
-			words_add(&out->evidence, ", and %s",
-				  known_work_deed(first->code.work));
-		words_add(&out->evidence, ": ");
-		say_calls(&out->evidence, &first->code);
-		words_add(&out->evidence, ".");
-	} else if (first->stall_count > 1) {
-		words_add(&out->evidence, " That code cost ");
-		say_cost(&out->evidence, first);
-		words_add(&out->evidence, ", at %.0f ms a stall.",
-			  first->stall_ms);
-	}
-	if (fix_for(first)) {
-		out->advice.length = 0;
-		words_add(&out->advice, "%s", fix_for(first));
-	}
+	return NULL;
 }
 
 /* Debian's policy names a library's package after its soname. */

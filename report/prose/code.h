@@ -28,9 +28,12 @@ void say_calls(struct words *words, const struct blamed_code *code);
 /** One more clause of a finding's evidence. Nothing for NULL. */
 void say_code(struct words *words, const struct blamed_code *code);
 
-/** Adds the costliest code of the verdict's cause, and makes its fix the
- * advice. */
-void say_culprits(const struct verdict *verdict, struct verdict_words *out);
+/** The costliest code of the verdict's cause, or NULL if no stack tells. */
+const struct culprit *verdict_culprit(const struct verdict *verdict);
+
+/** The fix for its well-known work, or else for its cause. Never empty. */
+const char *culprit_advice(const struct surface_analysis *surface,
+			   const struct culprit *culprit);
 
 /** Says which files would give more names, and how to get them. */
 void note_missing_files(struct notes *notes, const struct analysis *analysis);

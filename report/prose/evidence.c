@@ -123,6 +123,37 @@ add_unexplained(struct words *words, const struct surface_analysis *surface,
 				: ", or lost that time to interrupts or a hypervisor");
 }
 
+static bool
+is_unexplained(const struct segment *segment)
+{
+	return segment->step == STEP_COMPOSITOR ||
+	       segment->step == STEP_UNMEASURED;
+}
+
+static bool
+is_one_call(const struct finding *finding, const struct segment *segment)
+{
+	return segment == finding->path && finding->call_ms > 0.9 * segment->ms;
+}
+
+/* Whether the clause before it, on the path, began with the same thread. */
+static bool
+has_subject_already(const struct finding *finding,
+		    const struct segment *segment)
+{
+	const struct segment *before;
+
+	if (segment == finding->path || segment == &finding->in_compositor)
+		return false;
+	before = segment - 1;
+	return segment->role == before->role &&
+	       segment->role != ROLE_NO_THREAD &&
+	       segment->owner.tid == before->owner.tid &&
+	       segment->owner.pid == before->owner.pid &&
+	       !is_unexplained(before) && !is_one_call(finding, before) &&
+	       !(finding->in_compositor.ms > 0);
+}
+
 static void
 add_segment(struct words *words, const struct surface_analysis *surface,
 	    const struct finding *finding, const struct segment *segment)
@@ -130,19 +161,21 @@ add_segment(struct words *words, const struct surface_analysis *surface,
 	const bool is_gl_call =
 		segment == finding->path && finding->call_ms > 0;
 
-	if (segment->step == STEP_COMPOSITOR ||
-	    segment->step == STEP_UNMEASURED) {
+	if (is_unexplained(segment)) {
 		add_unexplained(words, surface, finding, segment);
 		return;
 	}
-	if (is_gl_call && finding->call_ms > 0.9 * segment->ms) {
+	if (is_one_call(finding, segment)) {
 		words_add(words, "%s took ", segment->call);
 		add_length(words, finding,
 			   finding->is_steady ? segment->ms : finding->call_ms);
 		return;
 	}
-	add_subject(words, finding, segment);
-	words_add(words, " %s %s", phrases[segment->step],
+	if (!has_subject_already(finding, segment)) {
+		add_subject(words, finding, segment);
+		words_add(words, " ");
+	}
+	words_add(words, "%s %s", phrases[segment->step],
 		  segment->role == ROLE_NO_THREAD && finding->gpu_is_estimate
 			  ? "about "
 			  : "");
@@ -315,6 +348,36 @@ prose_finding(const struct surface_analysis *surface,
 	return words;
 }
 
+/* Whether the stall waited for the GPU, and would have fitted without them. */
+static bool
+samples_could_tip(const struct surface_analysis *surface,
+		  const struct stall *stall, const struct finding *finding)
+{
+	const struct vpd_table *events = vpd_stream_table(
+		vpd_recording_system(surface->analysis->recording),
+		VPD_TABLE_EVENTS);
+	const struct vpd_column *ends = vpd_table_column(events, VPD_TIME);
+	const struct vpd_column *lengths =
+		vpd_table_column(events, VPD_ELAPSED);
+	double stopped_ms = 0;
+
+	if (!stall->intruded || (finding->path[0].role != ROLE_NO_THREAD &&
+				 stall->cause != CAUSE_GPU_SYNC))
+		return false;
+	for (size_t row =
+		     vpd_column_search(ends, stall->time_ns - stall->length_ns);
+	     row < vpd_table_rows(events); row++) {
+		const int64_t length_ns = MAX(vpd_column_get(lengths, row), 0);
+
+		if (vpd_table_get(events, VPD_KIND, row) != VPD_EVENT_INTRUSION)
+			continue;
+		if (vpd_column_get(ends, row) - length_ns > stall->time_ns)
+			break;
+		stopped_ms += ms_from_ns(length_ns);
+	}
+	return !(stopped_ms < finding->excess_ms);
+}
+
 struct words
 prose_stall(const struct surface_analysis *surface, const struct stall *stall)
 {
@@ -324,7 +387,7 @@ prose_stall(const struct surface_analysis *surface, const struct stall *stall)
 	stall_finding(surface, stall, &finding);
 	words = prose_finding(surface, &finding);
 	say_code(&words, stall_code(surface, stall));
-	if (stall->intruded && finding.path[0].role == ROLE_NO_THREAD)
+	if (samples_could_tip(surface, stall, &finding))
 		words_add(
 			&words,
 			"; a GPU sample of vivscope's own overlaps it (--passive takes none)");
@@ -377,8 +440,21 @@ add_change(struct words *words, const struct change *change)
 			  change->after, quantity->meaning);
 }
 
+static bool
+bears_on(const struct change *change, const struct finding *finding)
+{
+	if (!finding || change->quantity != QUANTITY_STEP)
+		return true;
+	for (size_t i = 0; i < finding->blamed_count; i++) {
+		if (finding->path[i].step == change->step)
+			return true;
+	}
+	return false;
+}
+
 struct words
-prose_change(const struct surface_analysis *surface, const struct phase *phase)
+prose_change_behind(const struct surface_analysis *surface,
+		    const struct phase *phase, const struct finding *finding)
 {
 	struct words words = { .length = 0 };
 	struct changes changes;
@@ -396,7 +472,15 @@ prose_change(const struct surface_analysis *surface, const struct phase *phase)
 	if (changes.newcomer.pid != VPD_NONE)
 		words_add(&words, "%s (pid %" PRId64 ") began to draw",
 			  changes.newcomer.process, changes.newcomer.pid);
-	for (size_t i = 0; i < changes.count; i++)
-		add_change(&words, &changes.list[i]);
+	for (size_t i = 0; i < changes.count; i++) {
+		if (bears_on(&changes.list[i], finding))
+			add_change(&words, &changes.list[i]);
+	}
 	return words;
+}
+
+struct words
+prose_change(const struct surface_analysis *surface, const struct phase *phase)
+{
+	return prose_change_behind(surface, phase, NULL);
 }

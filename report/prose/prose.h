@@ -56,8 +56,7 @@ struct verdict_words {
 	struct words finding;  /* what is wrong */
 	struct words evidence; /* what shows it */
 	struct words advice;   /* what to change */
-	struct words
-		remarks; /* other causes and surfaces, and what was left out */
+	struct words remarks;  /* on other surfaces, or on what was left out */
 	struct words whole;
 };
 
@@ -86,6 +85,10 @@ void not_measured_finish(struct not_measured_list *list);
 /* For the files of this folder. */
 bool prose_blames_software(const struct surface_analysis *surface,
 			   const struct finding *finding);
+/** prose_change() without the steps that the finding does not blame. */
+struct words prose_change_behind(const struct surface_analysis *surface,
+				 const struct phase *phase,
+				 const struct finding *finding);
 void words_add_beat(struct words *words, const struct traits *traits);
 void words_add_recurrence(struct words *words, const struct traits *traits);
 void words_add_cadence(struct words *words,

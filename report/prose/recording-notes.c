@@ -147,14 +147,6 @@ collect_events(const struct analysis *analysis, struct notes *notes)
 		else if (kind == VPD_EVENT_GAP)
 			tally_add(&absences, ms_from_ns(count_in(spans, row)));
 	}
-	if (intrusions.count)
-		notes_add(
-			notes,
-			"vivscope stopped the GPU for %" PRId64
-			" counter sample%s, of at most %.2f ms on average and %.2f ms at worst. --passive takes none.",
-			intrusions.count, plural(intrusions.count),
-			intrusions.ms / (double)intrusions.count,
-			intrusions.most_ms);
 	if (lost_records > 0)
 		notes_add(
 			notes,
@@ -165,6 +157,16 @@ collect_events(const struct analysis *analysis, struct notes *notes)
 			notes,
 			"The recorder was held up for %.1f s in all, so GPU and thread samples are missing there.",
 			absences.ms / 1000);
+	/* A stall that they could have tipped says so itself. */
+	notes->routine_count = intrusions.count > 0;
+	if (intrusions.count)
+		notes_add(
+			notes,
+			"vivscope stopped the GPU for %" PRId64
+			" counter sample%s, of at most %.2f ms on average and %.2f ms at worst. --passive takes none.",
+			intrusions.count, plural(intrusions.count),
+			intrusions.ms / (double)intrusions.count,
+			intrusions.most_ms);
 }
 
 struct notes

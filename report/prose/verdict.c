@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Verdicts: what is wrong, the evidence, and what to change. */
+/*
+ * A verdict is three sentences at most: what is wrong, the evidence, and what
+ * to change. Whatever else should be known goes to its remarks.
+ */
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,7 +12,6 @@
 #include "report/prose/prose.h"
 #include "vpd/printable.h"
 
-#define OTHER_CAUSES 3U
 #define STARTUP_NS NS_PER_S
 #define BYTES_PER_MB 1e6
 #define MS_PER_S 1e3
@@ -19,6 +21,15 @@ static struct words *
 next(struct words *words)
 {
 	words_add(words, "%s", words->length ? " " : "");
+	return words;
+}
+
+/* Goes on with the last sentence, in place of its full stop. */
+static struct words *
+go_on(struct words *words)
+{
+	if (words->length)
+		words->text[--words->length] = '\0';
 	return words;
 }
 
@@ -39,6 +50,8 @@ add_as_sentence(struct words *words, const char *clause)
 			     strncmp(clause, "each ", 5) == 0 ||
 			     strncmp(clause, "thread ", 7) == 0 ||
 			     strncmp(clause, "another ", 8) == 0 ||
+			     strncmp(clause, "short-lived ", 12) == 0 ||
+			     strncmp(clause, "a ", 2) == 0 ||
 			     strncmp(clause, "it ", 3) == 0;
 
 	if (*clause)
@@ -52,12 +65,14 @@ say_phase(const struct verdict *verdict, const struct finding *finding,
 {
 	const struct surface_analysis *surface = verdict->surface;
 	const struct phase *phase = verdict->phase;
-	const struct words change = prose_change(surface, phase);
-	struct words *words = next(&out->finding);
+	const struct words change =
+		prose_change_behind(surface, phase, finding);
+	const double start_s =
+		analysis_seconds(surface->analysis, phase->start_ns);
+	struct words *words = &out->finding;
 
 	if (phase->first_row > 0)
-		words_add(words, "From %.1f s, ",
-			  analysis_seconds(surface->analysis, phase->start_ns));
+		words_add(words, "From %.1f s, ", start_s);
 	words_add(words, "%s runs at %.1f fps",
 		  subject(surface, !phase->first_row), phase->fps);
 	if (phase->pacing != PACING_UNLOCKED)
@@ -65,15 +80,17 @@ say_phase(const struct verdict *verdict, const struct finding *finding,
 	if (phase->pacing == PACING_DIVIDED &&
 	    fabs(surface->refresh_hz / phase->fps - phase->divisor) < 0.1)
 		words_add(words, ", a frame every %u vblanks", phase->divisor);
-	words_add(words, ": %s.",
-		  finding->blamed_count ? prose_phase(surface, phase).text
-					: causes[verdict->cause].meaning);
-	if (change.length)
-		words_add(&out->evidence, "At that point %s.", change.text);
+	words_add(words, ".");
+	add_as_sentence(&out->evidence,
+			finding->blamed_count ? prose_phase(surface, phase).text
+					      : causes[verdict->cause].meaning);
 	if (!isnan(phase->excess_ms))
-		words_add(next(&out->evidence),
-			  "%.1f ms a frame must go to reach %.0f fps.",
+		words_add(go_on(&out->evidence),
+			  "; %.1f ms a frame must go to reach %.0f fps.",
 			  phase->excess_ms, phase->target_fps);
+	if (change.length)
+		words_add(&out->remarks, "At %.1f s, %s.", start_s,
+			  change.text);
 }
 
 static void
@@ -119,6 +136,7 @@ static void
 say_stalls(const struct verdict *verdict, struct verdict_words *out)
 {
 	const struct surface_analysis *surface = verdict->surface;
+	const struct stall *stall = verdict->stall;
 	const char *meaning = causes[verdict->cause].meaning;
 	const int64_t count = (int64_t)surface->stall_count;
 	struct words *words = next(&out->finding);
@@ -150,16 +168,18 @@ say_stalls(const struct verdict *verdict, struct verdict_words *out)
 			  missed ? missed : stalls,
 			  missed ? "the vblanks" : "them", meaning);
 
-	words_add(&out->evidence, count == 1 ? "That was " : "The worst was ");
-	if (surface->worst_stall != verdict->stall) {
-		add_stall_place(&out->evidence, surface, surface->worst_stall);
-		words_add(&out->evidence, " (%s), and of the '%s' ones ",
-			  causes[surface->worst_stall->cause].name,
-			  causes[verdict->cause].name);
-	}
-	add_stall_place(&out->evidence, surface, verdict->stall);
-	words_add(&out->evidence, ": %s.",
-		  prose_stall(surface, verdict->stall).text);
+	words_add(&out->evidence, count == 1 ? "That was "
+				  : stall == surface->worst_stall
+					  ? "The worst was "
+					  : "One was ");
+	add_stall_place(&out->evidence, surface, stall);
+	words_add(&out->evidence, ": %s.", prose_stall(surface, stall).text);
+	if (stall == surface->worst_stall)
+		return;
+	words_add(&out->remarks, "The worst stall was ");
+	add_stall_place(&out->remarks, surface, surface->worst_stall);
+	words_add(&out->remarks, " (%s).",
+		  causes[surface->worst_stall->cause].name);
 }
 
 static void
@@ -179,36 +199,6 @@ say_if_only_at_start(const struct surface_analysis *surface,
 			next(words),
 			"No frame stalled after its first second; --from %.0f leaves out the start.",
 			ceil(analysis_seconds(surface->analysis, last_ns)));
-}
-
-static void
-say_other_causes(const struct verdict *verdict, struct words *words)
-{
-	const struct surface_analysis *surface = verdict->surface;
-	double lost_ms[CAUSE_COUNT];
-	size_t count = 0;
-
-	memcpy(lost_ms, surface->lost_ms_by_cause, sizeof(lost_ms));
-	lost_ms[CAUSE_NONE] = lost_ms[verdict->cause] = 0;
-	for (;; count++) {
-		enum cause most = CAUSE_NONE;
-
-		for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-			most = lost_ms[cause] > lost_ms[most] ? cause : most;
-		if (most == CAUSE_NONE || count == OTHER_CAUSES) {
-			words_add(words, "%s",
-				  !count               ? ""
-				  : most == CAUSE_NONE ? "."
-						       : " and more.");
-			return;
-		}
-		words_add(count ? words : next(words), "%s%s",
-			  count ? ", " : "Other causes: ", causes[most].name);
-		if (surface->missed_by_cause[most])
-			words_add(words, " (%" PRId64 " missed)",
-				  surface->missed_by_cause[most]);
-		lost_ms[most] = 0;
-	}
 }
 
 static void
@@ -274,7 +264,7 @@ say_why_no_count(const struct surface_analysis *surface, struct words *words)
 {
 	static const char *const reasons[] = {
 		[VSYNC_NOT_KNOWN_OFF] =
-			"Its frames keep to no vblank grid, so missed vblanks cannot be counted.",
+			"The frames keep to no vblank grid, so missed vblanks cannot be counted.",
 		[VSYNC_OFF_ONE_BUFFER] =
 			"Vsync is off: with FB_MULTI_BUFFER=1 the swap never waits for the display, whatever the swap interval. Set FB_MULTI_BUFFER=2 or 3 to stop tearing.",
 		[VSYNC_OFF_NO_FLIPS] =
@@ -323,38 +313,46 @@ prose_left_out(const struct surface_analysis *surface)
 }
 
 static void
-say_loss(const struct verdict *verdict, struct verdict_words *out)
+say_software(const struct surface_analysis *surface, struct words *words)
 {
-	const struct surface_analysis *surface = verdict->surface;
+	char renderer[NAME_BYTES];
+
+	snprintf(renderer, sizeof(renderer), "%s",
+		 vpd_stream_get(surface->stream, VPD_KEY_RENDERER, ""));
+	renderer[strcspn(renderer, " (")] = '\0';
+	words_add(go_on(words), "; the renderer is software (%s), not the GPU.",
+		  vpd_printable(renderer, false));
+}
+
+static void
+say_loss(const struct surface_analysis *surface, struct verdict_words *out)
+{
+	struct verdict verdict = surface->verdict;
+	const struct culprit *culprit = verdict_culprit(&verdict);
 	struct finding finding;
 
-	verdict_finding(verdict, &finding);
-	if (prose_blames_software(surface, &finding)) {
-		char renderer[NAME_BYTES];
-
-		snprintf(renderer, sizeof(renderer), "%s",
-			 vpd_stream_get(surface->stream, VPD_KEY_RENDERER, ""));
-		renderer[strcspn(renderer, " (")] = '\0';
-		words_add(&out->finding,
-			  "The renderer is software (%s), not the GPU.",
-			  vpd_printable(renderer, false));
-	}
-	if (verdict->kind == VERDICT_SLOW_PHASE)
-		say_phase(verdict, &finding, out);
-	else if (verdict->stall->kind == STALL_UNFINISHED &&
-		 verdict->stall == surface->worst_stall)
-		say_freeze(verdict, out);
+	/* The evidence and the advice are about the same code. */
+	if (culprit && verdict.kind == VERDICT_STALLS)
+		verdict.stall = culprit->worst_stall;
+	verdict_finding(&verdict, &finding);
+	if (verdict.kind == VERDICT_SLOW_PHASE)
+		say_phase(&verdict, &finding, out);
+	else if (verdict.stall->kind == STALL_UNFINISHED &&
+		 verdict.stall == surface->worst_stall)
+		say_freeze(&verdict, out);
 	else
-		say_stalls(verdict, out);
-	words_add(&out->advice, "%s", prose_advice_for(surface, &finding));
-	say_culprits(verdict, out);
+		say_stalls(&verdict, out);
+	if (prose_blames_software(surface, &finding))
+		say_software(surface, &out->finding);
+	words_add(&out->advice, "%s",
+		  culprit ? culprit_advice(surface, culprit)
+			  : prose_advice_for(surface, &finding));
 	if (!isnan(surface->traits.timer_hz))
-		words_add_beat(&out->remarks, &surface->traits);
+		words_add_beat(next(&out->remarks), &surface->traits);
 	else if (!isnan(surface->traits.recurrence_s))
-		words_add_recurrence(&out->remarks, &surface->traits);
-	if (verdict->kind == VERDICT_STALLS)
+		words_add_recurrence(next(&out->remarks), &surface->traits);
+	if (verdict.kind == VERDICT_STALLS)
 		say_if_only_at_start(surface, &out->remarks);
-	say_other_causes(verdict, &out->remarks);
 }
 
 static void
@@ -386,12 +384,13 @@ say_surface(const struct surface_analysis *surface, struct verdict_words *out)
 	} else if (verdict->kind == VERDICT_HEALTHY) {
 		say_all_is_well(verdict, out);
 	} else {
-		say_loss(verdict, out);
+		say_loss(surface, out);
 	}
 	if (surface->traits.display_spin_ms > 0)
 		words_add(
 			next(&out->remarks),
-			"It waits for the display by spinning, %.1f ms a frame, which is no work and keeps a CPU busy.",
+			"%s waits for the display by spinning, %.1f ms a frame, which is no work and keeps a CPU busy.",
+			subject(surface, true),
 			surface->traits.display_spin_ms);
 	if (left_out.length)
 		words_add(next(&out->remarks), "%s", left_out.text);
@@ -433,18 +432,21 @@ say_slow_client(const struct analysis *analysis, struct verdict_words *out)
 			  analysis_seconds(analysis, slow->start_ns));
 	words_add(
 		&out->finding,
-		"%s commits at %.1f fps instead of %.0f: it computes for %.1f ms a frame, and answers each frame callback after %.1f ms, where %s leaves it %.1f ms.",
+		"%s commits at %.1f fps instead of %.0f: it computes for %.1f ms a frame.",
 		slow->owner.process, MS_PER_S / slow->interval_ms, target_fps,
-		slow->cpu_ms, slow->answer_ms, compositor->process,
-		chain->client_spare_ms);
+		slow->cpu_ms);
+	words_add(
+		&out->evidence,
+		"It answers each frame callback after %.1f ms, where %s leaves it %.1f ms; %.1f ms a frame must go to reach %.0f fps.",
+		slow->answer_ms, compositor->process, chain->client_spare_ms,
+		slow->answer_ms - chain->client_spare_ms, target_fps);
 	if (chain->client_before.commits)
 		words_add(
-			&out->evidence,
-			"At that point its CPU time went from %.1f to %.1f ms a frame.",
-			chain->client_before.cpu_ms, slow->cpu_ms);
-	words_add(next(&out->evidence),
-		  "%.1f ms a frame must go to reach %.0f fps.",
-		  slow->answer_ms - chain->client_spare_ms, target_fps);
+			&out->remarks,
+			"At %.1f s, the CPU time of %s went from %.1f to %.1f ms a frame.",
+			analysis_seconds(analysis, slow->start_ns),
+			slow->owner.process, chain->client_before.cpu_ms,
+			slow->cpu_ms);
 	words_add(&out->advice, "Profile that client.");
 }
 
@@ -470,14 +472,16 @@ say_no_frames(const struct analysis *analysis, struct verdict_words *out)
 }
 
 static void
-say_chain(const struct chain *chain, struct verdict_words *out)
+say_chain(const struct analysis *analysis, struct verdict_words *out)
 {
+	const char *culprit = analysis->verdict.at_fault.process;
+	const struct chain *chain = &analysis->chain;
 	const struct client_view *uploader = &chain->uploader;
 
 	if (uploader->commits) {
 		words_add(
-			next(&out->evidence),
-			"The uploads are the wl_shm buffers of %s (pid %" PRId64
+			go_on(&out->evidence),
+			"; the uploads are the wl_shm buffers of %s (pid %" PRId64
 			"): %.1f MB and %.1f ms for each commit.",
 			uploader->owner.process, uploader->owner.pid,
 			uploader->upload_bytes / BYTES_PER_MB,
@@ -495,18 +499,36 @@ say_chain(const struct chain *chain, struct verdict_words *out)
 				  causes[other->verdict.cause].name);
 		else if (other->verdict.kind == VERDICT_SLOW_PHASE)
 			words_add(next(&out->remarks),
-				  "That holds %s to %.1f fps.", other->process,
-				  other->verdict.phase->fps);
+				  "%s holds %s to %.1f fps.", culprit,
+				  other->process, other->verdict.phase->fps);
 		else
-			words_add(next(&out->remarks), "That holds up %s.",
-				  other->process);
+			words_add(next(&out->remarks), "%s holds up %s.",
+				  culprit, other->process);
 	}
+}
+
+/* It comes first, and the other sentences each move down one place. */
+static void
+say_crash(const struct analysis *analysis, struct verdict_words *out)
+{
+	const struct chain *chain = &analysis->chain;
+
+	if (out->evidence.length)
+		words_add(next(&out->remarks), "%s", out->evidence.text);
+	out->evidence.length = 0;
+	words_add(&out->evidence, "Until then: %s", out->finding.text);
+	out->finding.length = 0;
+	words_add(&out->finding,
+		  "%s (pid %" PRId64 ") died of signal %" PRId64
+		  " (%s) at %.1f s.",
+		  chain->crashed.process, chain->crashed.pid,
+		  chain->crash_signal, strsignal((int)chain->crash_signal),
+		  analysis_seconds(analysis, chain->crash_ns));
 }
 
 struct verdict_words
 prose_verdict(const struct analysis *analysis)
 {
-	const struct chain *chain = &analysis->chain;
 	struct verdict_words out = { .finding.length = 0 };
 
 	if (analysis->verdict.kind == VERDICT_NO_FRAMES)
@@ -515,20 +537,9 @@ prose_verdict(const struct analysis *analysis)
 		say_slow_client(analysis, &out);
 	else
 		say_surface(analysis->verdict.surface, &out);
-	say_chain(chain, &out);
-	if (chain->crash_signal) {
-		const struct words before = out.finding;
-
-		out.finding.length = 0;
-		words_add(&out.finding,
-			  "%s (pid %" PRId64 ") died of signal %" PRId64
-			  " (%s) at %.1f s. Until then: %s",
-			  chain->crashed.process, chain->crashed.pid,
-			  chain->crash_signal,
-			  strsignal((int)chain->crash_signal),
-			  analysis_seconds(analysis, chain->crash_ns),
-			  before.text);
-	}
+	say_chain(analysis, &out);
+	if (analysis->chain.crash_signal)
+		say_crash(analysis, &out);
 	if (vpd_recording_lost_frames(analysis->recording))
 		words_add(
 			next(&out.remarks),

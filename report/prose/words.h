@@ -19,6 +19,7 @@ void words_add(struct words *words, const char *format, ...) PRINTF_LIKE(2, 3);
 struct notes {
 	char **texts;
 	size_t count;
+	size_t routine_count; /* the last ones, which bear on no finding */
 };
 
 /** Appends a printable sentence, unless it is there already. */

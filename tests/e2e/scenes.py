@@ -11,6 +11,7 @@ START_NS = 1000 * 1000 * MS
 # From vpd/schema.h.
 FLIP_EVENT, VSYNC = 2, 1
 IMPOSSIBLE = 2
+INTRUSION = 2
 COMMIT, CALLBACK, RELEASE, UPLOAD = 1, 2, 3, 4
 
 
@@ -39,12 +40,12 @@ class Surface(Stream):
         self.now_ns = START_NS
         self.add("frames", time=self.now_ns, frame=0)
 
-    def draw(self, count=1, cpu_ms=5, compile_ms=0, upload_ms=0, idle_ms=0, **cells):
+    def draw(self, count=1, cpu_ms=5, compile_ms=0, upload_ms=0, idle_ms=0, wait_ms=0, **cells):
         for _ in range(count):
             work_ns = round((cpu_ms * self.random.uniform(0.95, 1.05) + compile_ms + upload_ms)
                             * 1000) * 1000
             swap_ns = work_ns + idle_ms * MS
-            elapsed_ns = (swap_ns // PERIOD_NS + 1) * PERIOD_NS
+            elapsed_ns = ((swap_ns + wait_ms * MS) // PERIOD_NS + 1) * PERIOD_NS
             self.frame += 1
             self.now_ns += elapsed_ns
             self.add("frames", **{

@@ -28,7 +28,8 @@ class Page(pages.TestCase):
     def test_the_first_screen_has_the_verdict_the_figures_and_the_chart(self):
         page = self.show(scenes.dashboard())
         verdict = self.report("run.xml")["verdict"]["text"]
-        self.assertEqual(page.text(".verdict").replace("'", ""), verdict.replace("'", ""))
+        self.assertEqual(" ".join(page.each(".verdict, .remarks", "node.textContent")).replace("'", ""),
+                         verdict.replace("'", ""))
         self.assertEqual(tiles(page, "#verdict"), {
             "Frame rate": "59.3 fps", "Missed vblanks": "7", "Median frame": "16.7 ms",
             "99th percentile": "16.7 ms", "Longest frame": "66.7 ms", "GPU busy": "45.4 %"})

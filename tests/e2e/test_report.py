@@ -5,6 +5,7 @@ import json
 import re
 
 import harness
+import scenes
 
 # Frame 40 links a program and misses 5 vblanks; frame 90 reads a pipe and misses 2.
 RECORDING = harness.FIXTURES / "formats/version-1.vpdx"
@@ -54,13 +55,46 @@ class Report(harness.TestCase):
         for options, cause in (((150,), "no surface has a frame 150"), ((40, "--json"), "does not go with")):
             self.assertIn(cause, self.vivscope("report", RECORDING, "--explain", *options, status=2).stderr)
 
-    def test_one_surface_fits_30_lines_and_two_45(self):
-        paths = [*(harness.FIXTURES / "virtual-board").glob("*.vpdx"),
-                 *sorted((harness.FIXTURES / "frozen/tuning").glob("*.vpdx"))[::3]]
-        for path in paths:
+    def test_one_surface_fits_30_lines_and_two_45_and_a_verdict_is_three_sentences(self):
+        for path in harness.FIXTURES.rglob("*.vpdx"):
             text = self.vivscope("report", path).stdout
             surfaces = len(re.findall(r"^  Frame time ", text, re.M))
             self.assertLessEqual(text.count("\n"), 15 + 15 * max(surfaces, 1), text)
+            self.assertNotRegex(text, r"\d\n +(ms|s|fps)\b")
+            verdict = text.split("\n\n")[0]
+            if not verdict.startswith("Verdict: healthy"):
+                sentences = re.split(r"(?<=\.)\s+", verdict.split("\n", 1)[1])
+                self.assertLessEqual(len(sentences), 3, verdict)
+
+    def test_the_text_says_each_thing_once_and_the_json_has_all(self):
+        path = harness.FIXTURES / "virtual-board/weston-compositor-traced.vpdx"
+        text = " ".join(self.vivscope("report", path).stdout.split())
+        self.assertEqual(text.count("computed for 20.5 ms"), 1)
+        self.assertIn("blocked: 7 missed", text)
+        for remark in ("At 3.0 s, CPU time went from 0.8 to 20.5 ms a frame.", "Left out: 2 idle spells",
+                       "weston holds egl-client to 29.9 fps."):
+            self.assertIn(remark, text.split(" Notes ")[1])
+            self.assertIn(remark, self.report(path)["verdict"]["text"])
+
+    def test_our_own_gpu_samples_are_named_only_where_they_could_tip_a_frame(self):
+        path = harness.FIXTURES / "virtual-board/weston-compositor-traced.vpdx"
+        self.assertNotIn("--passive", self.vivscope("report", path).stdout)
+        self.assertIn("43 counter samples", self.vivscope("report", path, "--verbose").stdout)
+
+        for stopped_ms, is_named in ((0.1, False), (9, True)):
+            scene = scenes.Scene()
+            surface = scene.surface()
+            scene.stream("gpu", driver="etnaviv", model="GC2000", core="3d")
+            for frame in range(200):
+                start_ns, gpu_ms = surface.now_ns, 20 if frame == 100 else 3
+                surface.draw(cpu_ms=1, wait_ms=gpu_ms)
+                end_ns = start_ns + (1 + gpu_ms) * scenes.MS
+                scene.system.add("gpu_jobs", time=end_ns, elapsed=gpu_ms * scenes.MS, pid=412, name="dashboard")
+                if frame == 100:
+                    scene.system.add("events", time=end_ns, elapsed=stopped_ms * scenes.MS, kind=scenes.INTRUSION)
+            stall, = self.report(scene.save(self.dir / "run.xml"))["surfaces"][0]["stalls"]
+            self.assertEqual((stall["cause"], stall["intruded"], "--passive" in stall["evidence"]),
+                             ("gpu", True, is_named))
 
     def test_a_gpu_that_was_not_read_is_null_and_explained(self):
         report = self.report(RECORDING)

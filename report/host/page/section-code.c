@@ -11,7 +11,8 @@
 #define ROW_PIXELS 18
 
 static void
-write_culprit(struct html *html, const struct culprit *culprit)
+write_culprit(struct html *html, const struct surface_analysis *surface,
+	      const struct culprit *culprit)
 {
 	const struct blamed_code *code = &culprit->code;
 	struct words calls = { 0 };
@@ -26,7 +27,8 @@ write_culprit(struct html *html, const struct culprit *culprit)
 			 culprit->worst_phase ? code->ms : culprit->stall_ms, 0,
 			 "ms");
 	if (code->work == KNOWN_NONE)
-		html_element(html, "td", NULL, "%s", "");
+		html_prose(html, "td", "sentence",
+			   culprit_advice(surface, culprit));
 	else
 		html_element(html, "td", "sentence", "It %s. %s",
 			     known_work_deed(code->work),
@@ -116,7 +118,7 @@ write_code(struct page *page, const struct view *view)
 	html_table(html, "culprits",
 		   "Code|Cause|#Missed|#Stalls|#Each|What to try");
 	for (size_t i = 0; i < MIN(culprits.count, LISTED_CULPRITS); i++)
-		write_culprit(html, &culprits.list[i]);
+		write_culprit(html, view->surface, &culprits.list[i]);
 	html_table_end(html);
 	write_flame(html, view->surface);
 }

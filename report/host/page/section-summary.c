@@ -115,13 +115,16 @@ section_summary(struct page *page)
 			     (cause == CAUSE_NONE &&
 			      vpd_recording_lost_frames(analysis->recording));
 	struct html *html = &page->html;
+	struct words rest = words.evidence;
 
+	words_add(&rest, "%s%s", rest.length && words.advice.length ? " " : "",
+		  words.advice.text);
 	html_open(html, "section", "card");
 	html_attribute(html, "id", "verdict");
 	html_verdict(html, is_open ? COLOUR_GREY : cause_marks[cause].colour,
-		     cause, words.finding.text,
-		     words.whole.text +
-			     MIN(words.finding.length + 1, words.whole.length));
+		     cause, words.finding.text, rest.text);
+	if (words.remarks.length)
+		html_prose(html, "p", "remarks", words.remarks.text);
 	if (!analysis->recording->complete)
 		html_element(
 			html, "p", "warning",
