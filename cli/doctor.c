@@ -13,6 +13,7 @@
 #include "capture/sysfs.h"
 #include "capture/system/platform.h"
 #include "cli/command.h"
+#include "cli/remote.h"
 #include "cli/selftest.h"
 #include "report/live.h"
 #include "report/wrap.h"
@@ -23,7 +24,8 @@
 #define YAMA_NOBODY 3
 
 enum {
-	OPTION_SELFTEST = 256
+	OPTION_SELFTEST = 256,
+	OPTION_ON,
 };
 
 static const struct command doctor_command;
@@ -210,17 +212,27 @@ static int
 run_doctor(int argc, char **argv)
 {
 	static const struct option known[] = {
-		{ "selftest", no_argument, NULL, OPTION_SELFTEST }, { 0 }
+		{ "selftest", no_argument, NULL, OPTION_SELFTEST },
+		{ "on", required_argument, NULL, OPTION_ON },
+		{ 0 },
 	};
+	const char *host = NULL;
 	bool selftest = false;
+	int option;
 	sigset_t all;
 	sigset_t before;
 
-	while (cli_next_option(&doctor_command, argc, argv, "", known) ==
-	       OPTION_SELFTEST)
-		selftest = true;
+	while ((option = cli_next_option(&doctor_command, argc, argv, "",
+					 known)) != -1) {
+		if (option == OPTION_ON)
+			host = remote_host_option();
+		else
+			selftest = true;
+	}
 	if (optind != argc)
 		return cli_error("doctor takes no argument '%s'", argv[optind]);
+	if (host)
+		return remote_run(host, argv, NULL, NULL);
 	if (selftest)
 		return cli_selftest();
 	/* A signal waits until the sources have restored what they changed. */
@@ -242,12 +254,13 @@ static const struct command doctor_command = {
 		"it as the user who will record, and put its output in any bug report.\n"
 		"\n"
 		"Options:\n"
+		"  --on HOST   examine a board, through ssh; see 'vivscope record --help'\n"
 		"  --selftest  run an idle spell and known GPU loads off-screen, and say for each\n"
 		"              method whether it read them right; exits with 1 if one did not\n"
 		"\n"
 		"Examples:\n"
 		"  vivscope doctor\n"
-		"  vivscope doctor --selftest\n"
+		"  vivscope doctor --on root@board --selftest\n"
 		"  vivscope doctor > doctor.txt\n",
 	.run = run_doctor,
 };

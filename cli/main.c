@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/relay.h"
 
 static const struct command *
 command_after(const struct command *previous)
@@ -50,6 +51,8 @@ dispatch(int argc, char **argv)
 		puts("vivscope " VIVSCOPE_VERSION);
 		return EXIT_OK;
 	}
+	if (strcmp(argv[1], "--relay") == 0)
+		return relay_main(dispatch);
 	registry_for_each(command, cli_commands) {
 		if (strcmp(argv[1], (*command)->name) == 0)
 			return (*command)->run(argc - 1, argv + 1);

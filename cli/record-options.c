@@ -10,6 +10,8 @@
 #include "capture/hook/core/emit.h"
 #include "capture/ring.h"
 #include "capture/sysfs.h"
+#include "cli/relay.h"
+#include "cli/remote.h"
 
 #define DEFAULT_OUTPUT "capture.vpdx"
 #define DEFAULT_STALL_NS (100 * NS_PER_MS)
@@ -21,6 +23,7 @@
 
 enum option_id {
 	OPTION_DURATION = 256,
+	OPTION_ON,
 	OPTION_SYSTEM,
 	OPTION_PID,
 	OPTION_NO_STACKS,
@@ -53,6 +56,7 @@ enum option_id {
 static const struct option known_options[] = {
 	VALUE("output", 'o'),
 	VALUE("duration", OPTION_DURATION),
+	VALUE("on", OPTION_ON),
 	FLAG("system", OPTION_SYSTEM),
 	VALUE("pid", OPTION_PID),
 	FLAG("no-stacks", OPTION_NO_STACKS),
@@ -83,6 +87,8 @@ static const struct option known_options[] = {
 
 /* What the options say, before the variables fill in the rest. */
 struct choices {
+	const char *host;
+	int64_t pid;
 	bool system;
 	unsigned int decided_modes;
 	int64_t frames;
@@ -133,10 +139,9 @@ size_bytes(const char *option, double lowest, double highest)
 
 /* Tools such as top also list threads, and any of those names its process. */
 static pid_t
-running_process(void)
+running_process(int64_t pid)
 {
 	static const char label[] = "\nTgid:";
-	const int64_t pid = whole_number("--pid", 1);
 	char status[512];
 	const char *line = sysfs_read(status, sizeof(status),
 				      "/proc/%" PRId64 "/status", pid)
@@ -144,7 +149,7 @@ running_process(void)
 				   : NULL;
 
 	if (!line)
-		exit(cli_error("no process has pid %s", optarg));
+		exit(cli_error("no process has pid %" PRId64, pid));
 	return (pid_t)strtol(line + strlen(label), NULL, 10);
 }
 
@@ -174,11 +179,14 @@ take_option(struct recorder_options *options, struct choices *choices,
 		options->duration_ns =
 			time_ns("--duration", 0.001, YEAR_S, NS_PER_S);
 		break;
+	case OPTION_ON:
+		choices->host = remote_host_option();
+		break;
 	case OPTION_SYSTEM:
 		choices->system = true;
 		break;
 	case OPTION_PID:
-		options->pid = running_process();
+		choices->pid = whole_number("--pid", 1);
 		break;
 	case OPTION_NO_STACKS:
 		options->no_stacks = true;
@@ -316,7 +324,11 @@ settle(struct recorder_options *options, struct choices *choices)
 	if (choices->system && !options->listen)
 		options->listen = RING_DEFAULT_NAME;
 	settle_frames(options, choices);
-	take_mode_variables(options, choices->decided_modes);
+	if (!choices->host)
+		take_mode_variables(options, choices->decided_modes);
+	if (!choices->host && choices->pid)
+		options->pid = running_process(choices->pid);
+	options->store.relay_fd = relay_recording_fd();
 	options->sources.passive = options->modes & HOOK_MODE_PASSIVE;
 	options->sources.counters = options->modes & HOOK_MODE_COUNTERS;
 
@@ -330,7 +342,7 @@ settle(struct recorder_options *options, struct choices *choices)
 		exit(cli_error("--listen needs a name"));
 }
 
-void
+const char *
 record_options_parse(struct recorder_options *options,
 		     const struct command *command, int argc, char **argv)
 {
@@ -347,12 +359,13 @@ record_options_parse(struct recorder_options *options,
 		else
 			take_option(options, &choices, option);
 	}
-	if (options->pid && (optind < argc || choices.system))
+	if (choices.pid && (optind < argc || choices.system))
 		exit(cli_error("--pid takes no command and no --system"));
 	if (optind < argc)
 		options->command = argv + optind;
-	else if (!choices.system && !options->pid)
+	else if (!choices.system && !choices.pid)
 		exit(cli_error(
 			"record needs a command to run, --pid or --system; see 'vivscope record --help'"));
 	settle(options, &choices);
+	return choices.host;
 }

@@ -7,6 +7,7 @@
 #include "capture/recorder/child.h"
 #include "cli/record-options.h"
 #include "cli/record-verdict.h"
+#include "cli/remote.h"
 
 /* As a shell has them. */
 #define EXIT_NOT_RUNNABLE 126
@@ -66,18 +67,26 @@ run_record(int argc, char **argv)
 	struct recorder_options options;
 	struct recorder_result result;
 	struct vpd_error error;
+	const char *host =
+		record_options_parse(&options, &record_command, argc, argv);
+	bool succeeded;
 
-	record_options_parse(&options, &record_command, argc, argv);
-	warn_of_vendor_profiler();
-	if (!recorder_run(&options, &result, &error)) {
-		cli_error("%s", error.message);
-		if (result.start_errno == 0)
-			return EXIT_ERROR;
-		return result.start_errno == ENOENT ? EXIT_NOT_FOUND
-						    : EXIT_NOT_RUNNABLE;
+	if (host) {
+		succeeded =
+			remote_record(host, argv, &options, &result, &error);
+	} else {
+		warn_of_vendor_profiler();
+		succeeded = recorder_run(&options, &result, &error);
 	}
+	if (!succeeded)
+		cli_error("%s", error.message);
 	if (result.file_fd >= 0)
 		tell_of_file(&options, &result);
+	if (result.start_errno != 0)
+		return result.start_errno == ENOENT ? EXIT_NOT_FOUND
+						    : EXIT_NOT_RUNNABLE;
+	if (!succeeded)
+		return EXIT_ERROR;
 	pass_on_fatal_signal(result.wait_status);
 	return child_exit_status(result.wait_status);
 }
@@ -98,6 +107,7 @@ static const struct command record_command = {
 		"Options:\n"
 		"  -o, --output FILE   default: capture.vpdx (VP_OUTPUT). With -, standard\n"
 		"                      output; that of COMMAND then goes to stderr\n"
+		"  --on HOST           record on a board, through ssh, into a file on this PC\n"
 		"  --duration S        stop after S seconds, and end COMMAND\n"
 		"  --max-size SIZE     take no more disk than this, such as 20M\n"
 		"  --frames N          only N frames of each surface (VP_FRAME_NUM)\n"
@@ -130,7 +140,17 @@ static const struct command record_command = {
 		"  --finish-frames     glFinish ends a frame (VP_USE_GLFINISH)\n"
 		"  --no-per-draw, --no-sync, --no-finish-frames  overrule those variables\n"
 		"\n"
+		"On a board:\n"
+		"  HOST is whatever ssh takes, such as root@board or ssh://root@board:2222.\n"
+		"  The board needs only a shell. It gets a build that it can run, from 'make\n"
+		"  bundle', 'make board' or the folder VIVSCOPE_BOARD_BUILD. COMMAND starts in\n"
+		"  the home folder, as under 'ssh HOST COMMAND', and all that it starts ends\n"
+		"  with the run, or when the link has been silent for 20 s\n"
+		"  (VIVSCOPE_LINK_TIMEOUT). The binaries that the stacks need are kept in\n"
+		"  ~/.cache/vivscope/binaries, where 'vivscope report' finds them.\n"
+		"\n"
 		"Examples:\n"
+		"  vivscope record --on root@board -o run.vpdx --duration 30 -- ./dashboard\n"
 		"  vivscope record -o run.vpdx --duration 30 -- glmark2-es2-wayland\n"
 		"  vivscope record --last 20 --stall 50 --max-size 10M -- ./dashboard\n"
 		"  vivscope record --pid $(pidof dashboard) --duration 10\n"

@@ -10,6 +10,7 @@
 #include "capture/clock.h"
 #include "capture/source-runner.h"
 #include "cli/command.h"
+#include "cli/remote.h"
 #include "report/live.h"
 
 /* A serial line does not know its size. */
@@ -19,12 +20,14 @@
 
 enum {
 	OPTION_PLAIN = 256,
+	OPTION_ON,
 	OPTION_PASSIVE,
 	OPTION_BUS_MASTER,
 	OPTION_DDR_PEAK,
 };
 
 struct top {
+	const char *host; /* or NULL for this machine */
 	int64_t delay_ns;
 	int64_t count; /* 0 for no end */
 	bool plain;
@@ -45,6 +48,7 @@ parse_options(struct top *top, int argc, char **argv)
 		{ "delay", required_argument, NULL, 'd' },
 		{ "count", required_argument, NULL, 'n' },
 		{ "plain", no_argument, NULL, OPTION_PLAIN },
+		{ "on", required_argument, NULL, OPTION_ON },
 		{ "passive", no_argument, NULL, OPTION_PASSIVE },
 		{ "bus-master", required_argument, NULL, OPTION_BUS_MASTER },
 		{ "ddr-peak", required_argument, NULL, OPTION_DDR_PEAK },
@@ -63,6 +67,8 @@ parse_options(struct top *top, int argc, char **argv)
 			top->count = (int64_t)cli_number("--count", 1, 1e9);
 		else if (option == OPTION_PLAIN)
 			top->plain = true;
+		else if (option == OPTION_ON)
+			top->host = remote_host_option();
 		else if (option == OPTION_PASSIVE)
 			sources->passive = true;
 		else if (option == OPTION_BUS_MASTER)
@@ -107,6 +113,13 @@ take_keyboard(struct top *top)
 	keys.c_cc[VTIME] = 0;
 	if (tcsetattr(STDIN_FILENO, TCSANOW, &keys) == 0)
 		top->keyboard_fd = STDIN_FILENO;
+}
+
+static void
+return_keyboard(const struct top *top)
+{
+	if (top->keyboard_fd >= 0)
+		tcsetattr(top->keyboard_fd, TCSANOW, &top->keyboard_before);
 }
 
 static bool
@@ -188,6 +201,24 @@ watch(struct top *top)
 	}
 }
 
+/* Only once the board answers, since ssh may first ask questions. */
+static void
+take_keyboard_for_board(void *top)
+{
+	take_keyboard(top);
+}
+
+static int
+watch_board(struct top *top, char **argv)
+{
+	const int status =
+		remote_run(top->host, argv,
+			   top->plain ? NULL : take_keyboard_for_board, top);
+
+	return_keyboard(top);
+	return status;
+}
+
 static int
 run_top(int argc, char **argv)
 {
@@ -203,6 +234,8 @@ run_top(int argc, char **argv)
 	if (!isatty(STDOUT_FILENO) ||
 	    (terminal && strcmp(terminal, "dumb") == 0))
 		top.plain = true;
+	if (top.host)
+		return watch_board(&top, argv);
 
 	catch_signals();
 	top.context.batch = vpd_recording_create();
@@ -217,8 +250,7 @@ run_top(int argc, char **argv)
 	fflush(stdout);
 	watch(&top);
 
-	if (top.keyboard_fd >= 0)
-		tcsetattr(top.keyboard_fd, TCSANOW, &top.keyboard_before);
+	return_keyboard(&top);
 	live_view_finish(&top.view);
 	source_runner_destroy(top.runner);
 	vpd_recording_destroy(top.context.batch);
@@ -242,6 +274,7 @@ static const struct command top_command = {
 		"Options:\n"
 		"  -d, --delay S      seconds between updates (default 1)\n"
 		"  -n, --count N      end after this many updates\n"
+		"  --on HOST          watch a board, through ssh; see 'vivscope record --help'\n"
 		"  --plain            print lines even on a terminal\n"
 		"  --passive          never stop the GPU to read its counters\n"
 		"  --bus-master NAME  count only this master's memory traffic, such as gpu3d\n"
@@ -249,6 +282,7 @@ static const struct command top_command = {
 		"\n"
 		"Examples:\n"
 		"  vivscope top\n"
+		"  vivscope top --on root@board\n"
 		"  vivscope top -n 600 --bus-master gpu3d > load.txt\n",
 	.run = run_top,
 };

@@ -87,6 +87,27 @@ message_opening(const struct recorder_options *options, const char *hook)
 			hook, options->listen, modes, ring);
 }
 
+void
+message_moved_aside(const struct store *store)
+{
+	if (store->output.earlier_path)
+		message("moved the earlier %s to %s", store->options.path,
+			store->output.earlier_path);
+}
+
+void
+message_loss(const struct store *store, const struct writer_status *status,
+	     uint64_t *announced)
+{
+	const bool is_flight = store->options.last_ns > 0;
+
+	if (status->losses == *announced || (!is_flight && *announced > 0))
+		return;
+	*announced = status->losses;
+	message("%s; %s is lost", status->last_error.message,
+		is_flight ? "that save" : "part of the recording");
+}
+
 static char *
 explain_failed_command(const char *command, int wait_status)
 {

@@ -18,6 +18,13 @@ void message_clear_status(void);
 /** Names the modes that disturb, and tells how other programs can join. */
 void message_opening(const struct recorder_options *options, const char *hook);
 
+/** Says where the last file of this name went, if there was one. */
+void message_moved_aside(const struct store *store);
+
+/** Tells of a file's first loss and of every lost save, and counts them. */
+void message_loss(const struct store *store, const struct writer_status *status,
+		  uint64_t *announced);
+
 /** The likely reason why no frame was kept. To be freed. */
 char *explain_no_frames(const struct recorder_options *options,
 			const struct collector *collector,

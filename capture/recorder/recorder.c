@@ -266,19 +266,6 @@ complete_batch(struct recorder *recorder)
 }
 
 static void
-announce_loss(struct recorder *recorder, const struct writer_status *status)
-{
-	const bool is_flight = recorder->options->store.last_ns > 0;
-
-	if (status->losses == recorder->losses_announced ||
-	    (!is_flight && recorder->losses_announced > 0))
-		return;
-	recorder->losses_announced = status->losses;
-	message("%s; %s is lost", status->last_error.message,
-		is_flight ? "that save" : "part of the recording");
-}
-
-static void
 flush(struct recorder *recorder, int64_t now_ns)
 {
 	const uint64_t frames = recorder->collector.frames_kept;
@@ -293,7 +280,7 @@ flush(struct recorder *recorder, int64_t now_ns)
 	store_add(&recorder->store, recorder->sealed, now_ns);
 	vpdx_encoder_call_between_steps(encoder, NULL, NULL);
 	writer_get_status(recorder->store.writer, &status);
-	announce_loss(recorder, &status);
+	message_loss(&recorder->store, &status, &recorder->losses_announced);
 	if (length_ns > 0)
 		message_status(now_ns - recorder->start_ns, frames,
 			       (double)(frames - recorder->frames_at_flush) /
@@ -441,7 +428,7 @@ end_recording(struct recorder *recorder, struct recorder_result *result)
 		&recorder->store, recorder->sealed,
 		recorder->flight.reason ? recorder->flight.reason : reason,
 		now_ns, &status);
-	announce_loss(recorder, &status);
+	message_loss(&recorder->store, &status, &recorder->losses_announced);
 	message_clear_status();
 	free(recorder->flight.reason);
 	free(reason);
@@ -516,10 +503,7 @@ start(struct recorder *recorder, const char *hook,
 		vpd_fail(error, "cannot start a thread");
 		supervisor_wait(&recorder->supervisor, 0);
 	} else {
-		if (recorder->store.output.earlier_path)
-			message("moved the earlier %s to %s",
-				options->store.path,
-				recorder->store.output.earlier_path);
+		message_moved_aside(&recorder->store);
 		return true;
 	}
 	source_thread_destroy(recorder->sources, recorder->batch);

@@ -32,6 +32,8 @@ store_init(struct store *store, const struct store_options *options,
 	   struct vpd_error *error)
 {
 	*store = (struct store){ .options = *options, .output.fd = -1 };
+	if (options->relay_fd > 0)
+		return true;
 	if (options->last_ns > 0 && strcmp(options->path, OUTPUT_STANDARD) == 0)
 		return vpd_fail(
 			error,
@@ -52,10 +54,14 @@ store_start(struct store *store)
 {
 	const struct store_options *options = &store->options;
 
-	store->writer = options->last_ns > 0
-				? writer_create_saving(options->path,
-						       options->max_bytes)
-				: writer_create_appending(&store->output);
+	if (options->relay_fd > 0)
+		store->writer = writer_create_relaying(options->path,
+						       options->relay_fd);
+	else if (options->last_ns > 0)
+		store->writer =
+			writer_create_saving(options->path, options->max_bytes);
+	else
+		store->writer = writer_create_appending(&store->output);
 	if (store->writer)
 		store->encoder = vpdx_encoder_create(true);
 	return store->writer != NULL;
@@ -305,6 +311,12 @@ store_finish(struct store *store, struct vpd_recording *batch,
 		batch_add_event(batch, VPD_EVENT_STOP, now_ns);
 		append_to_file(store, batch, VPDX_BLOCK_LAST, now_ns);
 	}
+	return store_close(store, status);
+}
+
+int
+store_close(struct store *store, struct writer_status *status)
+{
 	while (store->oldest)
 		forget_oldest(store);
 	vpdx_encoder_destroy(store->encoder);

@@ -15,6 +15,7 @@ struct store_options {
 	const char *path;
 	int64_t last_ns;    /* the length of the history; 0 for one file */
 	uint64_t max_bytes; /* 0 for no limit */
+	int relay_fd;       /* towards the PC, which has the files; else 0 */
 };
 
 struct held_blocks;
@@ -53,7 +54,10 @@ void store_add(struct store *store, struct vpd_recording *batch,
 void store_save(struct store *store, struct vpd_recording *batch,
 		const char *reason, int64_t now_ns);
 
-/** Adds the last rows, ends the file, and returns as writer_destroy() does. */
+/** Adds the last rows, ends the file, and closes. */
 int store_finish(struct store *store, struct vpd_recording *batch,
 		 const char *reason, int64_t now_ns,
 		 struct writer_status *status);
+
+/** Takes back store_start(), and returns as writer_destroy() does. */
+int store_close(struct store *store, struct writer_status *status);

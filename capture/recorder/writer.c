@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/link.h"
 #include "capture/recorder/saves.h"
 #include "vpd/alloc.h"
 #include "vpd/vpdx.h"
@@ -26,7 +27,9 @@ struct piece {
 struct writer {
 	pthread_t thread;
 	const char *path;
-	bool appending;
+	bool (*write)(struct writer *writer, const struct piece *piece,
+		      struct vpd_error *error);
+	struct link link;
 	struct output output;
 	int64_t synced_ns;
 	uint64_t max_bytes;
@@ -89,6 +92,16 @@ save(struct writer *writer, const struct piece *piece, struct vpd_error *error)
 	return true;
 }
 
+static bool
+relay(struct writer *writer, const struct piece *piece, struct vpd_error *error)
+{
+	link_send(&writer->link,
+		  piece->is_last ? LINK_LAST_BLOCKS : LINK_BLOCKS,
+		  piece->bytes + VPDX_SIGNATURE_BYTES,
+		  piece->size - VPDX_SIGNATURE_BYTES);
+	return !writer->link.is_lost || fail_from_errno(writer, error);
+}
+
 static struct piece *
 wait_for_piece(struct writer *writer)
 {
@@ -114,9 +127,7 @@ write_pieces(void *data)
 
 	while ((piece = wait_for_piece(writer))) {
 		struct vpd_error error;
-		const bool written = writer->appending
-					     ? append(writer, piece, &error)
-					     : save(writer, piece, &error);
+		const bool written = writer->write(writer, piece, &error);
 
 		free(piece);
 		pthread_mutex_lock(&writer->lock);
@@ -147,14 +158,27 @@ struct writer *
 writer_create_appending(struct output *output)
 {
 	return start(&(struct writer){
-		.path = output->path, .appending = true, .output = *output });
+		.path = output->path, .write = append, .output = *output });
 }
 
 struct writer *
 writer_create_saving(const char *path, uint64_t max_bytes)
 {
-	return start(&(struct writer){
-		.path = path, .output.fd = -1, .max_bytes = max_bytes });
+	return start(&(struct writer){ .path = path,
+				       .write = save,
+				       .output.fd = -1,
+				       .max_bytes = max_bytes });
+}
+
+struct writer *
+writer_create_relaying(const char *path, int fd)
+{
+	struct writer settings = { .path = path,
+				   .write = relay,
+				   .output.fd = -1 };
+
+	link_init(&settings.link, -1, fd);
+	return start(&settings);
 }
 
 void
@@ -173,7 +197,8 @@ writer_submit(struct writer *writer, const uint8_t *blocks, size_t size,
 	if (writer->queued_bytes > MAX_QUEUED_BYTES && !is_last) {
 		writer->status.losses++;
 		vpd_fail(&writer->status.last_error,
-			 "cannot write %s: the disk is too slow", writer->path);
+			 "cannot write %s: the %s is too slow", writer->path,
+			 writer->write == relay ? "link" : "disk");
 		free(piece);
 	} else {
 		*(writer->first ? &writer->last->next : &writer->first) = piece;

@@ -20,6 +20,9 @@ struct writer *writer_create_appending(struct output *output);
  */
 struct writer *writer_create_saving(const char *path, uint64_t max_bytes);
 
+/** Sends each piece into `fd` as a message of link.h, for the PC's writer. */
+struct writer *writer_create_relaying(const char *path, int fd);
+
 /**
  * Queues a copy of some blocks. When too much waits already, they are lost
  * unless they are the last.

@@ -15,6 +15,8 @@
 #include "vpd/elf-file.h"
 #include "vpd/path.h"
 
+#define CACHE_FOLDER "vivscope/binaries"
+
 struct known_file {
 	char *path;
 	char id[2 * ELF_MAX_ID_BYTES + 1];
@@ -113,20 +115,73 @@ try_path(struct found_files *found, const char *id, char *path)
 	free(path);
 }
 
-/* The places of Debian and Buildroot, and then Yocto's. */
+bool
+finder_is_of_build(const char *path, const char *id)
+{
+	struct known_file file;
+
+	return examine(path, &file) == MODULE_COMPLETE &&
+	       strcmp(file.id, id) == 0;
+}
+
+char *
+finder_debug_path(enum debug_place place, const char *root, const char *path,
+		  const char *id)
+{
+	const char *name = path_file_name(path);
+
+	if (place == DEBUG_BY_BUILD_ID)
+		return xasprintf("%s/usr/lib/debug/.build-id/%.2s/%s.debug",
+				 root, id, id + strnlen(id, 2));
+	return xasprintf("%s/%.*s.debug/%s", root, (int)(name - path), path,
+			 name);
+}
+
+char *
+finder_cache_folder(void)
+{
+	const char *cache = getenv("XDG_CACHE_HOME");
+	const char *home = getenv("HOME");
+
+	if (cache && cache[0] == '/')
+		return xasprintf("%s/" CACHE_FOLDER, cache);
+	return home && home[0] ? xasprintf("%s/.cache/" CACHE_FOLDER, home)
+			       : NULL;
+}
+
+/* The id comes from a recording, so it must not be able to name another folder.
+ */
+char *
+finder_cache_path(const char *id, bool is_debug_file)
+{
+	const size_t length = strspn(id, "0123456789abcdef-o");
+	char *folder = finder_cache_folder();
+	char *path = NULL;
+
+	if (folder && length > 0 && length <= 2 * (size_t)ELF_MAX_ID_BYTES &&
+	    !id[length])
+		path = xasprintf("%s/%s%s", folder, id,
+				 is_debug_file ? ".debug" : "");
+	free(folder);
+	return path;
+}
+
 static void
 try_root(struct found_files *found, const char *root, const char *path,
 	 const char *id)
 {
-	const char *name = path_file_name(path);
-
 	try_path(found, id, xasprintf("%s/%s", root, path));
-	try_path(found, id,
-		 xasprintf("%s/usr/lib/debug/.build-id/%.2s/%s.debug", root, id,
-			   id + strnlen(id, 2)));
-	try_path(found, id,
-		 xasprintf("%s/%.*s.debug/%s", root, (int)(name - path), path,
-			   name));
+	for (enum debug_place place = 0; place < DEBUG_PLACES; place++)
+		try_path(found, id, finder_debug_path(place, root, path, id));
+}
+
+static void
+try_cache(struct found_files *found, const char *id, bool is_debug_file)
+{
+	char *path = finder_cache_path(id, is_debug_file);
+
+	if (path)
+		try_path(found, id, path);
 }
 
 static bool
@@ -169,6 +224,8 @@ finder_find(struct finder *finder, const char *path, const char *id)
 
 	for (size_t i = 0; i < sysroots->count; i++)
 		try_root(&found, sysroots->folders[i], path, id);
+	try_cache(&found, id, false);
+	try_cache(&found, id, true);
 	try_root(&found, "", path, id);
 	if (found.code && found.debug)
 		return found;
