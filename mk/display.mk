@@ -38,7 +38,7 @@ $(QT_SCENE): tests/display/qt-scene.cpp $(STANDIN_EGL)
 	$(CXX) -std=c++17 -Wall -Wextra -fPIC $< $(STANDIN_EGL_LIBS) \
 		$(shell $(PKG_CONFIG) --cflags --libs Qt6Quick) -o $@
 
-.PHONY: demo demo-programs accuracy accuracy-busy accuracy-programs freeze
+.PHONY: demo demo-programs accuracy accuracy-busy accuracy-compare accuracy-programs freeze
 demo-programs: all $(PLANTER)
 accuracy-programs: demo-programs $(STANDIN_COMPOSITOR)
 test-programs: accuracy-programs $(QT_SCENE)
@@ -59,6 +59,12 @@ accuracy: deps-demo
 accuracy-busy: deps
 	@$(MAKE) -s $(JOBS) accuracy-programs
 	@BUILD=$(BUILD) python3 tests/galcore/busy.py
+
+# How often compare is wrong on live runs. It takes five minutes.
+accuracy-compare: deps
+	@$(MAKE) -s $(JOBS) accuracy-programs
+	@rm -rf $(BUILD)/compare-rates
+	@BUILD=$(BUILD) python3 tests/display/compare_rates.py $(BUILD)/compare-rates
 
 # FREEZE="SET [WORD...]" records a frozen set anew.
 freeze: deps deps-freeze virtual-board

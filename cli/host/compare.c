@@ -71,6 +71,7 @@ parse_options(struct request *request, int argc, char **argv)
 		{ "output", required_argument, NULL, 'o' },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "vs", no_argument, NULL, OPTION_VS },
+		SYSROOT_OPTION,
 		SHARE_OPTION,
 		INPUT_OPTIONS,
 		{ 0 },
@@ -105,7 +106,7 @@ parse_options(struct request *request, int argc, char **argv)
 static int
 run_compare(int argc, char **argv)
 {
-	struct request request = { 0 };
+	struct request request = { .input.wants_code = true };
 	struct input inputs[ARRAY_LENGTH(request.paths)];
 	int status = EXIT_ERROR;
 	size_t loaded = 0;
@@ -134,15 +135,16 @@ static const struct command compare_command = {
 	.summary = "show two runs side by side",
 	.help = "Usage: vivscope compare BEFORE AFTER [OPTION]...\n"
 		"       vivscope compare BEFORE... --vs AFTER... [OPTION]...\n\n"
-		"Shows two runs side by side: frame times, missed vblanks by cause, GPU\n"
-		"figures and what changed in the system, and says which differences are\n"
-		"within noise. It reads every format that report reads. The exit status is\n"
-		"0 for a regression too: in a script, test \"regression\" in the JSON.\n\n"
+		"Shows two runs side by side: frame times, missed vblanks by cause, the code\n"
+		"whose stalls came or went, GPU figures and what changed in the system. It\n"
+		"says which differences are within noise, or come from a busier system. It\n"
+		"reads every format that report reads. The exit status is 0 for a regression\n"
+		"too: in a script, test \"regression\" in the JSON.\n\n"
 		"Options:\n"
 		"  --vs              stands between the sides, each of which has several runs\n"
 		"  -o, --output DIR  also write DIR/index.html and its PNG charts\n"
-		"  --json            print JSON in place of the text\n" SHARE_OPTION_HELP
-			INPUT_OPTIONS_HELP "\nExamples:\n"
+		"  --json            print JSON in place of the text\n" SYSROOT_OPTION_HELP
+			SHARE_OPTION_HELP INPUT_OPTIONS_HELP "\nExamples:\n"
 		"  vivscope compare old.vpdx new.vpdx\n"
 		"  vivscope compare old-*.vpdx --vs new-*.vpdx\n"
 		"  vivscope compare old.vpdx new.vpdx --from 5 -o out\n",

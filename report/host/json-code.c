@@ -21,7 +21,7 @@ frame_json(const struct stack_frame *frame)
 			 "address", address.text, "guess", frame->is_guess);
 }
 
-static json_t *
+json_t *
 lead_json(const struct blamed_code *code)
 {
 	json_t *object = frame_json(code->lead);

@@ -5,6 +5,9 @@
 
 #include "report/stacks/culprits.h"
 
+/** The function, file and line that stand for this code. */
+json_t *lead_json(const struct blamed_code *code);
+
 /** Gives a stall or a phase its `culprit` and `stack`. `code` may be NULL. */
 void add_code(json_t *object, const struct blamed_code *code);
 

@@ -10,6 +10,7 @@ import pages
 import scenes
 from pages import by_first_cell, tiles
 from scenes import MS, START_NS
+from test_stacks import DISPLAY, PLANTED, SYSROOT, StacksTest
 
 REPEATS = harness.FIXTURES / "compare"
 
@@ -120,6 +121,29 @@ class Compare(Comparing):
                                      "--from", 1)["verdict"]
         self.assertEqual((verdict["result"], verdict["process"]), ("regression", "weston"))
 
+    def test_the_cause_that_grew_is_at_fault_and_not_the_costliest(self):
+        def run(compiles):
+            scene = scenes.Scene()
+            surface = scene.surface()
+            for frame in range(2400):
+                surface.draw(cpu_ms=22 if frame % 40 == 39 else 5, compile_ms=18 * (compiles and frame % 50 == 10))
+            return scene
+
+        self.assertEqual(self.report(run(True).save(self.dir / "run.xml"))["verdict"]["cause"], "cpu")
+        verdict = self.compare(run(False), run(True))["verdict"]
+        self.assertEqual((verdict["result"], verdict["cause"]), ("regression", "shader-compile"))
+
+    def test_two_recordings_differ_in_the_governor_and_in_nothing_else(self):
+        governor = self.dir / "sys/devices/system/cpu/cpu0/cpufreq/scaling_governor"
+        governor.parent.mkdir(parents=True)
+        runs = []
+        for name in ("ondemand", "performance"):
+            governor.write_text(name + "\n")
+            runs.append(self.record(PLANTED, 5, name=name + ".vpdx",
+                                    env={**DISPLAY, "VIVSCOPE_SYSROOT": self.dir}))
+        self.assertEqual(self.compare_files(*runs)["system_changes"],
+                         [{"where": "System", "key": "cpu.governor", "before": "ondemand", "after": "performance"}])
+
     def test_surfaces_pair_by_name_and_the_rest_are_listed(self):
         result = self.compare(scenes.desktop("player"), scenes.desktop("viewer"))
         self.assertEqual([(pair["before"]["process"], pair["after"]["process"])
@@ -129,6 +153,26 @@ class Compare(Comparing):
     def test_a_missing_file_is_named(self):
         before, _ = self.regressed_pair()
         self.assertIn("gone.vpdx", self.vivscope("compare", before, "gone.vpdx", status=2).stderr)
+
+
+class CompareCode(Comparing, StacksTest):
+    def test_the_code_that_went_is_named_with_its_line(self):
+        truth = set(self.run_planted(130, 12).values())
+        fixed = self.record(PLANTED, 110, 1000, name="fixed.vpdx", env=DISPLAY)
+        result = self.compare_files("run.vpdx", fixed, *SYSROOT)
+        reported, compared = ([culprit for culprit in surface["culprits"]
+                               if (culprit["function"], culprit["line"]) in truth]
+                              for surface in (self.surface(), result["surfaces"][0]))
+        self.assertEqual(*({culprit["function"] for culprit in found} for found in (reported, compared)))
+        gone = [culprit for culprit in compared if culprit["change"] == "gone"]
+        self.assertRegex(self.vivscope("compare", "run.vpdx", fixed, *SYSROOT).stdout,
+                         "|".join(rf"gone +\w+ in {culprit['function']} \(planted.c:{culprit['line']}\)"
+                                  for culprit in gone) or "gone, of which the JSON has none")
+
+        # The same stalls, of which one side has no names, neither came nor went.
+        self.vivscope("export", "run.vpdx", "--share", "--format", "xml", "-o", "nameless.xml")
+        culprits = self.compare_files("nameless.xml", "run.vpdx", *SYSROOT)["surfaces"][0]["culprits"]
+        self.assertEqual({culprit["change"] for culprit in culprits if culprit["function"]}, {None})
 
 
 class CompareNoise(Comparing):
@@ -185,7 +229,8 @@ class CompareNoise(Comparing):
         result = self.compare_files(*before, "--vs", *after)
         self.assertEqual((result["regression"], result["after"]["files"]), (True, after))
         self.assertEqual(result["surfaces"][0]["culprits"],
-                         [{"name": "cpu", "cause": "cpu", "missed_before": 0, "missed_after": 6}])
+                         [{"name": "cpu", "cause": "cpu", "change": "new", "missed_before": 0, "missed_after": 6,
+                           "stalls_before": 0, "stalls_after": 6, "function": None, "file": None, "line": None}])
         self.assertEqual([(change["key"], change["after"]) for change in result["system_changes"]],
                          [("cpu.governor", "ondemand")])
         self.assertEqual(result["notes"],

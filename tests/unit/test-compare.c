@@ -21,11 +21,38 @@ struct program_faults {
 	int64_t longest_ms;   /* 0 for a single missed vblank */
 	double freeze_ms;     /* once */
 	bool one_run_is_disturbed;
+	/* Others take the CPU up to so often in a run, and seldom in some. */
+	int64_t most_waits;
+	bool one_rival; /* and not a new one each time */
 };
+
+static void
+wait_for_cpu(struct sim *sim, int64_t pid, const char *name)
+{
+	const double start_ms = sim->now_ms;
+	const double wait_ms = 25;
+	struct vpd_table *table;
+
+	sim_run(sim, 1,
+		(struct sim_frame){ .cpu_ms = 4, .runqueue_ms = wait_ms });
+	table = vpd_recording_add_row(sim->recording, VPD_TABLE_PROCESSES,
+				      sim_ns(sim->now_ms));
+	vpd_table_set(table, VPD_ELAPSED,
+		      sim_ns(sim->now_ms) - sim_ns(start_ms));
+	vpd_table_set(table, VPD_CPU, (int64_t)wait_ms * NS_PER_MS);
+	vpd_table_set(table, VPD_PID, pid);
+	vpd_table_set(table, VPD_NAME,
+		      vpd_recording_intern(sim->recording, name));
+}
 
 static void
 simulate(struct sim *sim, struct program_faults faults, uint64_t *seed)
 {
+	static const char *const builders[] = { "cc1", "ld", "make" };
+	const int64_t waits = faults.one_rival
+				      ? faults.most_waits
+				      : seeded_below(seed, faults.most_waits);
+
 	sim_init(sim, (struct sim_setup){ .sources = SIM_FLIPS,
 					  .jitter_ms = 0.3,
 					  .seed = seeded_next(seed) });
@@ -43,6 +70,12 @@ simulate(struct sim *sim, struct program_faults faults, uint64_t *seed)
 							     seed,
 							     faults.longest_ms -
 								     20) });
+		if (waits > 0 && seeded_below(seed, FRAMES) < waits)
+			wait_for_cpu(sim,
+				     SIM_RIVAL_PID +
+					     (faults.one_rival ? 0 : frame),
+				     faults.one_rival ? "logger"
+						      : builders[frame % 3]);
 		if (frame == FRAMES / 2 && faults.freeze_ms > 0)
 			sim_run(sim, 1,
 				(struct sim_frame){ .cpu_ms =
@@ -145,6 +178,33 @@ planted_regressions_are_found(void **state)
 		100);
 }
 
+static void
+a_busier_system_is_no_regression_and_hides_none(void **state)
+{
+	const struct program_faults busy = { .most_waits = 80 };
+
+	assert_few_alarms("a load that varies", 1, busy);
+	assert_few_alarms(
+		"the same and 6 stalls", 1,
+		(struct program_faults){ .stalls = 6, .most_waits = 80 });
+	assert_in_range(
+		percent_regressed("0 to 12 stalls under load", 1, busy,
+				  (struct program_faults){ .stalls = 12,
+							   .most_waits = 80 }),
+		90, 100);
+	assert_in_range(
+		percent_regressed("a freeze under load", 1, busy,
+				  (struct program_faults){ .freeze_ms = 300,
+							   .most_waits = 80 }),
+		90, 100);
+	assert_in_range(
+		percent_regressed("one new rival", 1,
+				  (struct program_faults){ 0 },
+				  (struct program_faults){ .most_waits = 20,
+							   .one_rival = true }),
+		90, 100);
+}
+
 int
 main(void)
 {
@@ -152,6 +212,8 @@ main(void)
 		cmocka_unit_test(runs_of_one_program_seldom_differ),
 		cmocka_unit_test(one_disturbed_run_among_three_seldom_decides),
 		cmocka_unit_test(planted_regressions_are_found),
+		cmocka_unit_test(
+			a_busier_system_is_no_regression_and_hides_none),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

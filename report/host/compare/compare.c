@@ -69,6 +69,13 @@ difference_find(const struct difference_list *list, const char *key)
 	return NULL;
 }
 
+const struct difference *
+pair_difference(const struct surface_pair *pair, enum figure_id figure)
+{
+	return difference_find(&pair->figures,
+			       figure_table[figure].compared_as);
+}
+
 bool
 difference_is_paired(const struct difference *difference)
 {
@@ -241,7 +248,9 @@ pair_surfaces(struct comparison *comparison)
 	for (size_t i = 0; i < MAX_PAIRS; i++) {
 		if (!pairs[i].sides[SIDE_AFTER])
 			continue;
+		compare_culprits(&pairs[i]);
 		compare_frames(&pairs[i]);
+		compare_crowding(&pairs[i]);
 		ARRAY_APPEND(comparison->pairs, comparison->pair_count) =
 			pairs[i];
 	}

@@ -16,6 +16,8 @@ enum side {
 };
 
 #define COMPARE_MAX_RUNS 50U
+/* One frame of this length may be a change by itself. */
+#define COMPARE_FREEZE_MS 200
 
 /** A recording, or one surface or client in it. */
 struct run {
@@ -41,6 +43,12 @@ enum change_kind {
 	CHANGE_LOWER,
 };
 
+static inline enum change_kind
+change_if_worse(enum side side)
+{
+	return side == SIDE_AFTER ? CHANGE_WORSE : CHANGE_BETTER;
+}
+
 struct difference {
 	const struct figure *figure; /* NULL for one of the GPU's counters */
 	const char *key;             /* in the JSON */
@@ -63,6 +71,8 @@ struct compared_culprit {
 	struct stall_group group; /* says who it is */
 	size_t counts[SIDE_COUNT];
 	int64_t missed[SIDE_COUNT];
+	bool is_only_on[SIDE_COUNT];
+	double weight; /* how far its misses in a run differ, or its stalls */
 };
 
 struct surface_pair {
@@ -73,9 +83,13 @@ struct surface_pair {
 	size_t frames[SIDE_COUNT];  /* of all its runs */
 	int64_t missed[SIDE_COUNT]; /* or VPD_NONE */
 	struct difference_list figures;
-	struct difference_list causes; /* missed vblanks a minute */
-	struct compared_culprit *culprits;
+	struct difference_list causes;     /* missed vblanks a minute */
+	struct compared_culprit *culprits; /* the most changed first */
 	size_t culprit_count;
+	/* A side that is worse only for want of the CPU, and one who took it.
+	 */
+	bool is_crowded[SIDE_COUNT];
+	struct rival rivals[SIDE_COUNT];
 };
 
 /** A property that differs. A side that lacks it has NULL. */
@@ -86,12 +100,13 @@ struct system_change {
 };
 
 enum outcome {
-	OUTCOME_UNDECIDED, /* nothing could be tested */
+	OUTCOME_UNDECIDED, /* nothing could be tested, or a side is crowded */
 	OUTCOME_SAME,
 	OUTCOME_IMPROVEMENT,
 	OUTCOME_REGRESSION,
 };
 
+#define MAX_LISTED_CULPRITS 8U
 #define MAX_COMPARED_CLIENTS 16U
 
 struct comparison {
@@ -109,8 +124,8 @@ struct comparison {
 
 	enum outcome outcome;
 	const struct surface_pair *leading_pair; /* NULL if there are none */
-	/* Of the worse side, where it explains the change; otherwise NULL. */
-	const struct verdict *fault;
+	/* Of the worse side. Its cause is CAUSE_NONE if nobody is known. */
+	struct verdict fault;
 	char *headline;
 	char *evidence;
 };
@@ -126,6 +141,9 @@ bool runs_are_complete(const struct runs *runs);
 /** NULL if the list has none with this key. */
 const struct difference *difference_find(const struct difference_list *list,
 					 const char *key);
+
+const struct difference *pair_difference(const struct surface_pair *pair,
+					 enum figure_id figure);
 
 /** "within-noise" and "regression", as in the JSON. */
 const char *change_name(enum change_kind change);
@@ -146,6 +164,18 @@ double difference_percent(const struct difference *difference);
 /** That percentage as people read it, or empty. */
 struct words difference_percent_words(const struct difference *difference);
 
+/** "frame rate from 30.0 to 60.0 fps", for one of a surface's figures. */
+void say_difference(struct words *words, const struct difference *difference);
+
+/** "cpu in Cover::load (cover.cpp:88)", or "gpu-contention by player". */
+struct words compared_culprit_name(const struct compared_culprit *culprit);
+
+/** "new", "gone" or NULL. */
+const char *compared_culprit_change(const struct compared_culprit *culprit);
+
+/** The time in which its missed vblanks were counted. */
+double surface_active_minutes(const struct surface_analysis *surface);
+
 void comparison_print_text(const struct comparison *comparison, FILE *out);
 void comparison_print_json(const struct comparison *comparison, FILE *out);
 bool comparison_write_page(const struct comparison *comparison,
@@ -153,12 +183,23 @@ bool comparison_write_page(const struct comparison *comparison,
 
 /* The steps of comparison_init(). */
 void compare_frames(struct surface_pair *pair);
+void compare_culprits(struct surface_pair *pair);
+void compare_crowding(struct surface_pair *pair);
 void compare_commits(struct comparison *comparison,
 		     const struct runs clients[SIDE_COUNT]);
 void compare_gpu(struct comparison *comparison);
 void compare_systems(struct comparison *comparison);
 void compare_reach_verdict(struct comparison *comparison);
 
-/** Adds the missed vblanks to `figures`, and fills `causes` and `culprits`. */
+/** Adds the missed vblanks to `figures`, and fills `causes`. */
 void compare_misses(struct surface_pair *pair, const struct figure *figure);
 void compare_stalls(struct surface_pair *pair, const struct figure *figure);
+
+/** Adds the stalls that no wait for the CPU explains, and gives their change.
+ */
+enum change_kind compare_own_stalls(struct surface_pair *pair);
+bool stall_is_own(const struct surface_analysis *surface,
+		  const struct stall *stall);
+
+/** The verdict on what made this side the worse. */
+struct verdict pair_fault(const struct surface_pair *pair, enum side worse);

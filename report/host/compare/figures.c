@@ -13,8 +13,7 @@
 #define MARGIN_SHARE 0.05
 #define MARGIN_PERCENT_POINTS 1.0
 #define IDLE_GAP_MS 250
-/* One frame is a change if it is this long, and that much longer than any. */
-#define FREEZE_MS 200
+/* A freeze is a change if it is so much longer than any of the other side. */
 #define FREEZE_RATIO 2
 /* Among so many stalls a run, a far longer one comes by chance. */
 #define MANY_STALLS 10U
@@ -236,7 +235,7 @@ difference_in_longest(const struct surface_pair *pair,
 						  run->surface));
 		}
 	}
-	for (size_t side = 0; side < SIDE_COUNT; side++) {
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		const double own_ms = longest.sides[side].value;
 		const double ratio =
 			pair->sides[!side]->stall_count >= MANY_STALLS
@@ -245,10 +244,9 @@ difference_in_longest(const struct surface_pair *pair,
 
 		if (isnan(own_ms))
 			longest.change = CHANGE_NOT_MEASURED;
-		else if (own_ms >= FREEZE_MS &&
+		else if (own_ms >= COMPARE_FREEZE_MS &&
 			 own_ms >= ratio * longest.sides[!side].value)
-			longest.change = side == SIDE_AFTER ? CHANGE_WORSE
-							    : CHANGE_BETTER;
+			longest.change = change_if_worse(side);
 	}
 	return longest;
 }

@@ -1,17 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#include <jansson.h>
+#include "report/host/compare/json.h"
+
 #include <stdlib.h>
 
-#include "report/host/compare/compare.h"
+#include "report/host/json-code.h"
 #include "vpd/alloc.h"
 
 #define SCHEMA 1
-
-static json_t *
-json_figure(double value)
-{
-	return isfinite(value) ? json_real(value) : json_null();
-}
 
 static json_t *
 json_interval(const struct estimate *estimate)
@@ -80,16 +75,24 @@ json_culprits(const struct surface_pair *pair)
 
 	for (size_t i = 0; i < pair->culprit_count; i++) {
 		const struct compared_culprit *culprit = &pair->culprits[i];
+		const struct culprit *code = culprit->group.culprit;
+		json_t *object = json_pack(
+			"{ss ss ss? sI sI sI sI}", "name",
+			compared_culprit_name(culprit).text, "cause",
+			causes[culprit->group.cause].name, "change",
+			compared_culprit_change(culprit), "missed_before",
+			(json_int_t)culprit->missed[SIDE_BEFORE],
+			"missed_after", (json_int_t)culprit->missed[SIDE_AFTER],
+			"stalls_before",
+			(json_int_t)culprit->counts[SIDE_BEFORE],
+			"stalls_after",
+			(json_int_t)culprit->counts[SIDE_AFTER]);
 
-		json_array_append_new(
-			array,
-			json_pack("{ss ss sI sI}", "name",
-				  culprit_name(&culprit->group).text, "cause",
-				  causes[culprit->group.cause].name,
-				  "missed_before",
-				  (json_int_t)culprit->missed[SIDE_BEFORE],
-				  "missed_after",
-				  (json_int_t)culprit->missed[SIDE_AFTER]));
+		json_object_update_new(
+			object, code ? lead_json(&code->code)
+				     : json_pack("{sn sn sn}", "function",
+						 "file", "line"));
+		json_array_append_new(array, object);
 	}
 	return array;
 }
@@ -97,7 +100,9 @@ json_culprits(const struct surface_pair *pair)
 static json_t *
 json_verdict(const struct comparison *comparison)
 {
-	const struct verdict *fault = comparison->fault;
+	const struct verdict *fault = comparison->fault.cause == CAUSE_NONE
+					      ? NULL
+					      : &comparison->fault;
 
 	return json_pack("{ss ss++ ss? ss?}", "result",
 			 outcome_name(comparison->outcome), "text",
@@ -144,10 +149,9 @@ json_changes(const struct comparison *comparison)
 	return array;
 }
 
-static json_t *
-json_run(const struct comparison *comparison, enum side side)
+json_t *
+json_run_names(const struct runs *runs)
 {
-	const struct runs *runs = &comparison->runs[side];
 	json_t *files = json_array();
 
 	for (size_t i = 0; i < runs->count; i++) {
@@ -156,19 +160,44 @@ json_run(const struct comparison *comparison, enum side side)
 		json_array_append_new(files, json_string(name));
 		free(name);
 	}
+	return files;
+}
+
+static json_t *
+json_run(const struct comparison *comparison, enum side side)
+{
+	const struct runs *runs = &comparison->runs[side];
+	json_t *files = json_run_names(runs);
+
 	return json_pack("{sO so sb}", "file", json_array_get(files, 0),
 			 "files", files, "complete", runs_are_complete(runs));
+}
+
+json_t *
+json_notes(const struct notes *notes)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < notes->count; i++)
+		json_array_append_new(array, json_string(notes->texts[i]));
+	return array;
+}
+
+void
+json_print(json_t *root, FILE *out)
+{
+	if (!root)
+		out_of_memory();
+	json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(7));
+	fputc('\n', out);
+	json_decref(root);
 }
 
 void
 comparison_print_json(const struct comparison *comparison, FILE *out)
 {
-	json_t *notes = json_array();
 	json_t *root;
 
-	for (size_t i = 0; i < comparison->notes.count; i++)
-		json_array_append_new(notes,
-				      json_string(comparison->notes.texts[i]));
 	root = json_pack("{si so so sb so so so so so so}", "schema", SCHEMA,
 			 "before", json_run(comparison, SIDE_BEFORE), "after",
 			 json_run(comparison, SIDE_AFTER), "regression",
@@ -177,10 +206,7 @@ comparison_print_json(const struct comparison *comparison, FILE *out)
 			 json_pairs(comparison), "clients",
 			 json_differences(&comparison->clients), "gpu",
 			 json_differences(&comparison->gpu), "system_changes",
-			 json_changes(comparison), "notes", notes);
-	if (!root)
-		out_of_memory();
-	json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(7));
-	fputc('\n', out);
-	json_decref(root);
+			 json_changes(comparison), "notes",
+			 json_notes(&comparison->notes));
+	json_print(root, out);
 }

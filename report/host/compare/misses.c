@@ -23,13 +23,14 @@
 /* What is counted is the misses of one cause, or one of these. */
 #define ALL_MISSES CAUSE_COUNT
 #define ALL_STALLS CAUSE_NONE
+#define OWN_STALLS ((enum cause)(CAUSE_COUNT + 1))
 
 struct episodes {
 	int64_t *missed; /* in each */
 	size_t count;
 	int64_t total;
 	size_t frames;
-	double active_s; /* NAN if misses cannot be counted */
+	double minutes; /* NAN if misses cannot be counted */
 };
 
 static int64_t
@@ -42,7 +43,19 @@ missed_for(const struct surface_analysis *surface, size_t row, enum cause cause)
 	if (cause == ALL_STALLS)
 		return (surface->flags[row] & FRAME_STALL) != 0;
 	facts = surface_frame(surface, row);
+	if (cause == OWN_STALLS)
+		return (surface->flags[row] & FRAME_STALL) && facts.stall &&
+		       stall_is_own(surface, facts.stall);
 	return cause == ALL_MISSES || cause == facts.cause ? facts.missed : 0;
+}
+
+double
+surface_active_minutes(const struct surface_analysis *surface)
+{
+	const struct distribution *times = &surface->active.frame_time;
+
+	return (double)times->count * fmax(times->mean_ms, 0) / 1e3 /
+	       SECONDS_PER_MINUTE;
 }
 
 static void
@@ -72,10 +85,11 @@ add_episodes(struct episodes *episodes, const struct run *run, enum cause cause)
 		episodes->total += missed;
 	}
 	episodes->frames += times->count;
-	episodes->active_s +=
-		surface->missed_vblanks == VPD_NONE && cause != ALL_STALLS
-			? NAN
-			: (double)times->count * fmax(times->mean_ms, 0) / 1e3;
+	episodes->minutes += surface->missed_vblanks == VPD_NONE &&
+					     cause != ALL_STALLS &&
+					     cause != OWN_STALLS
+				     ? NAN
+				     : surface_active_minutes(surface);
 }
 
 static size_t
@@ -164,9 +178,7 @@ difference_in_misses(const struct surface_pair *pair,
 		const struct estimate count =
 			noise_of_count((double)sides[side].total, size);
 		const double scale =
-			sides[side].active_s > 0
-				? SECONDS_PER_MINUTE / sides[side].active_s
-				: NAN;
+			sides[side].minutes > 0 ? 1 / sides[side].minutes : NAN;
 		const double vblanks =
 			SECONDS_PER_MINUTE * pair->sides[side]->refresh_hz;
 
@@ -188,28 +200,6 @@ difference_in_misses(const struct surface_pair *pair,
 	return misses;
 }
 
-static void
-add_culprits(struct surface_pair *pair, enum side side,
-	     const struct surface_analysis *surface)
-{
-	size_t count;
-	struct stall_group *groups = group_stalls(surface, &count);
-
-	for (size_t i = 0; i < count; i++) {
-		size_t at = 0;
-
-		while (at < pair->culprit_count &&
-		       !same_culprit(&pair->culprits[at].group, &groups[i]))
-			at++;
-		if (at == pair->culprit_count)
-			ARRAY_APPEND(pair->culprits, pair->culprit_count) =
-				(struct compared_culprit){ .group = groups[i] };
-		pair->culprits[at].counts[side] += groups[i].count;
-		pair->culprits[at].missed[side] += groups[i].missed;
-	}
-	free(groups);
-}
-
 void
 compare_misses(struct surface_pair *pair, const struct figure *figure)
 {
@@ -217,11 +207,6 @@ compare_misses(struct surface_pair *pair, const struct figure *figure)
 
 	ARRAY_APPEND(pair->figures.items, pair->figures.count) =
 		difference_in_misses(pair, figure, ALL_MISSES);
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		for (size_t i = 0; i < pair->runs[side].count; i++)
-			add_culprits(pair, side,
-				     pair->runs[side].items[i].surface);
-	}
 	for (size_t i = 0; i < pair->culprit_count; i++)
 		occurs[pair->culprits[i].group.cause] |=
 			pair->culprits[i].missed[SIDE_BEFORE] +
@@ -245,4 +230,18 @@ compare_stalls(struct surface_pair *pair, const struct figure *figure)
 	    pair->missed[SIDE_AFTER] == VPD_NONE)
 		ARRAY_APPEND(pair->figures.items, pair->figures.count) =
 			difference_in_misses(pair, figure, ALL_STALLS);
+}
+
+enum change_kind
+compare_own_stalls(struct surface_pair *pair)
+{
+	static const struct figure figure = {
+		.title = "Own stalls",
+		.compared_as = "own_stalls_per_minute",
+	};
+	const struct difference stalls =
+		difference_in_misses(pair, &figure, OWN_STALLS);
+
+	ARRAY_APPEND(pair->figures.items, pair->figures.count) = stalls;
+	return stalls.change;
 }

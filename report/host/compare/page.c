@@ -187,6 +187,37 @@ write_differences(struct html *html, const struct difference_list *list)
 }
 
 static void
+write_culprits(struct html *html, const struct surface_pair *pair)
+{
+	html_element(html, "h3", NULL, "Culprits");
+	html_table(
+		html, "culprits",
+		"|#Stalls before|#Stalls after|#Missed before|#Missed after|Change");
+	for (size_t i = 0; i < MIN(pair->culprit_count, MAX_LISTED_CULPRITS);
+	     i++) {
+		const struct compared_culprit *culprit = &pair->culprits[i];
+		const char *change = compared_culprit_change(culprit);
+
+		html_open(html, "tr", NULL);
+		html_element(html, "td", NULL, "%s",
+			     compared_culprit_name(culprit).text);
+		for (size_t side = 0; side < SIDE_COUNT; side++)
+			html_number_cell(html, (double)culprit->counts[side], 0,
+					 "");
+		for (size_t side = 0; side < SIDE_COUNT; side++)
+			html_number_cell(
+				html,
+				pair->missed[side] == VPD_NONE
+					? NAN
+					: (double)culprit->missed[side],
+				0, "");
+		html_element(html, "td", NULL, "%s", change ? change : "");
+		html_close(html);
+	}
+	html_table_end(html);
+}
+
+static void
 write_pair(struct html *html, const struct chart_set *charts,
 	   const struct surface_pair *pair, size_t index)
 {
@@ -210,6 +241,8 @@ write_pair(struct html *html, const struct chart_set *charts,
 		html_element(html, "h3", NULL, "Missed vblanks by cause");
 		write_differences(html, &pair->causes);
 	}
+	if (pair->culprit_count > 0)
+		write_culprits(html, pair);
 	html_chart(
 		html,
 		chart_find(charts, chart_name("compare-histogram", index).text),

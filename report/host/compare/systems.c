@@ -10,8 +10,9 @@
 
 /* These differ between any two runs. */
 static const char *const passing_keys[] = {
-	VPD_KEY_PID,     VPD_KEY_SURFACE,     VPD_KEY_COMPOSITOR_PID,
-	VPD_KEY_POLL_HZ, VPD_KEY_VENDOR_BUSY, "started",
+	VPD_KEY_PID,          VPD_KEY_SURFACE,       VPD_KEY_COMPOSITOR_PID,
+	VPD_KEY_POLL_HZ,      VPD_KEY_VENDOR_BUSY,   "started",
+	VPD_KEY_RECORDER_PID, VPD_KEY_FIRST_FRAME_S,
 };
 
 static bool

@@ -48,6 +48,25 @@ print_heading(const char *title, FILE *out)
 		"change");
 }
 
+/* A name may be long, so it comes last. */
+static void
+print_culprits(const struct surface_pair *pair, FILE *out)
+{
+	if (pair->culprit_count > 0)
+		fputs("  Culprits, with their stalls or slow phases before and after\n",
+		      out);
+	for (size_t i = 0; i < MIN(pair->culprit_count, MAX_LISTED_CULPRITS);
+	     i++) {
+		const struct compared_culprit *culprit = &pair->culprits[i];
+		const char *change = compared_culprit_change(culprit);
+
+		fprintf(out, "  %6zu %6zu  %-4s  %s\n",
+			culprit->counts[SIDE_BEFORE],
+			culprit->counts[SIDE_AFTER], change ? change : "",
+			compared_culprit_name(culprit).text);
+	}
+}
+
 static void
 print_pair(const struct surface_pair *pair, FILE *out)
 {
@@ -63,6 +82,7 @@ print_pair(const struct surface_pair *pair, FILE *out)
 	if (pair->causes.count > 0)
 		fputs("  Missed vblanks by cause\n", out);
 	print_differences(&pair->causes, "  ", out);
+	print_culprits(pair, out);
 }
 
 void

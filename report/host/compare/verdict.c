@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "report/host/compare/compare.h"
+#include "report/prose/code.h"
 #include "vpd/alloc.h"
 
 #define MAX_NAMED 3U
@@ -9,6 +10,8 @@
 #define NOTABLE_MISSES 10
 #define NOTABLE_MISS_RATIO 3
 #define NOTABLE_RATE_PERCENT 10
+/* Of the culprit that changed most. */
+#define NOTABLE_CULPRIT_SHARE 0.2
 
 static bool
 has_change(const struct difference_list *list, enum change_kind change)
@@ -30,33 +33,41 @@ anything_has(const struct comparison *comparison, enum change_kind change)
 	return has_change(&comparison->clients, change);
 }
 
-/*
- * The recording's verdict leads past the victims to the process at fault. It
- * explains the change only if the surface that it is about has changed.
- */
+/* Of the surfaces that changed, that of the recording's verdict leads. */
 static void
-find_fault(struct comparison *comparison, enum change_kind change,
-	   enum side worse)
+find_fault(struct comparison *comparison, enum side worse)
 {
+	const struct surface_pair *leading = NULL;
+
 	for (size_t i = comparison->pair_count; i-- > 0;) {
 		const struct surface_pair *pair = &comparison->pairs[i];
 
-		if (!has_change(&pair->figures, change))
+		if (!has_change(&pair->figures, change_if_worse(worse)))
 			continue;
-		comparison->leading_pair = pair;
-		comparison->fault = &pair->sides[worse]->verdict;
+		comparison->leading_pair = leading = pair;
 		if (pair->sides[worse] ==
-		    surface_in_order(pair->analyses[worse], 0)) {
-			comparison->fault = &pair->analyses[worse]->verdict;
+		    surface_in_order(pair->analyses[worse], 0))
 			break;
-		}
 	}
-	if (!comparison->fault)
-		comparison->fault =
-			&comparison->runs[worse].items[0].analysis->verdict;
-	if (comparison->fault->cause == CAUSE_NONE ||
-	    !*comparison->fault->at_fault.process)
-		comparison->fault = NULL;
+	comparison->fault =
+		leading ? pair_fault(leading, worse)
+			: comparison->runs[worse].items[0].analysis->verdict;
+	if (!*comparison->fault.at_fault.process)
+		comparison->fault.cause = CAUSE_NONE;
+	for (enum side side = 0; leading && side < SIDE_COUNT; side++)
+		note_missing_files(&comparison->notes, leading->analyses[side]);
+}
+
+void
+say_difference(struct words *words, const struct difference *difference)
+{
+	const int decimals = difference_decimals(difference);
+
+	words_add(words, "%s from %.*f to %.*f%s%s",
+		  figure_name(difference->figure).text, decimals,
+		  difference->sides[SIDE_BEFORE].value, decimals,
+		  difference->sides[SIDE_AFTER].value,
+		  unit_space(difference->unit), difference->unit);
 }
 
 static void
@@ -71,15 +82,11 @@ describe_figures(struct words *words, const struct surface_pair *pair,
 		  change_words(change));
 	for (size_t i = 0; i < pair->figures.count; i++) {
 		const struct difference *item = &pair->figures.items[i];
-		const int decimals = difference_decimals(item);
 
 		if (item->change != change)
 			continue;
-		words_add(words, "%s %s from %.*f to %.*f%s%s", separator,
-			  figure_name(item->figure).text, decimals,
-			  item->sides[SIDE_BEFORE].value, decimals,
-			  item->sides[SIDE_AFTER].value, unit_space(item->unit),
-			  item->unit);
+		words_add(words, "%s ", separator);
+		say_difference(words, item);
 		separator = ",";
 	}
 	words_add(words, ".");
@@ -95,13 +102,15 @@ describe_culprits(struct words *words, const struct surface_pair *pair,
 	for (size_t i = 0; i < pair->culprit_count && named < MAX_NAMED; i++) {
 		const struct compared_culprit *culprit = &pair->culprits[i];
 
-		if (culprit->counts[!side] > 0)
+		if (!culprit->is_only_on[side] ||
+		    culprit->weight <
+			    NOTABLE_CULPRIT_SHARE * pair->culprits[0].weight)
 			continue;
 		words_add(words, "%s %s",
-			  named++              ? ","
+			  named++              ? ";"
 			  : side == SIDE_AFTER ? " New:"
 					       : " Gone:",
-			  culprit_name(&culprit->group).text);
+			  compared_culprit_name(culprit).text);
 		if (culprit->missed[side] > 0)
 			words_add(words, " (%" PRId64 " missed)",
 				  culprit->missed[side]);
@@ -140,10 +149,8 @@ describe_others(struct words *words, const struct comparison *comparison,
 static void
 describe_doubts(struct words *words, const struct surface_pair *pair)
 {
-	const struct difference *misses = difference_find(
-		&pair->figures, figure_table[FIGURE_MISSED].compared_as);
-	const struct difference *rate = difference_find(
-		&pair->figures, figure_table[FIGURE_FPS].compared_as);
+	const struct difference *misses = pair_difference(pair, FIGURE_MISSED);
+	const struct difference *rate = pair_difference(pair, FIGURE_FPS);
 	const double ratio = misses->sides[SIDE_AFTER].value /
 			     misses->sides[SIDE_BEFORE].value;
 
@@ -174,15 +181,17 @@ describe_change(struct comparison *comparison, struct words *words,
 {
 	const enum change_kind opposite =
 		change == CHANGE_WORSE ? CHANGE_BETTER : CHANGE_WORSE;
+	const char *outcome =
+		change == CHANGE_WORSE ? "A regression" : "An improvement";
 	const struct surface_pair *pair;
 
-	find_fault(comparison, change,
+	find_fault(comparison,
 		   change == CHANGE_WORSE ? SIDE_AFTER : SIDE_BEFORE);
-	comparison->headline = xasprintf(
-		"%s%s%.80s.",
-		change == CHANGE_WORSE ? "A regression" : "An improvement",
-		comparison->fault ? " in " : "",
-		comparison->fault ? comparison->fault->at_fault.process : "");
+	comparison->headline =
+		comparison->fault.cause == CAUSE_NONE
+			? xasprintf("%s.", outcome)
+			: xasprintf("%s in %.80s.", outcome,
+				    comparison->fault.at_fault.process);
 	pair = comparison->leading_pair;
 	if (pair && has_change(&pair->figures, change)) {
 		describe_figures(words, pair, change);
@@ -192,6 +201,28 @@ describe_change(struct comparison *comparison, struct words *words,
 	}
 	describe_others(words, comparison, change);
 	describe_others(words, comparison, opposite);
+}
+
+static bool
+describe_crowding(struct words *words, const struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->pair_count * SIDE_COUNT; i++) {
+		const struct surface_pair *pair =
+			&comparison->pairs[i / SIDE_COUNT];
+		const size_t side = i % SIDE_COUNT;
+		const char *rival = pair->rivals[side].name;
+
+		if (!pair->is_crowded[side])
+			continue;
+		words_add(
+			words,
+			" %.80s did worse %s, but then waited longer for a CPU that other programs had%s%s. Record again on a quieter system. If one such program is the change, give several runs a side.",
+			pair->sides[side]->process,
+			side == SIDE_AFTER ? "after" : "before",
+			*rival ? ", such as " : "", rival);
+		return true;
+	}
+	return false;
 }
 
 void
@@ -206,6 +237,9 @@ compare_reach_verdict(struct comparison *comparison)
 	} else if (anything_has(comparison, CHANGE_BETTER)) {
 		comparison->outcome = OUTCOME_IMPROVEMENT;
 		describe_change(comparison, &words, CHANGE_BETTER);
+	} else if (describe_crowding(&words, comparison)) {
+		comparison->headline =
+			xstrdup("The system was too busy to tell.");
 	} else if (anything_has(comparison, CHANGE_WITHIN_NOISE)) {
 		comparison->outcome = OUTCOME_SAME;
 		comparison->headline = xstrdup("No regression.");
@@ -220,9 +254,13 @@ compare_reach_verdict(struct comparison *comparison)
 			NOISE_LEAST_FRAMES);
 	}
 	for (size_t i = 0; i < MIN(comparison->pair_count, MAX_NAMED); i++) {
-		if (!has_change(&comparison->pairs[i].figures, CHANGE_WORSE) &&
-		    !has_change(&comparison->pairs[i].figures, CHANGE_BETTER))
-			describe_doubts(&words, &comparison->pairs[i]);
+		const struct surface_pair *pair = &comparison->pairs[i];
+
+		if (!has_change(&pair->figures, CHANGE_WORSE) &&
+		    !has_change(&pair->figures, CHANGE_BETTER) &&
+		    !pair->is_crowded[SIDE_BEFORE] &&
+		    !pair->is_crowded[SIDE_AFTER])
+			describe_doubts(&words, pair);
 	}
 	comparison->evidence = printable_copy(words.text + (words.length > 0));
 }
