@@ -69,3 +69,14 @@ cli_number(const char *option, double lowest, double highest)
 			option, lowest, highest, optarg));
 	return number;
 }
+
+int64_t
+cli_whole_number(const char *option, double lowest, double highest)
+{
+	const double number = cli_number(option, lowest, highest);
+
+	if (number > (double)(int64_t)number)
+		exit(cli_error("%s takes a whole number, not '%s'", option,
+			       optarg));
+	return (int64_t)number;
+}

@@ -40,6 +40,9 @@ int cli_next_option(const struct command *command, int argc, char **argv,
 /** `optarg` as a number in this range, or an error that exits. */
 double cli_number(const char *option, double lowest, double highest);
 
+/** The same for a whole number. */
+int64_t cli_whole_number(const char *option, double lowest, double highest);
+
 /** What the commands that read a file share. */
 struct input_options {
 	struct analysis_options analysis;
