@@ -193,11 +193,26 @@ report_no_surface(struct gate *gate, const struct analysis *analysis)
 	}
 }
 
+static bool
+any_animates(const struct analysis *analysis,
+	     const struct gate_options *options)
+{
+	for (size_t i = 0; i < analysis->surface_count; i++) {
+		const struct surface_analysis *surface = &analysis->surfaces[i];
+
+		if (is_chosen(surface, options) &&
+		    surface->active.frame_time.count > 0)
+			return true;
+	}
+	return false;
+}
+
 /** Returns whether frames of a judged surface were lost. */
 static bool
 judge_surfaces(struct gate *gate, const struct analysis *analysis,
 	       const struct gate_options *options)
 {
+	const bool has_animation = any_animates(analysis, options);
 	bool any_judged = false;
 	bool any_gap = false;
 
@@ -211,6 +226,12 @@ judge_surfaces(struct gate *gate, const struct analysis *analysis,
 		if (surface->all.frame_time.count == 0) {
 			add_result(gate, GATE_SKIPPED, subject, "frames",
 				   xstrdup("a single frame has no frame time"));
+		} else if (has_animation && !surface->stall_count &&
+			   surface->active.frame_time.count == 0) {
+			/* As a window's border does, or a panel's clock. */
+			add_result(
+				gate, GATE_SKIPPED, subject, "frames",
+				xstrdup("it rested before each of its frames"));
 		} else {
 			judge_surface(gate, subject, analysis, surface,
 				      options);

@@ -128,8 +128,14 @@ add_frame(struct collector *collector, struct recorded_stream *client,
 		hook_row_add(&row, VPD_ELAPSED,
 			     event->time_ns - frames->last_ns);
 	collector_take_row(collector, owner, frames->pid, &row, event->time_ns);
-	if (is_first)
+	if (is_first) {
 		describe(owner, client);
+		vpd_recording_not_measured(
+			collector->batch,
+			"Each frame's CPU time and display time, for some clients",
+			"only their compositor saw their frames, and its frame callbacks stand for vblanks",
+			"start them with " HOOK_NAME " in LD_PRELOAD");
+	}
 	frames->last_ns = event->time_ns;
 }
 

@@ -21,6 +21,8 @@
 #include "capture/hook/loading/interpose.h"
 
 #define CALLBACKS_MAX 8
+#define WL_OUTPUT_MODE_CURRENT 1
+#define MODES_DIFFER (-1)
 #define UNCOMMITTED INT64_MIN
 
 struct client_surface {
@@ -43,6 +45,7 @@ struct client_surface {
 struct wl_server wl;
 
 static struct client_surface *surfaces;
+static _Atomic int32_t refresh_mhz; /* of all outputs; 0 until one is told */
 atomic_bool compositor_is_observed;
 
 static void
@@ -120,6 +123,18 @@ describe_process(uint32_t key, pid_t pid)
 }
 
 static void
+describe_mode(uint32_t key)
+{
+	const int32_t mhz = refresh_mhz;
+	char text[16];
+
+	if (mhz <= 0)
+		return;
+	snprintf(text, sizeof(text), "%d.%03d", mhz / 1000, mhz % 1000);
+	hook_emit_property(key, VPD_KEY_MODE_HZ, text);
+}
+
+static void
 start_stream(struct client_surface *surface, struct wl_resource *resource,
 	     const struct client_buffer *buffer)
 {
@@ -148,6 +163,7 @@ start_stream(struct client_surface *surface, struct wl_resource *resource,
 	hook_emit_property(key, VPD_KEY_COMPOSITOR,
 			   program_invocation_short_name);
 	describe_number(key, VPD_KEY_COMPOSITOR_PID, getpid());
+	describe_mode(key);
 	/* A client on a socket pair shows the credentials of who made the pair.
 	 */
 	if (pid <= 0 || pid == getpid() || !hook_can_read_usage() ||
@@ -341,13 +357,28 @@ on_request(const struct wl_logged_message *logged,
 }
 
 static void
+on_output_mode(const union wl_argument *arguments)
+{
+	const int32_t mhz = arguments[3].number;
+
+	if (arguments[0].number & WL_OUTPUT_MODE_CURRENT)
+		refresh_mhz = refresh_mhz == 0 || refresh_mhz == mhz
+				      ? mhz
+				      : MODES_DIFFER;
+}
+
+static void
 on_event(const struct wl_logged_message *logged,
 	 const struct wl_interface *interface)
 {
 	const bool is_callback = strcmp(interface->name, "wl_callback") == 0;
 
+	if (strcmp(interface->name, "wl_output") == 0 &&
+	    strcmp(logged->message->name, "mode") == 0)
+		on_output_mode(logged->arguments);
 	/* Each of the two has only the one event. */
-	if (!is_callback && strcmp(interface->name, "wl_buffer") != 0)
+	if (!hook_is_recording() ||
+	    (!is_callback && strcmp(interface->name, "wl_buffer") != 0))
 		return;
 	hook_lock();
 	if (is_callback)
@@ -365,7 +396,7 @@ on_message(void *unused, int direction, const struct wl_logged_message *logged)
 	(void)unused;
 	if (compositor_is_observed && direction == WL_LOGGED_REQUEST)
 		HOOK_VISIT(on_request(logged, object->interface));
-	else if (compositor_is_observed && hook_is_recording())
+	else if (compositor_is_observed)
 		HOOK_VISIT(on_event(logged, object->interface));
 }
 

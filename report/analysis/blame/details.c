@@ -80,8 +80,11 @@ find_cpu_place(const struct frames *frames, struct finding *finding,
 {
 	const double half_ns =
 		frames_column_mean(frames, VPD_CPU, first_row, end_row) / 2;
-	const double before_ns = frames_column_mean(frames, VPD_CPU_BEFORE_GL,
-						    first_row, end_row);
+	const double before_ns =
+		frames->has_gl_calls
+			? frames_column_mean(frames, VPD_CPU_BEFORE_GL,
+					     first_row, end_row)
+			: NAN;
 
 	if (before_ns > half_ns)
 		finding->cpu_place = CPU_BEFORE_GL;

@@ -372,6 +372,34 @@ take_waits(struct activity_holders *holders, double most_ms)
 }
 
 /*
+ * A client waits for the callback of the frame before. Its own is due within a
+ * period of its commit, and what that takes longer is the compositor's.
+ *
+ *   commit      callback     commit           callback
+ *     |~~ wait ~~~~|-- work --|~~~~~~~~~~|=======|
+ */
+static void
+cut_by_callbacks(struct cut *cut, struct activity_holders *holders)
+{
+	const struct vpd_column *callbacks = &cut->frames->presented;
+	const double period_ms = display_period_ms(cut->display);
+	const int64_t before_ns = vpd_column_get(callbacks, cut->row - 1);
+	const int64_t own_ns = vpd_column_get(callbacks, cut->row);
+	const double waited_ms = take_waits(
+		holders, before_ns == VPD_NONE
+				 ? period_ms
+				 : between_ms(cut->awake_ns, before_ns));
+
+	add_display_wait(cut, LEG_EARLY, waited_ms, cut->awake_ns, cut->end_ns);
+	if (cut->display->refresh.on_grid && own_ns != VPD_NONE &&
+	    !(cut->display->gaps.flags[cut->row] & FRAME_PAUSE))
+		add_unexplained(
+			cut, LEG_SWAP,
+			fmax(between_ms(cut->end_ns, own_ns) - period_ms, 0),
+			cut->end_ns, own_ns);
+}
+
+/*
  * With no hook, the looks at the threads are all that is known of a frame. Up
  * to a period of its waits was for the vblank that showed it.
  */
@@ -383,7 +411,11 @@ cut_by_threads(struct cut *cut)
 
 	activity_follow(cut->frames->system->activity, cut->frames->stream,
 			cut->awake_ns, cut->end_ns, VPD_NONE, &holders);
-	cut->legs->wait_after_ms[LEG_WORK] = take_waits(&holders, period_ms);
+	if (cut->frames->is_client)
+		cut_by_callbacks(cut, &holders);
+	else
+		cut->legs->wait_after_ms[LEG_WORK] =
+			take_waits(&holders, period_ms);
 	if (frame_waited_for_gpu(cut->display, cut->row))
 		add_unexplained(cut, LEG_WORK, take_waits(&holders, INFINITY),
 				cut->awake_ns - ns_from_ms(period_ms),

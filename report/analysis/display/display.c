@@ -70,6 +70,8 @@ frame_woke_ns(const struct display *display, size_t row)
 	const struct frames *frames = &display->frames;
 	const struct split split = frame_split(frames, row);
 
+	if (frames->is_client)
+		return frame_end_ns(frames, row);
 	/* It may have lain ready for a period, or waited for the GPU unseen. */
 	if (frames->is_watched)
 		return frame_waited_for_gpu(display, row)

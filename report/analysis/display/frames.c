@@ -251,6 +251,9 @@ frames_init(struct frames *frames, const struct system *system,
 		frames->cpu && frames->in_swap && frames->cpu_in_swap;
 	frames->is_watched =
 		vpd_stream_get(stream, VPD_KEY_SEEN_BY, NULL) != NULL;
+	frames->is_client = strcmp(vpd_stream_get(stream, VPD_KEY_SEEN_BY, ""),
+				   "compositor") == 0;
+	frames->has_gl_calls = vpd_table_column(table, VPD_GL_CALLS) != NULL;
 	join_tables(frames);
 	if (!(frames->claimed_hz >= 1 && frames->claimed_hz <= MS_PER_S))
 		frames->claimed_hz = NAN;

@@ -30,6 +30,10 @@ struct frames {
 
 	bool has_split;  /* CPU time and the swap's time were measured */
 	bool is_watched; /* on the screen, with no hook: it ends when shown */
+	/* Watched by its compositor: it ends at its commit, and is shown later.
+	 */
+	bool is_client;
+	bool has_gl_calls; /* which the hook counted */
 	bool is_software;
 	bool has_feedback;
 	bool has_flips;

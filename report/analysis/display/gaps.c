@@ -18,6 +18,8 @@
 #include "report/analysis/display/split.h"
 #include "vpd/alloc.h"
 
+/* A decoration draws at most once for so many frames of its window. */
+#define MAIN_SURFACE_RATIO 8U
 #define WATCHED_REST_NS (80 * NS_PER_MS)
 
 struct judge {
@@ -235,6 +237,29 @@ unprompted_until_ns(struct judge *judge, size_t row, int64_t commit_ns)
 		       : VPD_NONE;
 }
 
+/*
+ * A border or a backdrop of a window may be a surface of its own. Whatever
+ * held the process meanwhile shows in the frames of the one that it serves.
+ *
+ *   window    | | | | | |       | | | | |
+ *   border    |                         |
+ */
+static bool
+waits_on_main_surface(const struct judge *judge, size_t row)
+{
+	const struct frames *frames = judge->frames;
+	const int64_t budget_ns =
+		ns_from_ms(frame_budget_ms(judge->display, row));
+
+	return judge->display->route.pipeline->is_composited &&
+	       (frames->has_split || frames->is_client) &&
+	       !frames->has_gl_calls &&
+	       lives_sibling_drew(&frames->system->lives, frames->life,
+				  MAIN_SURFACE_RATIO * frames->count,
+				  frame_start_ns(frames, row) + budget_ns,
+				  frame_end_ns(frames, row) + budget_ns);
+}
+
 /* When the idle time at the start of this frame ended, or VPD_NONE. */
 static int64_t
 idle_until_ns(struct judge *judge, size_t row)
@@ -254,7 +279,7 @@ idle_until_ns(struct judge *judge, size_t row)
 		return unprompted_until_ns(judge, row, commit_ns);
 	/* With no hook, a short rest may be a wait for the display. */
 	if (end_ns < usual_ns + least_ns ||
-	    (frames->is_watched
+	    (frames->is_watched && !frames->is_client
 		     ? end_ns - start_ns < WATCHED_REST_NS
 		     : ns_from_ms(frame_own_sleep_ms(frames, row)) < least_ns))
 		return VPD_NONE;
@@ -307,8 +332,10 @@ judge_frame(struct judge *judge, size_t row, bool is_continuous)
 
 	paused_ns = pause_ns(judge, row);
 	spells_add(&gaps->pauses, paused_ns);
-	if (!is_continuous && !paused_ns &&
-	    (frames->has_split || frames->is_watched))
+	if (!paused_ns && waits_on_main_surface(judge, row))
+		until_ns = frame_swap_call_ns(frames, row);
+	else if (!is_continuous && !paused_ns &&
+		 (frames->has_split || frames->is_watched))
 		until_ns = idle_until_ns(judge, row);
 	else if (!is_continuous && !paused_ns && judge->is_sparse_log)
 		until_ns = frame_swap_call_ns(frames, row) -

@@ -67,6 +67,12 @@ sleeps_after_drawing(const struct frames *frames, size_t row)
 }
 
 static bool
+is_client(const struct frames *frames)
+{
+	return frames->is_client;
+}
+
+static bool
 is_watched(const struct frames *frames)
 {
 	return frames->is_watched;
@@ -133,7 +139,8 @@ route_find(const struct frames *frames)
 	};
 	struct route route = {
 		.sleeps_elsewhere = most_frames(frames, sleeps_elsewhere),
-		.may_wait_unseen = most_frames(frames, may_wait_unseen),
+		.may_wait_unseen = frames->is_client ||
+				   most_frames(frames, may_wait_unseen),
 		.waits_before_swap = most_frames(frames, sleeps_after_drawing),
 	};
 

@@ -68,7 +68,10 @@ waits_for_its_time(const struct display *display, size_t row)
 	struct activity_holders holders;
 
 	activity_follow(frames->system->activity, frames->stream, start_ns,
-			call_ns, ns_from_ms(split.ms[SHARE_ASLEEP]), &holders);
+			call_ns,
+			frames->is_client ? VPD_NONE
+					  : ns_from_ms(split.ms[SHARE_ASLEEP]),
+			&holders);
 	for (size_t i = 0; i < holders.count; i++) {
 		const enum activity_kind kind = holders.segments[i].kind;
 
@@ -148,7 +151,8 @@ self_paced_find(const struct display *display, size_t first_row,
 	struct stretch stretch = { .end_row = first_row };
 
 	/* A compositor's pace is its clients'. */
-	while (frames->has_split && !display->route.commit_count &&
+	while ((frames->has_split || frames->is_client) &&
+	       !display->route.commit_count &&
 	       stretch.end_row < frames->count) {
 		double interval_ms;
 

@@ -100,5 +100,12 @@ frame_own_sleep_ms(const struct frames *frames, size_t row)
 {
 	const struct split split = frame_split(frames, row);
 
+	/* All the time since the frame callback may have been. */
+	if (frames->is_client)
+		return fmin(fmax(between_ms(vpd_column_get(&frames->presented,
+							   row - 1),
+					    frame_end_ns(frames, row)),
+				 0),
+			    frame_elapsed_ms(frames, row));
 	return split.ms[SHARE_ASLEEP] + split.ms[SHARE_TIMER];
 }

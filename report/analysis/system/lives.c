@@ -8,6 +8,8 @@
 #include "vpd/alloc.h"
 
 #define SIGNAL_STATUS 128
+/* On either side, since a process may have had thousands of surfaces. */
+#define NEAREST_SIBLINGS 64U
 
 /* The first life of a later process, or of this one that began after then. */
 static size_t
@@ -194,6 +196,30 @@ lives_init(struct lives *lives, const struct vpd_recording *recording,
 		    vpd_stream_table(vpd_recording_system(recording),
 				     VPD_TABLE_EVENTS),
 		    end_ns);
+}
+
+bool
+lives_sibling_drew(const struct lives *lives, const struct life *life,
+		   size_t least_frames, int64_t start_ns, int64_t end_ns)
+{
+	const size_t at = (size_t)(life - lives->lives);
+
+	for (size_t i = at - MIN(at, NEAREST_SIBLINGS);
+	     i < MIN(at + NEAREST_SIBLINGS, lives->count); i++) {
+		const struct vpd_column *times;
+
+		if (lives->lives[i].pid != life->pid)
+			continue;
+		times = vpd_table_column(
+			vpd_stream_table(lives->lives[i].stream,
+					 VPD_TABLE_FRAMES),
+			VPD_TIME);
+		if (times && times->count >= least_frames &&
+		    vpd_column_search(times, end_ns) >
+			    vpd_column_search(times, start_ns))
+			return true;
+	}
+	return false;
 }
 
 void

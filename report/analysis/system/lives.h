@@ -29,3 +29,8 @@ struct lives {
 void lives_init(struct lives *lives, const struct vpd_recording *recording,
 		int64_t end_ns);
 void lives_finish(struct lives *lives);
+
+/** Whether a surface of its process with so many frames had one in this time.
+ */
+bool lives_sibling_drew(const struct lives *lives, const struct life *life,
+			size_t least_frames, int64_t start_ns, int64_t end_ns);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* As much of Wayland as Mesa and Qt need. Other requests are ignored. */
+/* As much of Wayland as Mesa, Qt and GStreamer need. The rest is ignored. */
 #include <string.h>
 
 #include "capture/clock.h"
@@ -174,6 +174,8 @@ protocol_init(struct wl_display *display, clockid_t clock, int32_t refresh_mhz,
 
 	wl_display_init_shm(display);
 	offer(display, &wl_compositor_interface, 4);
+	offer(display, &wl_subcompositor_interface, 1);
+	offer(display, &wl_seat_interface, 7);
 	offer(display, &wl_output_interface, 2);
 	offer(display, &xdg_wm_base_interface, 1);
 	if (clock >= 0)
