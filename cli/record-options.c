@@ -24,6 +24,7 @@
 enum option_id {
 	OPTION_DURATION = 256,
 	OPTION_ON,
+	OPTION_ENV,
 	OPTION_SYSTEM,
 	OPTION_PID,
 	OPTION_NO_STACKS,
@@ -57,6 +58,7 @@ static const struct option known_options[] = {
 	VALUE("output", 'o'),
 	VALUE("duration", OPTION_DURATION),
 	VALUE("on", OPTION_ON),
+	VALUE("env", OPTION_ENV),
 	FLAG("system", OPTION_SYSTEM),
 	VALUE("pid", OPTION_PID),
 	FLAG("no-stacks", OPTION_NO_STACKS),
@@ -99,12 +101,7 @@ struct choices {
 static int64_t
 whole_number(const char *option, double lowest)
 {
-	const double number = cli_number(option, lowest, MAX_FRAME_NUMBER);
-
-	if (number > (double)(int64_t)number)
-		exit(cli_error("%s takes a whole number, not '%s'", option,
-			       optarg));
-	return (int64_t)number;
+	return cli_whole_number(option, lowest, MAX_FRAME_NUMBER);
 }
 
 static int64_t
@@ -154,6 +151,21 @@ running_process(int64_t pid)
 }
 
 static void
+add_setting(char **settings)
+{
+	size_t count = 0;
+
+	while (settings[count])
+		count++;
+	if (optarg[0] == '\0' || optarg[0] == '=')
+		exit(cli_error("--env takes NAME=VALUE, or NAME to unset it"));
+	if (count == RECORDER_MAX_SETTINGS)
+		exit(cli_error("--env may be given %u times at most",
+			       RECORDER_MAX_SETTINGS));
+	settings[count] = optarg;
+}
+
+static void
 take_source_option(struct source_options *sources, int option)
 {
 	if (option == OPTION_INTERVAL)
@@ -181,6 +193,9 @@ take_option(struct recorder_options *options, struct choices *choices,
 		break;
 	case OPTION_ON:
 		choices->host = remote_host_option();
+		break;
+	case OPTION_ENV:
+		add_setting(options->settings);
 		break;
 	case OPTION_SYSTEM:
 		choices->system = true;
@@ -361,6 +376,8 @@ record_options_parse(struct recorder_options *options,
 	}
 	if (choices.pid && (optind < argc || choices.system))
 		exit(cli_error("--pid takes no command and no --system"));
+	if (options->settings[0] && optind == argc)
+		exit(cli_error("--env needs a command to run"));
 	if (optind < argc)
 		options->command = argv + optind;
 	else if (!choices.system && !choices.pid)

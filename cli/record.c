@@ -108,6 +108,7 @@ static const struct command record_command = {
 		"  -o, --output FILE   default: capture.vpdx (VP_OUTPUT). With -, standard\n"
 		"                      output; that of COMMAND then goes to stderr\n"
 		"  --on HOST           record on a board, through ssh, into a file on this PC\n"
+		"  --env VAR=VALUE     set a variable for COMMAND alone; a bare VAR unsets it\n"
 		"  --duration S        stop after S seconds, and end COMMAND\n"
 		"  --max-size SIZE     take no more disk than this, such as 20M\n"
 		"  --frames N          only N frames of each surface (VP_FRAME_NUM)\n"

@@ -149,16 +149,16 @@ prepend(const char *name, const char *item)
 static void
 prepare_environment(const char *hook, char *const *settings)
 {
-	prepend("LD_PRELOAD", hook);
-	/* For a program with default options of its own, which hide the hook's.
-	 */
-	prepend("ASAN_OPTIONS", RING_ASAN_OPTION);
 	for (; *settings; settings++) {
 		if (strchr(*settings, '='))
 			putenv(*settings);
 		else
 			unsetenv(*settings);
 	}
+	prepend("LD_PRELOAD", hook);
+	/* For a program with default options of its own, which hide the hook's.
+	 */
+	prepend("ASAN_OPTIONS", RING_ASAN_OPTION);
 	/* That names the recorder too. Without it, systemd goes by the pid. */
 	if (take_over_from_parent("LISTEN_PID"))
 		unsetenv("LISTEN_PIDFDID");

@@ -4,6 +4,8 @@
 #include "capture/recorder/store.h"
 #include "capture/source.h"
 
+#define RECORDER_MAX_SETTINGS 32U
+
 struct recorder_options {
 	char *const *command;  /* NULL for what runs already */
 	pid_t pid;             /* of the running process to record, or 0 */
@@ -16,6 +18,8 @@ struct recorder_options {
 	int64_t last_frame; /* INT64_MAX for no limit */
 	int64_t stall_ns;   /* the flight recorder saves on a longer frame */
 	bool no_stacks;
+	/* For the command alone, as child_start() takes them. */
+	char *settings[RECORDER_MAX_SETTINGS + 1];
 	struct store_options store;
 	struct source_options sources;
 };

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -54,7 +55,7 @@ supervisor_start(struct supervisor *supervisor,
 		 const struct recorder_options *options, const char *hook,
 		 const struct listener *listener)
 {
-	char *settings[] = {
+	char *own[] = {
 		xasprintf(RING_ENV_RECORDER "=%s", listener->name),
 		xasprintf(RING_ENV_TOKEN "=%" PRIu64, listener->token),
 		xasprintf(RING_ENV_MODES "=%u", options->modes),
@@ -64,14 +65,20 @@ supervisor_start(struct supervisor *supervisor,
 		options->process
 			? xasprintf(RING_ENV_PROCESS "=%s", options->process)
 			: xstrdup(RING_ENV_PROCESS),
-		NULL,
 	};
-	const pid_t child = child_start(options->command, hook, settings,
-					&supervisor->original_mask);
-	const int error = errno;
+	char *settings[RECORDER_MAX_SETTINGS + ARRAY_LENGTH(own) + 1] = { 0 };
+	size_t count = 0;
+	pid_t child;
+	int error;
 
-	for (char **setting = settings; *setting; setting++)
-		free(*setting);
+	for (; options->settings[count]; count++)
+		settings[count] = options->settings[count];
+	memcpy(settings + count, own, sizeof(own));
+	child = child_start(options->command, hook, settings,
+			    &supervisor->original_mask);
+	error = errno;
+	for (size_t i = 0; i < ARRAY_LENGTH(own); i++)
+		free(own[i]);
 	supervisor->child = MAX(child, 0);
 	errno = error;
 	return child > 0;

@@ -136,20 +136,16 @@ record_arguments(const struct runner *runner, const struct tuning *tuning,
 		add(&arguments, "--on");
 		add(&arguments, runner->host);
 	}
-	add(&arguments, "--");
-	add(&arguments, "env");
 	for (size_t i = 0; i < tuning->variable_count; i++) {
-		if (choice->values[i] && !*choice->values[i]) {
-			add(&arguments, "-u");
-			add(&arguments, tuning->variables[i].name);
-		}
-	}
-	for (size_t i = 0; i < tuning->variable_count; i++) {
-		if (choice->values[i] && *choice->values[i])
+		const char *value = choice->values[i];
+
+		if (value)
 			ARRAY_APPEND(arguments.list, arguments.count) =
-				xasprintf("%s=%s", tuning->variables[i].name,
-					  choice->values[i]);
+				xasprintf("--env=%s%s%s",
+					  tuning->variables[i].name,
+					  *value ? "=" : "", value);
 	}
+	add(&arguments, "--");
 	for (char *const *word = runner->command; *word; word++)
 		add(&arguments, *word);
 	add(&arguments, NULL);

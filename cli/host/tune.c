@@ -7,6 +7,7 @@
 
 #include "capture/clock.h"
 #include "cli/host/tune-runner.h"
+#include "cli/remote.h"
 #include "vpd/alloc.h"
 
 #define DEFAULT_RUNS 3U
@@ -115,7 +116,7 @@ take_option(struct request *request, int option)
 			cli_number("--duration", 0.1, LONGEST_DURATION_S);
 		break;
 	case OPTION_ON:
-		request->runner.host = optarg;
+		request->runner.host = remote_host_option();
 		break;
 	case OPTION_JSON:
 		request->json = true;
@@ -313,7 +314,7 @@ static const struct command tune_command = {
 		"                    An empty value unsets VAR, and \\, is a comma in a value\n"
 		"  --runs N          of each choice; default 3, at most 25\n"
 		"  --duration S      of each run; default 10, at most 600\n"
-		"  --on HOST         run it on a board, through ssh, as record does\n"
+		"  --on HOST         run it on a board, as record does; each run logs in anew\n"
 		"  -o, --output DIR  a new or empty folder for the recordings; default tune-N\n"
 		"  --json            print JSON in place of the text\n" INPUT_OPTIONS_HELP
 		"\n"

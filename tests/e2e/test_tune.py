@@ -11,6 +11,7 @@ import live
 import planted
 from harness import VIVSCOPE
 from planted import MS, Frame
+from test_remote import RemoteTest
 
 # A thread pans, and waits for the flip. With two buffers, so does the swap.
 DISPLAY = {**planted.MESA_ENV, "STANDIN_DISPLAY": "fb-thread", "EGL_PLATFORM": "fbdev", "STANDIN_BLOCKS_ON": "own"}
@@ -62,6 +63,12 @@ class Tune(Tuning):
         self.assertEqual(result["verdict"]["result"], "none-works")
         self.assertEqual({stat.S_IMODE(path.stat().st_mode) for path in (self.dir / "kept").iterdir()}, {0o600})
 
+    def test_a_preload_of_the_users_is_tried_beside_the_hook(self):
+        result = self.tune("--set", "LD_PRELOAD=,libm.so.6", "--runs", 1, "--", *self.planter(frames=5))
+        self.assertEqual([self.report(trial["files"][0])["surfaces"][0]["frames"] for trial in result["trials"]],
+                         [5, 5])
+        self.assertEqual((result["best"], result["verdict"]["result"]), (None, "undecided"))
+
     def test_an_interrupt_ends_the_program_and_picks_nothing(self):
         os.mkfifo(self.dir / "started")
         script = "test -e once || exec touch once; echo $$ >started; exec sleep 100"
@@ -89,3 +96,20 @@ class Tune(Tuning):
     def test_a_program_that_cannot_start_or_draws_nothing_is_an_error(self):
         self.assertIn("./absent", self.vivscope("tune", "--", "./absent", status=2).stderr)
         self.assertIn("drew nothing", self.vivscope("tune", "--", "true", status=2).stderr)
+
+
+class OnABoard(Tuning, RemoteTest):
+    def test_the_values_reach_the_program_there_and_the_recordings_stay_here(self):
+        value = "a 'b' $(c)%"
+        script = 'test "$MODE" = "$0" && test "$SSH_CONNECTION" && exec "$@"'
+        display = [f"{name}={setting}" for name, setting in DISPLAY.items()]
+        result = self.tune("--on", "board", "--set", f"MODE=other,{value}", "--runs", 1, "--",
+                           "sh", "-c", script, value, "env", *display, *self.planter(frames=110))
+        self.assertEqual((result["best"], result["service"]), ({"MODE": value}, "Environment=\"MODE=a 'b' $(c)%%\""))
+        self.assertEqual(self.report(result["trials"][0]["files"][0])["surfaces"][0]["frames"], 110)
+
+    def test_a_board_that_cannot_be_used_is_no_fault_of_a_choice(self):
+        self.log_in_with("echo the board is broken >&2; exit 1")
+        result = self.vivscope("tune", "--on", "board", "--set", "A=1,2", "--", "true", status=2)
+        self.assertEqual((result.stdout, len(self.server.clients()) > 0), ("", True))
+        self.assertIn("the board is broken", result.stderr)
