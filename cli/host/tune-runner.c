@@ -260,7 +260,9 @@ runner_record(struct runner *runner, const struct tuning *tuning,
 			       status);
 		return true;
 	}
-	if (!ending_signal) {
+	if (ending_signal) {
+		cli_error("stopped; %s does not count", path);
+	} else {
 		runner_show_log(runner, name);
 		cli_error("%s could not be recorded whole", path);
 	}

@@ -19,7 +19,7 @@
 #define MANY_STALLS 10U
 #define FREEZE_RATIO_AMONG_MANY 4
 /* Whoever keeps this close to the display's rate is held to it. */
-#define LOCKED_RATIO 1.01
+#define LOCKED_RATIO 1.05
 
 /** One figure in one run. Batches that it does not have are NAN. */
 struct reading {
@@ -36,7 +36,7 @@ struct question {
 	const struct metric *gpu_metric;
 	enum better better;
 	double least_margin;
-	double highest[SIDE_COUNT]; /* that is possible, or 0 */
+	double highest[SIDE_COUNT]; /* that is possible; or 0 or NAN */
 };
 
 static struct reading
@@ -271,7 +271,8 @@ question_on(const struct surface_pair *pair, const struct figure *figure)
 		question.least_margin =
 			fmin(question.least_margin,
 			     locked ? 1e3 / surface->refresh_hz / 2 : 0);
-		if (figure->test == TEST_RATE && locked)
+		if (figure->test == TEST_RATE &&
+		    surface->traits.vsync == VSYNC_NOT_KNOWN_OFF)
 			question.highest[side] = surface->refresh_hz;
 		if (figure->test == TEST_RATE &&
 		    surface->pacing == PACING_ON_DEMAND)
@@ -341,12 +342,28 @@ read_commits(const struct question *question, const struct run *run)
 	return reading;
 }
 
+static double
+fastest_refresh_hz(const struct analysis *analysis)
+{
+	double hz = NAN;
+
+	for (size_t i = 0; i < analysis->surface_count; i++)
+		hz = fmax(hz, analysis->surfaces[i].refresh_hz);
+	return hz;
+}
+
 void
 compare_commits(struct comparison *comparison,
 		const struct runs clients[SIDE_COUNT])
 {
-	const struct question question = { .read = read_commits,
-					   .better = BETTER_HIGHER };
+	const struct question question = {
+		.read = read_commits,
+		.better = BETTER_HIGHER,
+		.highest = { fastest_refresh_hz(
+				     clients[SIDE_BEFORE].items[0].analysis),
+			     fastest_refresh_hz(
+				     clients[SIDE_AFTER].items[0].analysis) },
+	};
 	struct difference rate = answer(&question, clients,
 					(struct difference){ .unit = "fps" });
 	char *name;
