@@ -133,7 +133,7 @@ last_swap_of(const struct collector *collector, pid_t pid)
 
 /* The sampler knows whose stacks are wanted, and when. */
 static void
-take_stacks(struct recorder *recorder, int64_t now_ns)
+take_stacks(struct recorder *recorder, bool may_store, int64_t now_ns)
 {
 	struct frame_thread threads[STACKS_MAX_THREADS];
 	const size_t count = sampler_frame_threads(recorder->sampler, threads,
@@ -150,7 +150,7 @@ take_stacks(struct recorder *recorder, int64_t now_ns)
 				late.start_ns, late.end_ns,
 				last_swap_of(&recorder->collector, late.pid) });
 	stacks_run(recorder->stacks, recorder->collector.frames_kept,
-		   recorder->collector.last_frame_ns, now_ns);
+		   recorder->collector.last_frame_ns, may_store, now_ns);
 }
 
 static bool
@@ -161,15 +161,18 @@ has_ended(pid_t pid)
 	return !thread_stat_read(&stat, pid, pid);
 }
 
-/* Looks at the recorded processes, and sets when to do so again. */
+/*
+ * Looks at the recorded processes, and sets when to do so again. A frame on the
+ * same core has time for a piece of encoding or for some stacks, not for both.
+ */
 static void
-watch(struct recorder *recorder, int64_t now_ns)
+watch(struct recorder *recorder, bool is_encoding, int64_t now_ns)
 {
 	int64_t due_ns;
 
 	drain(recorder, now_ns);
 	due_ns = sampler_run(recorder->sampler, &recorder->collector, now_ns);
-	take_stacks(recorder, now_ns);
+	take_stacks(recorder, !is_encoding, now_ns);
 	if (now_ns - recorder->checked_ns >= CHECK_INTERVAL_NS) {
 		collector_check(&recorder->collector, now_ns);
 		family_look(recorder->family, &recorder->listener,
@@ -247,7 +250,7 @@ give_way(void *data)
 	resume_ns = now_ns + BETWEEN_PIECES_NS;
 	while (now_ns < resume_ns && may_take_time(recorder, now_ns)) {
 		now_ns = wait_for_work(recorder);
-		watch(recorder, now_ns);
+		watch(recorder, true, now_ns);
 	}
 	recorder->piece_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
@@ -326,7 +329,7 @@ record_until_the_end(struct recorder *recorder)
 	int64_t now_ns = recorder->start_ns;
 
 	while (!recorder->supervisor.ended && !recorder->target_ended) {
-		watch(recorder, now_ns);
+		watch(recorder, batch_is_due(recorder, now_ns), now_ns);
 		if (batch_is_due(recorder, now_ns))
 			flush(recorder, now_ns);
 		if (options->store.last_ns > 0)
@@ -406,7 +409,7 @@ end_recording(struct recorder *recorder, struct recorder_result *result)
 	admit_arrivals(recorder, now_ns);
 	drain(recorder, now_ns);
 	sampler_look_last(recorder->sampler, &recorder->collector);
-	take_stacks(recorder, now_ns);
+	take_stacks(recorder, true, now_ns);
 	/* The program goes on, and the rest is in no hurry. */
 	if (recorder->onlooker)
 		setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);

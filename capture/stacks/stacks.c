@@ -372,9 +372,9 @@ note_watched(struct stacks *stacks, struct thread *thread, int64_t until_ns)
 	}
 }
 
-/* Unless `in_one_piece`, it stops before it would cost a frame on this core. */
+/* It stops at the first wanted sample for which no CPU time is left. */
 static void
-judge_until(struct stacks *stacks, int64_t until_ns, bool in_one_piece)
+judge_until(struct stacks *stacks, int64_t until_ns, int64_t allowance_ns)
 {
 	int64_t started_ns = 0;
 
@@ -396,7 +396,7 @@ judge_until(struct stacks *stacks, int64_t until_ns, bool in_one_piece)
 			}
 			cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 			started_ns = started_ns ? started_ns : cpu_ns;
-			if (!in_one_piece && cpu_ns - started_ns > PIECE_NS)
+			if (cpu_ns - started_ns >= allowance_ns)
 				return;
 			if (space_prepare(thread->space, sample->stack,
 					  stacks->drained_ns))
@@ -434,7 +434,7 @@ stacks_keep(struct stacks *stacks, const struct late_piece *piece)
 
 void
 stacks_run(struct stacks *stacks, uint64_t frames, int64_t last_frame_ns,
-	   int64_t now_ns)
+	   bool may_store, int64_t now_ns)
 {
 	const int64_t until_ns = now_ns - WAIT_NS;
 
@@ -444,10 +444,10 @@ stacks_run(struct stacks *stacks, uint64_t frames, int64_t last_frame_ns,
 	if (now_ns - stacks->drained_ns < DRAIN_NS / 2)
 		return;
 	drain_all(stacks, now_ns);
-	judge_until(stacks, until_ns, false);
+	judge_until(stacks, until_ns, may_store ? PIECE_NS : 0);
 	for (int64_t early_ns = -WAIT_NS;
 	     stacks->waiting_bytes > MAX_WAITING_BYTES; early_ns += DRAIN_NS)
-		judge_until(stacks, until_ns + early_ns, true);
+		judge_until(stacks, until_ns + early_ns, INT64_MAX);
 }
 
 void
@@ -460,7 +460,7 @@ stacks_hurry(struct stacks *stacks, int64_t now_ns)
 		cut_sleep(stacks, &stacks->threads[i], now_ns);
 	judge_until(stacks,
 		    stretches_last_end_ns(&stacks->stretches) + SLEEP_PIECE_NS,
-		    true);
+		    INT64_MAX);
 }
 
 void

@@ -29,9 +29,12 @@ void stacks_follow(struct stacks *stacks, pid_t pid, pid_t tid, int64_t now_ns);
 /** Keeps the samples of this piece, which must have begun lately. */
 void stacks_keep(struct stacks *stacks, const struct late_piece *piece);
 
-/** Call it every few tens of milliseconds. `frames` have been drawn in all. */
+/**
+ * Call it every few tens of milliseconds. `frames` have been drawn in all.
+ * Unless `may_store`, the wanted samples wait, for as long as memory allows.
+ */
 void stacks_run(struct stacks *stacks, uint64_t frames, int64_t last_frame_ns,
-		int64_t now_ns);
+		bool may_store, int64_t now_ns);
 
 /** Adds every sample that is known to be wanted, before a file is ended. */
 void stacks_hurry(struct stacks *stacks, int64_t now_ns);

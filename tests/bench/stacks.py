@@ -17,10 +17,12 @@ import programs  # noqa: E402
 
 FRAMES = 900
 STALLS = 200
-# Each program runs with stacks and without. The dashboard has ten stalls.
+# Each program runs with stacks and without. The dashboard has ten stalls. About
+# 12 s after its boot, the kernel takes the CPU for 3 ms to end deferred probing.
 JOB = f"""
 export QT_QPA_PLATFORM=eglfs QSG_RENDER_LOOP=threaded QML_DISABLE_DISK_CACHE=1
 record opening -- busy 1 0
+sleep 12
 for option in "" --no-stacks; do
 	record busy$option $option -- busy {FRAMES} 15000
 	record dashboard$option $option -- dashboard 2 /job/bin/dashboard.qml
