@@ -20,6 +20,11 @@ $(STACKS)/planted: tests/stacks/planted.c tests/stacks/display-standin.c $(STACK
 	$(CC) $(BASE_CFLAGS) -O2 -g $(filter %.c,$^) $(STACKS_EGL) -lz -o $@
 	$(call split_debug_file)
 
+# As Buildroot links by default.
+$(STACKS)/planted-no-id: tests/stacks/planted.c tests/stacks/display-standin.c $(STACKS_HEADERS) $(STANDIN_EGL)
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) -O2 -g $(filter %.c,$^) $(STACKS_EGL) -lz -Wl,--build-id=none -o $@
+
 $(STACKS)/dashboard.moc: tests/stacks/dashboard.cpp
 	@mkdir -p $(@D)
 	$(shell $(PKG_CONFIG) --variable=libexecdir Qt6Core)/moc $< -o $@
@@ -34,7 +39,7 @@ $(STACKS)/old-kernel.so: tests/stacks/old-kernel.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CFLAGS) -shared -fPIC $< -ldl -o $@
 
-test-programs: $(STACKS)/planted $(STACKS)/dashboard $(STACKS)/old-kernel.so
+test-programs: $(STACKS)/planted $(STACKS)/planted-no-id $(STACKS)/dashboard $(STACKS)/old-kernel.so
 bench-programs: $(STACKS)/dashboard
 
 # The same for the virtual board, as Thumb-2 code with no unwind tables.
