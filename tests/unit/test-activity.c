@@ -237,6 +237,19 @@ test_a_loop_that_is_learned_late_counts_from_the_start(void **state)
 }
 
 static void
+test_a_doubted_wait_is_no_rest_while_no_rounds_are_kept(void **state)
+{
+	const struct sight doubted = { VPD_THREAD_LOCK, VPD_REST_NOT_KNOWN, 3 };
+	struct run *run = *state;
+
+	next_round(run, 1000, 1050);
+	see(run, RENDER, doubted, 0, 0);
+	next_round(run, 1380, 1400);
+	see(run, RENDER, doubted, 0, 0);
+	assert_int_equal(rest_at_end(run, 1300), ACTIVITY_REST_NOT_KNOWN);
+}
+
+static void
 test_only_a_frame_thread_holds_a_gap(void **state)
 {
 	struct run *run = *state;
@@ -361,6 +374,7 @@ main(void)
 		TEST(test_usual_work_beside_a_short_wait_is_not_charged),
 		TEST(test_a_tap_begins_when_the_thread_woke),
 		TEST(test_a_loop_that_is_learned_late_counts_from_the_start),
+		TEST(test_a_doubted_wait_is_no_rest_while_no_rounds_are_kept),
 		TEST(test_only_a_frame_thread_holds_a_gap),
 		TEST(test_a_rival_must_explain_the_wait),
 		TEST(test_every_moment_is_told_once_whatever_the_rows),

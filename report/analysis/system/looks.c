@@ -283,6 +283,16 @@ add_window(struct history *thread, const struct look *look,
 	add_state(thread, after, busy.end_ns, look->time_ns, busy.slack_ns);
 }
 
+/* The recorder keeps no rounds while a thread stays in a wait that it doubts.
+ */
+static bool
+stays_in_doubt(const struct sight *sight, const struct sight *next)
+{
+	return sight->rest == VPD_REST_NOT_KNOWN && sight->wait != 0 &&
+	       next->rest == sight->rest && next->wait == sight->wait &&
+	       next->is_exact && next->cpu_ns == 0;
+}
+
 void
 history_add_looks(struct history *thread, const struct activity *activity,
 		  const struct look *looks, size_t count)
@@ -296,7 +306,9 @@ history_add_looks(struct history *thread, const struct activity *activity,
 		const struct look *look = &looks[i];
 		const bool follows = i > 0 && look[-1].run_ns == look->run_ns;
 		const bool is_followed =
-			i + 1 < count && look[1].run_ns == look->run_ns;
+			i + 1 < count &&
+			(look[1].run_ns == look->run_ns ||
+			 stays_in_doubt(&sights[i], &sights[i + 1]));
 		const bool slept_through =
 			!is_running(&sights[i]) &&
 			(!activity->learned || sights[i].cpu_ns == 0);
