@@ -2,11 +2,13 @@
 #include "capture/recorder/family.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "capture/recorder/child.h"
 #include "capture/recorder/inspect.h"
 #include "capture/recorder/sandbox.h"
+#include "capture/ring.h"
 #include "capture/screen/owner.h"
 #include "capture/sysfs.h"
 #include "vpd/alloc.h"
@@ -17,13 +19,21 @@
 #define INTERVAL_NS NS_PER_S
 #define EAGER_INTERVAL_NS (200 * NS_PER_MS) /* until the first frame */
 
+#define FROM_THE_SCREEN                                                        \
+	"'vivscope record --pid PID' takes its frames from the screen"
+
 /* In rising order of how sure it is to be the reason. */
 enum reason {
 	REASON_NONE,
-	REASON_SANDBOX_LACKS_HOOK,
 	REASON_STATIC,
+	REASON_X11_WITHOUT_GL,
+	REASON_JOINED_LATE,
+	REASON_STATIC_CLIENT,
+	REASON_SANDBOX_LACKS_HOOK,
 	REASON_SANDBOX_IS_SHUT,
-	REASON_OWNER_LACKS_HOOK,
+	REASON_PRELOAD_CLEARED,
+	REASON_PRELOAD_REFUSED,
+	REASON_STATIC_OWNER,
 	REASON_UNSEEN_CALLS,
 };
 
@@ -59,20 +69,30 @@ static void
 add_reason(struct family *family, enum reason reason, pid_t pid)
 {
 	static const char *const texts[] = {
+		[REASON_STATIC] =
+			"is linked statically, so it cannot load the hook, and had no display open",
+		[REASON_STATIC_CLIENT] =
+			"is linked statically, so it cannot load the hook. If it is a Wayland client, record its compositor: 'vivscope record -- weston'",
+		[REASON_X11_WITHOUT_GL] =
+			"is an X11 client with no GL, and the hook sees only GLX and EGL swaps there. Use its OpenGL renderer, if it has one",
+		[REASON_JOINED_LATE] =
+			"runs in a sandbox with a network of its own, and showed no picture after the second that it may take to join. With --listen /etc/vivscope.socket it is recorded from its start",
 		[REASON_SANDBOX_LACKS_HOOK] =
 			("runs in a sandbox that does not hold the hook. Copy " HOOK_NAME
 			 " to /usr/lib, and record with VIVSCOPE_HOOK=/usr/lib/" HOOK_NAME),
-		[REASON_STATIC] =
-			"is linked statically, so it cannot load the hook",
 		[REASON_SANDBOX_IS_SHUT] =
 			"runs in a sandbox that the recorder may not listen in. Record as root, or with --listen /etc/vivscope.socket",
-		[REASON_OWNER_LACKS_HOOK] =
-			"has the display open and no hook: it is setuid, or LD_PRELOAD was cleared",
+		[REASON_PRELOAD_CLEARED] =
+			("was started without the hook in LD_PRELOAD. Have what starts it pass on LD_PRELOAD and " RING_ENV_RECORDER
+			 "; or, while it runs, " FROM_THE_SCREEN),
+		[REASON_PRELOAD_REFUSED] =
+			("did not load the hook: it is setuid, or built for another CPU. While it runs, " FROM_THE_SCREEN),
+		[REASON_STATIC_OWNER] =
+			("is linked statically, so it cannot load the hook. While it runs, " FROM_THE_SCREEN),
 		[REASON_UNSEEN_CALLS] =
-			"has the display open, and made no call that the hook sees: it flips by raw system calls, or draws into the buffer that is shown",
+			("has the display open, and the hook saw no pan or flip. If it makes them by raw system calls, " FROM_THE_SCREEN
+			 ". If it draws into the buffer that is shown, give it a second one"),
 	};
-	const bool is_sandbox = reason == REASON_SANDBOX_LACKS_HOOK ||
-				reason == REASON_SANDBOX_IS_SHUT;
 	char name[17] = "?";
 
 	if (reason <= family->reason)
@@ -80,11 +100,7 @@ add_reason(struct family *family, enum reason reason, pid_t pid)
 	sysfs_read(name, sizeof(name), "/proc/%d/comm", (int)pid);
 	free(family->explanation);
 	family->reason = reason;
-	family->explanation = xasprintf(
-		"%s %s%s", name, texts[reason],
-		is_sandbox
-			? ""
-			: ". While it runs, 'vivscope record --pid PID' takes its frames from the screen");
+	family->explanation = xasprintf("%s %s", name, texts[reason]);
 }
 
 static void
@@ -104,21 +120,65 @@ listen_beside(struct family *family, struct listener *listener, pid_t pid)
 		add_reason(family, REASON_SANDBOX_IS_SHUT, pid);
 }
 
-/* musl is its own loader, and may be mapped under either name. */
-static void
-find_reason(struct family *family, pid_t pid)
+static bool
+can_draw(pid_t pid)
 {
-	if (process_maps(pid, "/" HOOK_NAME)) {
-		if (screen_is_open_in(pid))
-			add_reason(family, REASON_UNSEEN_CALLS, pid);
-	} else if (!process_maps(pid, "/ld-")) {
-		if (process_maps(pid, "/") && !process_maps(pid, "/libc."))
-			add_reason(family, REASON_STATIC, pid);
-	} else if (screen_is_open_in(pid)) {
-		add_reason(family, REASON_OWNER_LACKS_HOOK, pid);
-	} else if (sandbox_is_apart(pid, "mnt")) {
-		add_reason(family, REASON_SANDBOX_LACKS_HOOK, pid);
-	}
+	return process_maps(pid, "/libEGL") || process_maps(pid, "/libGL") ||
+	       process_maps(pid, "/libwayland-client.");
+}
+
+static bool
+holds_variable(pid_t pid, const char *name, const char *part)
+{
+	char *value = process_variable(pid, name);
+	const bool is_there = value && strstr(value, part);
+
+	free(value);
+	return is_there;
+}
+
+/* musl is its own loader, and may be mapped under either name. */
+static bool
+is_static(pid_t pid)
+{
+	return process_maps(pid, "/") && !process_maps(pid, "/ld-") &&
+	       !process_maps(pid, "/libc.");
+}
+
+static enum reason
+reason_with_hook(pid_t pid, bool joins_late)
+{
+	if (screen_is_open_in(pid))
+		return REASON_UNSEEN_CALLS;
+	if (can_draw(pid))
+		return joins_late ? REASON_JOINED_LATE : REASON_NONE;
+	return process_maps(pid, "/libxcb.") &&
+			       holds_variable(pid, "DISPLAY", "")
+		       ? REASON_X11_WITHOUT_GL
+		       : REASON_NONE;
+}
+
+/* A helper that never draws is no reason. */
+static enum reason
+reason_without_hook(pid_t pid)
+{
+	const bool owns_screen = screen_is_open_in(pid);
+
+	if (is_static(pid) && owns_screen)
+		return REASON_STATIC_OWNER;
+	if (is_static(pid))
+		return process_maps(pid, "/memfd:") ||
+				       process_maps(pid, "/dev/shm/")
+			       ? REASON_STATIC_CLIENT
+			       : REASON_STATIC;
+	if (!owns_screen && !can_draw(pid))
+		return REASON_NONE;
+	/* A hook with a space in its path is named by a descriptor. */
+	if (!holds_variable(pid, "LD_PRELOAD", HOOK_NAME) &&
+	    !holds_variable(pid, "LD_PRELOAD", "/proc/"))
+		return REASON_PRELOAD_CLEARED;
+	return sandbox_is_apart(pid, "mnt") ? REASON_SANDBOX_LACKS_HOOK
+					    : REASON_PRELOAD_REFUSED;
 }
 
 /* The last field of loadavg is the newest process or thread. */
@@ -159,20 +219,38 @@ family_look(struct family *family, struct listener *listener, bool lacks_frames,
 	for (size_t i = 0; i < family->processes.count; i++) {
 		const struct process *process = &family->processes.list[i];
 		const pid_t pid = process->pid;
+		bool is_apart;
 
 		if ((process->grown_ns == 0 && process->grown_before_ns == 0 &&
 		     family->processes.window_before_ns != 0) ||
 		    !is_member(family, pid))
 			continue;
-		if (listener->name[0] != '/' && sandbox_is_apart(pid, "net"))
+		is_apart = listener->name[0] != '/' &&
+			   sandbox_is_apart(pid, "net");
+		if (is_apart)
 			listen_beside(family, listener, pid);
 		if (lacks_frames)
-			find_reason(family, pid);
+			add_reason(family,
+				   process_maps(pid, "/" HOOK_NAME)
+					   ? reason_with_hook(pid, is_apart)
+					   : reason_without_hook(pid),
+				   pid);
 	}
 }
 
 const char *
-family_explain(const struct family *family)
+family_explain(const struct family *family, bool any_has_hook)
 {
+	/* A static shell or sleep may just have run beside that one. */
+	if (family->reason == REASON_STATIC && any_has_hook)
+		return NULL;
 	return family->explanation;
+}
+
+bool
+family_blames_calls(const struct family *family)
+{
+	return family->reason == REASON_UNSEEN_CALLS ||
+	       family->reason == REASON_JOINED_LATE ||
+	       family->reason == REASON_X11_WITHOUT_GL;
 }

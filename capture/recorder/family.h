@@ -18,4 +18,7 @@ void family_look(struct family *family, struct listener *listener,
 		 bool lacks_frames, int64_t now_ns);
 
 /** Why the hook saw no frames, and what will work. NULL if nothing was seen. */
-const char *family_explain(const struct family *family);
+const char *family_explain(const struct family *family, bool any_has_hook);
+
+/** Whether that is how a program draws, and not that it lacks the hook. */
+bool family_blames_calls(const struct family *family);

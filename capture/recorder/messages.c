@@ -2,8 +2,10 @@
 #include "capture/recorder/messages.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "capture/recorder/child.h"
@@ -118,6 +120,13 @@ explain_failed_command(const char *command, int wait_status)
 	return text;
 }
 
+static bool
+was_told_to_end(int wait_status)
+{
+	return WIFSIGNALED(wait_status) && (WTERMSIG(wait_status) == SIGINT ||
+					    WTERMSIG(wait_status) == SIGTERM);
+}
+
 char *
 explain_no_frames(const struct recorder_options *options,
 		  const struct collector *collector,
@@ -125,6 +134,10 @@ explain_no_frames(const struct recorder_options *options,
 		  int wait_status)
 {
 	const char *command = options->command ? options->command[0] : "";
+	const char *seen =
+		collector->surfaces == 0
+			? family_explain(family, collector->loads > 0)
+			: NULL;
 
 	if (collector->frames_seen > 0)
 		return xasprintf("no surface reached frame %" PRId64,
@@ -134,9 +147,9 @@ explain_no_frames(const struct recorder_options *options,
 	if (collector->ring_failures > 0)
 		return xstrdup(
 			"the program could not make its ring: it needs room in /dev/shm, /run or /tmp, and a file size limit above --ring-size");
-	if (collector->surfaces == 0 && family_explain(family))
-		return xstrdup(family_explain(family));
-	if (wait_status != 0)
+	if (seen && !family_blames_calls(family))
+		return xstrdup(seen);
+	if (wait_status != 0 && !(seen && was_told_to_end(wait_status)))
 		return explain_failed_command(command, wait_status);
 	if (collector->loads == 0 && options->process)
 		return xasprintf("no program named '%s' was started",
@@ -149,9 +162,11 @@ explain_no_frames(const struct recorder_options *options,
 		return xasprintf("%s never called glFinish", command);
 	if (collector->surfaces > 0)
 		return xasprintf(
-			"%s made an EGL surface and never finished a swap; for off-screen work try --finish-frames",
+			"%s never finished a swap; for off-screen work try --finish-frames",
 			command);
+	if (seen && !options->process)
+		return xstrdup(seen);
 	return xasprintf(
-		"%s never called eglSwapBuffers. It may draw with GLX, Vulkan or the CPU, draw off-screen (see --finish-frames), or leave the drawing to a service or a background program (see --listen)",
+		"%s showed no picture by an EGL or GLX swap, a Wayland commit, a pan or a page flip. It may draw off-screen (see --finish-frames), or leave the drawing to a service or a background program (see --listen)",
 		command);
 }

@@ -153,7 +153,7 @@ class NoFrames(recording.TestCase):
         self.assert_report_says(reason)
 
     def test_each_reason(self):
-        self.assert_reason("never called eglSwapBuffers", "true")
+        self.assert_reason("showed no picture", "true")
         self.assert_reason("exited with status 1 before its first swap", "false", status=1)
         self.assert_reason("--finish-frames", *script("finishes 3"))
         self.assert_reason("no program named 'other'", *script("frames 3"),
