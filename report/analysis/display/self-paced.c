@@ -25,6 +25,23 @@ sleeps_between_frames(const void *voter, size_t row)
 		       : VOTE_AGAINST;
 }
 
+/* Of those that lie within this share of the median, if most do; or else 0. */
+static double
+mean_of_agreeing(double *values, size_t count, double share)
+{
+	const double median = stats_quantile(values, count, 0.5);
+	double sum = 0;
+	size_t agreeing = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (fabs(values[i] - median) > share * median)
+			continue;
+		sum += values[i];
+		agreeing++;
+	}
+	return 4 * agreeing > 3 * count ? sum / (double)agreeing : 0;
+}
+
 /* The mean of the intervals between such moments if they agree, or else 0. */
 static double
 steady_interval_ms(const struct frames *frames, const struct stretch *stretch,
@@ -34,24 +51,27 @@ steady_interval_ms(const struct frames *frames, const struct stretch *stretch,
 	const size_t step =
 		rows_step(stretch->first_row, stretch->end_row, HABIT_FRAMES);
 	double intervals_ms[HABIT_FRAMES];
-	double median_ms;
-	double sum_ms = 0;
+	double exact_ms;
 	size_t count = 0;
-	size_t agreeing = 0;
 
 	for (size_t row = stretch->first_row + 1; row < stretch->end_row;
 	     row += step)
 		intervals_ms[count++] = between_ms(moment_ns(frames, row - 1),
 						   moment_ns(frames, row));
-	median_ms = stats_quantile(intervals_ms, count, 0.5);
-	for (size_t i = 0; i < count; i++) {
-		if (fabs(intervals_ms[i] - median_ms) >
-		    SELF_PACED_SHARE * median_ms)
-			continue;
-		sum_ms += intervals_ms[i];
-		agreeing++;
-	}
-	return 4 * agreeing > 3 * count ? sum_ms / (double)agreeing : 0;
+	/* Frames that catch up after a stall would shift an exact clock's. */
+	exact_ms = mean_of_agreeing(intervals_ms, count, VIDEO_TOLERANCE_SHARE);
+	return exact_ms > 0 ? exact_ms
+			    : mean_of_agreeing(intervals_ms, count,
+					       SELF_PACED_SHARE);
+}
+
+/* kmssink waits until a picture is shown, and then for the next one's time. */
+static double
+own_flip_wait_ms(const struct frames *frames, const struct split *split)
+{
+	return frames->has_flips || frames->pans.count
+		       ? split->ms[SHARE_DISPLAY] + split->ms[SHARE_SWAP_SLEEP]
+		       : 0;
 }
 
 /* A player sleeps through a vblank, and waits for no thread, GPU or flip. */
@@ -79,6 +99,8 @@ waits_for_its_time(const struct display *display, size_t row)
 		    kind == ACTIVITY_LOCK || kind == ACTIVITY_NOT_SEEN)
 			free_ms += ms_from_ns(holders.segments[i].ns);
 	}
+	if (free_ms > 2 * LEAST_MS && !frames->has_gl_calls)
+		free_ms += own_flip_wait_ms(frames, &split);
 	if (free_ms < (1 + GRID_TOLERANCE_PERIODS) * display_period_ms(display))
 		return false;
 	if (2 * split.ms[SHARE_TIMER] > free_ms)
@@ -86,6 +108,7 @@ waits_for_its_time(const struct display *display, size_t row)
 	if (flip_ns != VPD_NONE)
 		return between_ms(flip_ns, start_ns) + free_ms > 2 * LEAST_MS;
 	return frames->is_software ||
+	       (frames->pans.count && !frames->has_gl_calls) ||
 	       (gpu.is_known && !gpu_was_working(frames, start_ns, call_ns));
 }
 
