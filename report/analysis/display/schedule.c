@@ -64,6 +64,18 @@ even_out_late_ticks(const struct frames *frames, uint32_t *vblanks)
 	}
 }
 
+/* A compositor that a commit wakes sleeps on until its time to repaint. */
+static double
+sleep_for_slot_ms(const struct display *display, size_t row)
+{
+	if (display->route.commit_count == 0)
+		return 0;
+	return fmax(frame_own_sleep_ms(&display->frames, row) +
+			    length_ms(display->frames.display_wait, row) -
+			    length_ms(&display->gaps.idle, row),
+		    0);
+}
+
 /* After idle time a frame is due from the moment that the application wakes. */
 static uint32_t
 count_after_idle(const struct display *display, size_t row, int64_t shown_ns)
@@ -72,10 +84,10 @@ count_after_idle(const struct display *display, size_t row, int64_t shown_ns)
 	const double period_ms = display_period_ms(display);
 	const double awake_ms = ms_from_ns(frame_awake_ns(display, row));
 	const struct split split = frame_split(frames, row);
-	const double gate_ms =
-		display->route.waits_before_swap
-			? fmin(split.ms[SHARE_DISPLAY], period_ms)
-			: 0;
+	const double gate_ms = fmin(display->route.waits_before_swap
+					    ? split.ms[SHARE_DISPLAY]
+					    : sleep_for_slot_ms(display, row),
+				    period_ms);
 	double shown_ms = awake_ms - gate_ms;
 
 	if (shown_ns != VPD_NONE && !display->route.pipeline->is_composited)
