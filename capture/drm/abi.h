@@ -98,6 +98,61 @@ struct abi_drm_plane {
 	uint64_t formats;
 };
 
+struct abi_drm_page_flip {
+	uint32_t crtc;
+	uint32_t framebuffer;
+	uint32_t flags;
+	uint32_t target_sequence;
+	uint64_t user_data;
+};
+
+struct abi_drm_set_plane {
+	uint32_t plane;
+	uint32_t crtc;
+	uint32_t framebuffer;
+	uint32_t flags;
+	int32_t x, y;
+	uint32_t width, height;
+	uint32_t source[4];
+};
+
+struct abi_drm_atomic {
+	uint32_t flags;
+	uint32_t object_count;
+	uint64_t objects;
+	uint64_t counts; /* of each object's properties */
+	uint64_t properties;
+	uint64_t values;
+	uint64_t reserved;
+	uint64_t user_data;
+};
+
+#define ABI_FLIP_EVENT 0x1U
+#define ABI_FLIP_ASYNC 0x2U
+#define ABI_ATOMIC_TEST_ONLY 0x100U
+#define ABI_ATOMIC_NONBLOCK 0x200U
+
+struct abi_drm_object_properties {
+	uint64_t ids;
+	uint64_t values;
+	uint32_t count;
+	uint32_t object;
+	uint32_t object_type;
+};
+
+#define ABI_OBJECT_PLANE 0xeeeeeeeeU
+#define ABI_PLANE_CURSOR 2
+
+struct abi_drm_property {
+	uint64_t values;
+	uint64_t enumerators;
+	uint32_t id;
+	uint32_t flags;
+	char name[32];
+	uint32_t value_count;
+	uint32_t enumerator_count;
+};
+
 struct abi_drm_wait_vblank {
 	uint32_t type;
 	uint32_t sequence;
@@ -130,8 +185,15 @@ struct abi_drm_vblank_event {
 #define ABI_DRM_WAIT_VBLANK _IOWR(DRM_TYPE, 0x3a, struct abi_drm_wait_vblank)
 #define ABI_DRM_GET_RESOURCES _IOWR(DRM_TYPE, 0xa0, struct abi_drm_resources)
 #define ABI_DRM_GET_CRTC _IOWR(DRM_TYPE, 0xa1, struct abi_drm_crtc)
+#define ABI_DRM_GET_PROPERTY _IOWR(DRM_TYPE, 0xaa, struct abi_drm_property)
+#define ABI_DRM_REMOVE_FRAMEBUFFER _IOWR(DRM_TYPE, 0xaf, uint32_t)
+#define ABI_DRM_PAGE_FLIP _IOWR(DRM_TYPE, 0xb0, struct abi_drm_page_flip)
 #define ABI_DRM_GET_PLANES _IOWR(DRM_TYPE, 0xb5, struct abi_drm_planes)
 #define ABI_DRM_GET_PLANE _IOWR(DRM_TYPE, 0xb6, struct abi_drm_plane)
+#define ABI_DRM_SET_PLANE _IOWR(DRM_TYPE, 0xb7, struct abi_drm_set_plane)
+#define ABI_DRM_GET_PROPERTIES                                                 \
+	_IOWR(DRM_TYPE, 0xb9, struct abi_drm_object_properties)
+#define ABI_DRM_ATOMIC _IOWR(DRM_TYPE, 0xbc, struct abi_drm_atomic)
 
 struct abi_fence_info {
 	char timeline[32];

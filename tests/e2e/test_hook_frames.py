@@ -80,7 +80,7 @@ class Split(hooked.TestCase):
 
     def test_too_many_surfaces_are_named_as_not_measured(self):
         run = self.fake_scene("too_many_surfaces")
-        self.assertIn("more than 256 EGL surfaces", str(run.system.rows("not_measured")))
+        self.assertIn("more than 256 surfaces", str(run.system.rows("not_measured")))
 
 
 class OnMesa(hooked.TestCase):
@@ -230,10 +230,10 @@ class Library(hooked.TestCase):
 
         originals = set().union(*(symbols(system(name)) for name in (
             "libc.so.6", "libEGL.so.1", "libGLESv2.so.2", "libwayland-server.so.0",
-            "libwayland-egl.so.1", "libwayland-client.so.0", "libasan.so")))
+            "libwayland-egl.so.1", "libwayland-client.so.0", "libGL.so.1", "libasan.so")))
         exported = symbols(harness.HOOK)
         self.assertEqual({name for name in exported - originals
-                          if not re.fullmatch(r"e?gl[A-Z]\w+(EXT|KHR|OES)", name)}, set())
+                          if not re.fullmatch(r"e?gl[A-Z]\w+(EXT|KHR|OES|MESA|SGI)", name)}, set())
         self.assertEqual(symbols(system("libGLESv2.so.2")) - exported, set())
         # SDL takes this one as proof that libEGL is loaded.
         self.assertNotIn("eglChooseConfig", exported)

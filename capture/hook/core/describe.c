@@ -12,6 +12,7 @@
 static const char *const platform_names[] = {
 	[HOOK_PLATFORM_WAYLAND] = "wayland",
 	[HOOK_PLATFORM_GBM] = "gbm",
+	[HOOK_PLATFORM_KMS] = "kms",
 	[HOOK_PLATFORM_FBDEV] = "fbdev",
 	[HOOK_PLATFORM_X11] = "x11",
 	[HOOK_PLATFORM_SURFACELESS] = "surfaceless",

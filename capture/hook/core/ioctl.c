@@ -3,7 +3,7 @@
 #include <linux/fb.h>
 #include <stdarg.h>
 
-#include "capture/hook/core/thread.h"
+#include "capture/hook/apis/flips.h"
 #include "capture/hook/loading/interpose.h"
 
 typedef int (*ioctl_function)(int fd, unsigned long request, ...);
@@ -47,15 +47,21 @@ watch_ioctl(ioctl_function next, int fd, unsigned long request, void *argument)
 				   .argument = argument };
 	const struct hook_module *module = NULL;
 	const int saved_errno = errno;
+	struct flip flip;
+	const bool is_flip =
+		!hook_thread.in_ioctl_module && flip_begin(&flip, &call);
 
 	if (!hook_thread.in_ioctl_module &&
 	    (hook_is_recording() || tells_mode(call.request)))
 		HOOK_VISIT(module = offer(&call));
 	call.result = next(fd, request, call.argument);
-	if (!module || !module->after_ioctl)
+	if (!is_flip && !(module && module->after_ioctl))
 		return call.result;
 	call.error = errno;
-	HOOK_VISIT(finish(module, &call));
+	if (module && module->after_ioctl)
+		HOOK_VISIT(finish(module, &call));
+	if (is_flip)
+		flip_end(&flip, &call);
 	errno = call.result < 0 ? call.error : saved_errno;
 	return call.result;
 }

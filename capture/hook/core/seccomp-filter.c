@@ -15,6 +15,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "capture/drm/abi.h"
 #include "vpd/util.h"
 
 /* On another CPU a filter sees a foreign call, and as a rule bars it. */

@@ -11,34 +11,13 @@
 #include "capture/hook/display/scanout.h"
 #include "capture/hook/display/waits.h"
 
-/* The kernel's interface, from drm.h and drm_mode.h. */
-
-struct drm_page_flip {
-	uint32_t crtc_id;
-	uint32_t fb_id;
-	uint32_t flags;
-	uint32_t target_sequence;
-	uint64_t user_data;
-};
-
-struct drm_atomic {
-	uint32_t flags;
-	uint32_t object_count;
-	uint64_t pointers[4];
-	uint64_t reserved;
-	uint64_t user_data;
-};
-
 /* The low half of a request: the size in the rest differs between CPUs. */
 #define REQUEST_MASK 0xffffU
 #define REQUEST_WAIT_VBLANK 0x643aU
 #define REQUEST_PAGE_FLIP 0x64b0U
+#define REQUEST_SET_PLANE 0x64b7U
 #define REQUEST_ATOMIC 0x64bcU
 
-#define FLIP_EVENT 0x1U
-#define FLIP_ASYNC 0x2U
-#define ATOMIC_TEST_ONLY 0x100U
-#define ATOMIC_NONBLOCK 0x200U
 #define VBLANK_NEXT_ON_MISS 0x10000000U
 #define EVENT_VBLANK 1U
 #define EVENT_FLIP_COMPLETE 2U
@@ -184,21 +163,41 @@ static struct awaited
 flip_event(uint32_t flags, uint32_t crtc_id, uint64_t user_data)
 {
 	return (struct awaited){
-		.event_type = flags & FLIP_EVENT ? EVENT_FLIP_COMPLETE : 0,
+		.event_type = flags & ABI_FLIP_EVENT ? EVENT_FLIP_COMPLETE : 0,
 		.crtc_id = crtc_id,
 		.user_data = user_data,
-		.tears = flags & FLIP_ASYNC,
+		.tears = flags & ABI_FLIP_ASYNC,
 		.shown = scanout_take_newest(),
 	};
+}
+
+/* The CRTC or plane, if this thread's swaps are KMS calls; or 0. */
+static uint32_t
+own_output(void)
+{
+	const struct hook_surface *surface = hook_current_surface();
+
+	return surface && !surface->is_egl &&
+			       surface->platform == HOOK_PLATFORM_KMS
+		       ? (uint32_t)(uintptr_t)surface->handle
+		       : 0;
+}
+
+/* No frame waits for the event of a cursor's move. */
+static bool
+shows_nothing_new(void)
+{
+	return own_output() != 0 && !hook_in_swap();
 }
 
 static bool
 begin_page_flip(struct hook_ioctl *call)
 {
-	const struct drm_page_flip *flip = call->argument;
+	const struct abi_drm_page_flip *flip = call->argument;
 
-	begin_call(call,
-		   flip_event(flip->flags, flip->crtc_id, flip->user_data),
+	if (shows_nothing_new())
+		return false;
+	begin_call(call, flip_event(flip->flags, flip->crtc, flip->user_data),
 		   false);
 	return true;
 }
@@ -206,12 +205,22 @@ begin_page_flip(struct hook_ioctl *call)
 static bool
 begin_atomic(struct hook_ioctl *call)
 {
-	const struct drm_atomic *commit = call->argument;
+	const struct abi_drm_atomic *commit = call->argument;
 
-	if (commit->flags & ATOMIC_TEST_ONLY)
+	if (commit->flags & ABI_ATOMIC_TEST_ONLY || shows_nothing_new())
 		return false;
-	begin_call(call, flip_event(commit->flags, 0, commit->user_data),
-		   !(commit->flags & ATOMIC_NONBLOCK));
+	begin_call(call,
+		   flip_event(commit->flags, own_output(), commit->user_data),
+		   !(commit->flags & ABI_ATOMIC_NONBLOCK));
+	return true;
+}
+
+static bool
+begin_set_plane(struct hook_ioctl *call)
+{
+	if (own_output() == 0 || !hook_in_swap())
+		return false;
+	begin_call(call, flip_event(0, 0, 0), true);
 	return true;
 }
 
@@ -245,12 +254,36 @@ before_ioctl(struct hook_ioctl *call)
 	switch (call->request & REQUEST_MASK) {
 	case REQUEST_PAGE_FLIP:
 		return begin_page_flip(call);
+	case REQUEST_SET_PLANE:
+		return begin_set_plane(call);
 	case REQUEST_ATOMIC:
 		return begin_atomic(call);
 	case REQUEST_WAIT_VBLANK:
 		return begin_vblank_wait(call);
 	default:
 		return false;
+	}
+}
+
+/* A call that blocks and asks for no event tells no more than a pan does. */
+static enum vpd_display_call
+kind_of(const struct hook_ioctl *call)
+{
+	const struct abi_drm_atomic *commit = call->argument;
+
+	switch (call->request & REQUEST_MASK) {
+	case REQUEST_WAIT_VBLANK:
+		return VPD_CALL_WAIT_FOR_VSYNC;
+	case REQUEST_SET_PLANE:
+		return VPD_CALL_PAN;
+	case REQUEST_ATOMIC:
+		return own_output() == 0 ||
+				       commit->flags & (ABI_ATOMIC_NONBLOCK |
+							ABI_FLIP_EVENT)
+			       ? VPD_CALL_PAGE_FLIP
+			       : VPD_CALL_PAN;
+	default:
+		return VPD_CALL_PAGE_FLIP;
 	}
 }
 
@@ -279,9 +312,14 @@ after_ioctl(struct hook_ioctl *call)
 	end_ns = clock_now_ns();
 	if (start_ns != 0)
 		hook_account_wait(HOOK_WAIT_DISPLAY, end_ns - start_ns);
-	scanout_emit_call(
-		shown, is_flip ? VPD_CALL_PAGE_FLIP : VPD_CALL_WAIT_FOR_VSYNC,
-		start_ns, end_ns);
+	scanout_emit_call(shown, kind_of(call), start_ns, end_ns);
+}
+
+void
+kms_share_commit(struct hook_ioctl *call)
+{
+	if (begin_atomic(call))
+		after_ioctl(call);
 }
 
 static void

@@ -43,6 +43,11 @@ note_swap(struct hook_surface *surface, int64_t now_ns)
 		*window = (struct window){ surface->key, 0, surface->frame };
 	if (window) {
 		window->newest = surface->frame;
+		/* A swap that failed is tried again under the same number. */
+		window->untaken = MIN(window->untaken, surface->frame);
+	}
+	/* Only EGL leaves a pan or a flip to another thread. */
+	if (window && surface->is_egl) {
 		swapped_last = window;
 	}
 	hook_unlock();

@@ -104,6 +104,19 @@ flips(const struct frames *frames)
 	return frames->has_flips;
 }
 
+/* SETPLANE and a blocking commit are recorded as pans. */
+static bool
+blocks_on_kms(const struct frames *frames)
+{
+	return pans(frames) && property_is(frames, VPD_KEY_PLATFORM, "kms");
+}
+
+static bool
+is_on_x11(const struct frames *frames)
+{
+	return property_is(frames, VPD_KEY_PLATFORM, "x11");
+}
+
 static bool
 waits_for_vsync_to_swap(const struct frames *frames)
 {
@@ -114,6 +127,7 @@ static bool
 has_one_framebuffer(const struct frames *frames)
 {
 	return !frames->vsync_waits.count && !flips(frames) &&
+	       (frames->has_gl_calls || !pans(frames)) &&
 	       vpd_stream_number(frames->stream,
 				 VPD_KEY_ENV_PREFIX "FB_MULTI_BUFFER",
 				 NAN) <= 1;

@@ -20,6 +20,7 @@ struct backend {
 
 extern const struct backend kms_backend;
 extern const struct backend fbdev_backend;
+extern const struct backend pan_backend;
 extern const struct backend offscreen_backend;
 extern const struct backend waiting_backend;
 extern const struct backend wayland_backend;

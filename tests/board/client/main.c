@@ -64,6 +64,7 @@ find_backend(const char *name)
 	static const struct backend *const backends[] = {
 		&kms_backend,     &fbdev_backend, &offscreen_backend,
 		&wayland_backend, &shm_backend,   &waiting_backend,
+		&pan_backend,
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(backends); i++)

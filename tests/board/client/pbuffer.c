@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Draws off-screen, paced by a timer, the GPU or the framebuffer. */
+/* Draws off-screen or not at all, paced by a timer, the GPU or the framebuffer.
+ */
 #include <GLES2/gl2.h>
 #include <fcntl.h>
 #include <linux/fb.h>
@@ -48,11 +49,25 @@ present_waiting(void)
 }
 
 static void
-open_fbdev(void)
+open_framebuffer(void)
 {
 	framebuffer = open("/dev/fb0", O_RDWR | O_CLOEXEC);
 	require(ioctl(framebuffer, FBIOGET_VSCREENINFO, &screen) == 0,
 		"open /dev/fb0");
+}
+
+static void
+pan(void)
+{
+	screen.yoffset = screen.yoffset == 0 ? screen.yres : 0;
+	require(ioctl(framebuffer, FBIOPAN_DISPLAY, &screen) == 0, "pan");
+	log_shown(clock_now_ns());
+}
+
+static void
+open_fbdev(void)
+{
+	open_framebuffer();
 	open_offscreen();
 }
 
@@ -62,9 +77,7 @@ present_fbdev(void)
 {
 	glFlush();
 	gl_swap();
-	screen.yoffset = screen.yoffset == 0 ? screen.yres : 0;
-	require(ioctl(framebuffer, FBIOPAN_DISPLAY, &screen) == 0, "pan");
-	log_shown(clock_now_ns());
+	pan();
 }
 
 const struct backend offscreen_backend = { "offscreen", true, open_offscreen,
@@ -73,3 +86,4 @@ const struct backend waiting_backend = { "waiting", true, open_offscreen,
 					 present_waiting };
 const struct backend fbdev_backend = { "fbdev", true, open_fbdev,
 				       present_fbdev };
+const struct backend pan_backend = { "pan", false, open_framebuffer, pan };

@@ -20,3 +20,21 @@ driver_load(void)
 #undef LOAD
 	is_loaded = true;
 }
+
+void
+driver_describe(uint32_t key)
+{
+	if (!driver.glGetString)
+		return;
+	hook_emit_property(key, VPD_KEY_RENDERER,
+			   driver.glGetString(GL_RENDERER));
+	hook_emit_property(key, "gl_version", driver.glGetString(GL_VERSION));
+}
+
+bool
+driver_finish(void)
+{
+	if (driver.glFinish)
+		driver.glFinish();
+	return driver.glFinish != NULL;
+}

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include <stdbool.h>
+
 #include "capture/hook/apis/gles/khronos.h"
 
 /* The driver's functions that the hook calls itself. Any may be NULL. */
@@ -33,3 +35,9 @@ extern struct driver driver;
  * before an EGL call of the application's, which sets that anew.
  */
 void driver_load(void);
+
+/** Writes the names of the current context as properties of a stream. */
+void driver_describe(uint32_t key);
+
+/** Waits for this thread's GPU work. False if it cannot. */
+bool driver_finish(void);

@@ -25,13 +25,8 @@ describe(const struct surface *surface)
 
 	driver_load();
 	is_current = driver_knows(surface);
-	if (driver.glGetString &&
-	    (is_current || surface->type == SURFACE_CONTEXT)) {
-		hook_emit_property(public->key, VPD_KEY_RENDERER,
-				   driver.glGetString(GL_RENDERER));
-		hook_emit_property(public->key, "gl_version",
-				   driver.glGetString(GL_VERSION));
-	}
+	if (is_current || surface->type == SURFACE_CONTEXT)
+		driver_describe(public->key);
 	if (is_current && surface->config && driver.eglGetConfigAttrib)
 		driver.eglGetConfigAttrib(public->display, surface->config,
 					  EGL_MAX_SWAP_INTERVAL, &max_interval);
@@ -53,20 +48,12 @@ measure(const struct surface *surface, int *width, int *height)
 			       height);
 }
 
-static bool
-finish(void)
-{
-	if (driver.glFinish)
-		driver.glFinish();
-	return driver.glFinish != NULL;
-}
-
 const struct drawing_api egl_api = {
 	.is_egl = true,
 	.locate = display_locate,
 	.describe = describe,
 	.measure = measure,
-	.finish = finish,
+	.finish = driver_finish,
 	.frame_ended = profile_emit,
 };
 

@@ -1,23 +1,9 @@
 /* SPDX-License-Identifier: MIT */
+#include "capture/hook/apis/flips.h"
 #include "capture/hook/apis/gles/context.h"
 #include "capture/hook/apis/gles/displays.h"
 #include "capture/hook/apis/gles/driver.h"
 #include "capture/hook/apis/gles/gl.h"
-
-/* Declares `target`, the function that the application meant to call. */
-#define TARGET_OF(name) __typeof__(&hooked_##name) target = entry_target()
-
-/* Runs the hook's own part of a call, if a recorder listens. */
-#define RECORD(statement)                                                      \
-	do {                                                                   \
-		if (!hook_thread.in_swap)                                      \
-			HOOK_VISIT(statement);                                 \
-	} while (0)
-
-/* Defines an extension's function as the one that it equals. */
-#define SAME_AS(name, original)                                                \
-	__typeof__(hooked_##original) hooked_##name                            \
-		__attribute__((alias("hooked_" #original)))
 
 void *
 hooked_eglGetProcAddress(const char *name)
@@ -36,6 +22,7 @@ begin_swap(struct swap *swap, void *display, void *handle)
 {
 	bool ends_frame = !(hook_modes() & HOOK_MODE_FINISH_FRAMES);
 
+	flips_leave_to_egl();
 	return frame_begin_swap(
 		swap, egl_surface(display, ends_frame ? handle : NULL),
 		SURFACE_UNSEEN);
@@ -152,6 +139,7 @@ void *
 hooked_eglCreateWindowSurface(void *display, void *config, void *native,
 			      const void *attributes)
 {
+	flips_leave_to_egl();
 	return create_surface(SURFACE_WINDOW, display, config, native,
 			      attributes);
 }

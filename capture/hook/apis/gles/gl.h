@@ -4,6 +4,21 @@
 #include "capture/hook/core/frame.h"
 #include "capture/hook/loading/entry.h"
 
+/* Declares `target`, the function that the application meant to call. */
+#define TARGET_OF(name) __typeof__(&hooked_##name) target = entry_target()
+
+/* Runs the hook's own part of a call, if a recorder listens. */
+#define RECORD(statement)                                                      \
+	do {                                                                   \
+		if (!hook_thread.in_swap)                                      \
+			HOOK_VISIT(statement);                                 \
+	} while (0)
+
+/* Defines an extension's function as the one that it equals. */
+#define SAME_AS(name, original)                                                \
+	__typeof__(hooked_##original) hooked_##name                            \
+		__attribute__((alias("hooked_" #original)))
+
 extern const struct drawing_api egl_api;
 
 static inline struct surface_name
