@@ -14,7 +14,7 @@ how_misses_were_counted(struct words *words, const struct analysis *analysis,
 			const struct surface_analysis *surface)
 {
 	(void)analysis;
-	if (surface->misses_inferred)
+	if (surface->misses_inferred && surface->missed_vblanks != VPD_NONE)
 		words_add(words, "inferred from swap times");
 }
 

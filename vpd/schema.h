@@ -301,6 +301,10 @@ enum vpd_client_flag {
 #define VPD_KEY_ENV_PREFIX "env."       /* env.FB_MULTI_BUFFER */
 #define VPD_KEY_COMPOSITOR "compositor" /* the name of its process */
 #define VPD_KEY_COMPOSITOR_PID "compositor_pid"
+/* Of a Weston that draws or shows it: drm, fbdev, headless, ... */
+#define VPD_KEY_WESTON_BACKEND "weston_backend"
+/* A log's display times came this long after each repaint, from a timer. */
+#define VPD_KEY_WESTON_TIMER_MS "weston_timer_ms"
 /* Display, or a surface that knows its display */
 #define VPD_KEY_MODE_HZ "mode_hz"
 /* GPU, and display for the name */

@@ -80,6 +80,26 @@ process_maps(pid_t pid, const char *part)
 	return process_each_mapped_file(pid, holds, (void *)&part);
 }
 
+static bool
+take_backend(const char *path, void *backend)
+{
+	const char *name = strrchr(path, '/') + 1;
+	const char *end = strstr(name, "-backend.so");
+
+	if (end)
+		*(char **)backend = xasprintf("%.*s", (int)(end - name), name);
+	return end != NULL;
+}
+
+char *
+process_weston_backend(pid_t pid)
+{
+	char *backend = NULL;
+
+	process_each_mapped_file(pid, take_backend, (void *)&backend);
+	return backend;
+}
+
 char *
 process_variable(pid_t pid, const char *name)
 {

@@ -16,6 +16,10 @@ bool process_each_mapped_file(pid_t pid, file_visitor visit, void *data);
 /** Whether the path of a file that it has mapped holds `part`. */
 bool process_maps(pid_t pid, const char *part);
 
+/** The back end that a Weston has loaded, such as "drm", to be freed; or NULL.
+ */
+char *process_weston_backend(pid_t pid);
+
 /** A variable as it was at the start, to be freed. NULL if unset or empty. */
 char *process_variable(pid_t pid, const char *name);
 

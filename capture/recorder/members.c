@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "capture/recorder/application.h"
+#include "capture/recorder/inspect.h"
 #include "vpd/alloc.h"
 
 #define MAX_MEMBERS 32U
@@ -119,6 +120,21 @@ drop_strangers(struct application *application,
 	}
 }
 
+/* Some back ends take their display times from a timer. */
+static void
+name_weston_backend(struct vpd_stream *stream, const char *name_key, pid_t pid)
+{
+	char *backend;
+
+	if (strcmp(vpd_stream_get(stream, name_key, ""), "weston") != 0 ||
+	    vpd_stream_get(stream, VPD_KEY_WESTON_BACKEND, NULL))
+		return;
+	backend = process_weston_backend(pid);
+	if (backend)
+		vpd_stream_set(stream, VPD_KEY_WESTON_BACKEND, "%s", backend);
+	free(backend);
+}
+
 void
 application_find_members(struct application *application,
 			 const struct recorded_process *drawer,
@@ -130,7 +146,7 @@ application_find_members(struct application *application,
 
 	drop_strangers(application, collector);
 	for (size_t i = 0; i < drawer->stream_count; i++) {
-		const struct vpd_stream *stream = drawer->streams[i].stream;
+		struct vpd_stream *stream = drawer->streams[i].stream;
 		const char *platform =
 			vpd_stream_get(stream, VPD_KEY_PLATFORM, "");
 		const double compositor =
@@ -139,9 +155,13 @@ application_find_members(struct application *application,
 		has_clients |= stream->kind == VPD_STREAM_CLIENT;
 		application->has_socket |= strcmp(platform, "wayland") == 0 ||
 					   strcmp(platform, "x11") == 0;
-		if (compositor > 0 && compositor <= INT32_MAX)
+		if (compositor > 0 && compositor <= INT32_MAX) {
 			add_member(application, (pid_t)compositor, true,
 				   now_ns);
+			name_weston_backend(stream, VPD_KEY_COMPOSITOR,
+					    (pid_t)compositor);
+		}
+		name_weston_backend(stream, VPD_KEY_PROCESS, drawer->pid);
 	}
 	if (has_clients)
 		return;

@@ -194,6 +194,10 @@ describe(const struct view *view, struct vpd_stream *stream,
 		vpd_stream_set(stream, VPD_KEY_WIDTH, "%u", screen->width);
 		vpd_stream_set(stream, VPD_KEY_HEIGHT, "%u", screen->height);
 	}
+	/* Any other program's pans tell the rate better than a rounded mode. */
+	if (screen->mode_hz > 0 &&
+	    process_maps(view->owner, "/fbdev-backend.so"))
+		vpd_stream_set(stream, VPD_KEY_MODE_HZ, "%u", screen->mode_hz);
 	vpd_recording_not_measured(
 		batch,
 		"Shader compiles, uploads, waits in GL, and each frame's CPU and GPU time",

@@ -5,6 +5,7 @@
  * program's pans need.
  */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "capture/clock.h"
@@ -52,6 +53,20 @@ watch_pans(struct screen *screen)
 	}
 }
 
+/* From "U:1024x768p-60". */
+static uint32_t
+read_mode_hz(const char *name)
+{
+	char mode[OFFSET_BYTES];
+	const char *rate =
+		sysfs_read(mode, sizeof(mode), "%s/sys/class/graphics/%s/mode",
+			   source_sysroot(), name)
+			? strrchr(mode, '-')
+			: NULL;
+
+	return rate ? (uint32_t)strtoul(rate + 1, NULL, 10) : 0;
+}
+
 bool
 screen_of_framebuffer(const char *node, struct screen *screen)
 {
@@ -61,6 +76,7 @@ screen_of_framebuffer(const char *node, struct screen *screen)
 	*screen = (struct screen){
 		.fd = sysfs_open("%s/sys/class/graphics/%s/pan",
 				 source_sysroot(), name),
+		.mode_hz = read_mode_hz(name),
 		.is_on = true,
 		.watch = watch_pans,
 	};

@@ -24,6 +24,7 @@ struct screen_frame {
 struct screen {
 	char name[32];
 	uint32_t width, height; /* 0 if not known */
+	uint32_t mode_hz;       /* of a framebuffer, rounded; or 0 */
 	bool is_kms;
 	bool is_on;      /* when it was opened */
 	bool has_panned; /* before that */

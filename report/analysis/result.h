@@ -129,6 +129,7 @@ enum rule {
 	RULE_OWN_WORK_FIRST, /* it would have missed with a CPU to itself */
 	RULE_MEASURED_FITS,  /* so the rest is to blame */
 	RULE_ASKED_FOR,      /* a swap interval, or a video's rate */
+	RULE_WESTON_TIMER,   /* each frame waited for a timer's cycle */
 	RULE_COUNT,
 };
 
@@ -271,7 +272,10 @@ struct traits {
 	double video_fps;
 	double display_spin_ms; /* of a mean frame, if that is much; else 0 */
 	double timer_hz,
-		display_hz; /* a timer that beats against the display */
+		display_hz;     /* a timer that beats against the display */
+	double weston_timer_ms; /* that stands in for vblanks, or 0 */
+	double weston_cycle_ms; /* from frame to frame, where that is the limit
+				 */
 	enum cause recurring_cause;
 	double recurrence_s;
 };
@@ -282,6 +286,7 @@ enum verdict_kind {
 	VERDICT_STALLS,
 	VERDICT_SLOW_PHASE,
 	VERDICT_DROPS_FRAMES, /* its timer runs ahead of the display */
+	VERDICT_NO_VBLANKS,   /* no loss was seen, by a timer's word alone */
 	VERDICT_SLOW_CLIENT,  /* the last two are a recording's only */
 	VERDICT_NO_FRAMES,
 };

@@ -118,6 +118,11 @@
 /* Usual GPU work that nothing measured is taken to be shorter than this. */
 #define HIDDEN_PERIODS 0.35
 
+/* Weston's repaint-window, unless weston.ini sets it. */
+#define WESTON_WINDOW_MS 7.0
+/* A cycle with more than this left for its repaint may be a client's 30 fps. */
+#define WESTON_REPAINT_MS 6.0
+
 /* --- Gaps --- */
 
 /* A frame no longer than this leaves no vblank out, so it holds no gap. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/prose/prose.h"
+#include "report/prose/timer.h"
 
 static bool
 property_has(const struct surface_analysis *surface, const char *key,
@@ -105,8 +106,12 @@ for_stack(const struct surface_analysis *surface, const struct finding *finding)
 		if (finding->in_compositor.ms > 0 &&
 		    finding->in_compositor.step != STEP_PREEMPTED)
 			return "Move that off the compositor's main thread.";
-		if (property_has(surface, VPD_KEY_COMPOSITOR, "weston") ||
-		    (is_compositor && strcmp(surface->process, "weston") == 0))
+		if (finding->rule == RULE_WESTON_TIMER)
+			return prose_timer_advice(&surface->traits);
+		if (surface->traits.weston_timer_ms <= 0 &&
+		    (property_has(surface, VPD_KEY_COMPOSITOR, "weston") ||
+		     (is_compositor &&
+		      strcmp(surface->process, "weston") == 0)))
 			return "Give Weston more time to compose: raise repaint-window (7 ms by default) under [core] in weston.ini.";
 		return is_compositor
 			       ? "Have it start composing earlier, or compose less."

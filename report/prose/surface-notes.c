@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/prose/prose.h"
+#include "report/prose/timer.h"
 
 void
 words_add_beat(struct words *words, const struct traits *traits)
@@ -50,6 +51,8 @@ add_refresh_notes(const struct surface_analysis *surface, struct notes *notes)
 		notes_add(
 			notes,
 			"The file holds samples, not every frame, so missed vblanks cannot be counted.");
+	else if (traits->weston_timer_ms > 0)
+		notes_add(notes, "%s", prose_timer_count(surface).text);
 	else if (surface->latency.count && traits->is_composited &&
 		 !traits->on_grid)
 		notes_add(

@@ -43,6 +43,8 @@ const struct term rules[RULE_COUNT] = {
 				 "what was measured meets the deadline, so the rest is to blame" },
 	[RULE_ASKED_FOR] = { "asked-for",
 			     "the application asks for this pace" },
+	[RULE_WESTON_TIMER] = { "weston-timer",
+				"each frame was ready, and waited for the timer that Weston has in place of vblanks" },
 };
 
 const char *

@@ -10,6 +10,7 @@
 
 #include "report/prose/code.h"
 #include "report/prose/prose.h"
+#include "report/prose/timer.h"
 #include "vpd/printable.h"
 
 #define STARTUP_NS NS_PER_S
@@ -81,6 +82,12 @@ say_phase(const struct verdict *verdict, const struct finding *finding,
 	    fabs(surface->refresh_hz / phase->fps - phase->divisor) < 0.1)
 		words_add(words, ", a frame every %u vblanks", phase->divisor);
 	words_add(words, ".");
+	if (finding->rule == RULE_WESTON_TIMER) {
+		words_add_timer_limit(&out->evidence, &surface->traits,
+				      finding->path[0].ms);
+		words_add(&out->evidence, ".");
+		return;
+	}
 	add_as_sentence(&out->evidence,
 			finding->blamed_count ? prose_phase(surface, phase).text
 					      : causes[verdict->cause].meaning);
@@ -273,7 +280,9 @@ say_why_no_count(const struct surface_analysis *surface, struct words *words)
 			"Vsync is off: the application asked for swap interval 0, and does not pace itself.",
 	};
 
-	if (surface->pacing == PACING_UNLOCKED)
+	if (surface->traits.weston_timer_ms > 0)
+		words_add(next(words), "%s", prose_timer_remarks(surface).text);
+	else if (surface->pacing == PACING_UNLOCKED)
 		words_add(
 			next(words), "%s",
 			surface->traits.is_sampled
@@ -381,6 +390,9 @@ say_surface(const struct surface_analysis *surface, struct verdict_words *out)
 		words_add_beat(&out->finding, &surface->traits);
 		words_add(&out->advice,
 			  "Pace the frames by the display instead.");
+	} else if (verdict->kind == VERDICT_NO_VBLANKS) {
+		words_add(&out->finding, "%s had no long frame.",
+			  subject(surface, true));
 	} else if (verdict->kind == VERDICT_HEALTHY) {
 		say_all_is_well(verdict, out);
 	} else {

@@ -74,11 +74,12 @@ def mangohud(version, frames_ms, every=1):
     return "\n".join(lines) + "\n"
 
 
+def stamp(time_ms):
+    return "[%d, %d]" % divmod(round(time_ms * 1e6), 10**9)
+
+
 def weston(vblank_steps, title="demo", replaced=()):
     """A client commits once in each step of so many vblanks, twice in `replaced`."""
-    def stamp(time_ms):
-        return "[%d, %d]" % divmod(round(time_ms * 1e6), 10**9)
-
     def event(time_ms, name, rest):
         return f'{{ "T":{stamp(time_ms)}, "N":"core_{name}", {rest} }}'
 
@@ -102,4 +103,26 @@ def weston(vblank_steps, title="demo", replaced=()):
         lines += [event(before_ms + 9, "repaint_begin", '"wo":1'),
                   event(before_ms + 9.5, "flush_damage", '"ws":2, "wo":1'),
                   event(before_ms + 11, "repaint_posted", '"wo":1'), finished(shown_ms)]
+    return "\n".join(lines) + "\n"
+
+
+def weston_on_a_timer(commits, window_ms=7, timer_ms=16, period_ms=PERIOD_MS, idle_ms=0):
+    """The fbdev back end: repaint, a timer, and the period less the repaint window."""
+    def event(time_ms, name, rest='"wo":1'):
+        return f'{{ "T":{stamp(time_ms)}, "N":"core_{name}", {rest} }}'
+
+    lines = ['{ "id":1, "type":"weston_output", "name":"fbdev" }',
+             '{ "id":2, "type":"weston_surface", "desc":"top-level window \'demo\'" }']
+    now_ms = 100_000.000333
+    lines.append(event(now_ms - 1, "commit_damage", '"ws":2'))
+    for index in range(commits - 1):
+        lines += [event(now_ms, "repaint_begin"), event(now_ms, "flush_damage", '"ws":2, "wo":1')]
+        now_ms += 0.2 + index % 3 / 10
+        commit = event(now_ms + 2 + idle_ms, "commit_damage", '"ws":2')
+        lines.append(event(now_ms, "repaint_posted"))
+        now_ms += timer_ms + 0.08
+        finished = event(now_ms + 0.02, "repaint_finished",
+                         f'"wo":1, "vblank_monotonic":{stamp(now_ms)}')
+        lines += [finished, commit] if idle_ms else [commit, finished]
+        now_ms += max(int(period_ms - window_ms), 1) + idle_ms
     return "\n".join(lines) + "\n"

@@ -13,9 +13,25 @@
 #define MADE_UP_VBLANK_NS (200 * NS_PER_US)
 /* Further from the event than this, a vblank is on another clock. */
 #define SAME_CLOCK_NS NS_PER_S
+/* The x11 back end's timer is the shortest; a mode of 24 Hz gives the longest.
+ */
+#define SHORTEST_TIMER_MS 10U
+#define LONGEST_TIMER_MS 41U
+/* A timer is set just before the repaint is logged, and wakes Weston late. */
+#define TIMER_EARLY_NS (100 * NS_PER_US)
+#define TIMER_LATE_NS (500 * NS_PER_US)
+/* No event gets from the kernel into Weston's log this fast. */
+#define OWN_STAMP_NS (5 * NS_PER_US)
+
+/* The repaints of an output, by the whole milliseconds until they ended. */
+struct repaint_lengths {
+	uint64_t total;
+	uint64_t all[LONGEST_TIMER_MS + 1];
+	uint64_t like_a_timer[LONGEST_TIMER_MS + 1];
+};
 
 struct commit {
-	struct vpd_stream *stream;
+	struct object *surface;
 	int64_t frame;
 };
 
@@ -29,10 +45,13 @@ struct object {
 	int64_t commit_ns;
 	bool unflushed;
 	uint64_t repaints_at_commit;
+	const struct object *output; /* that showed it last */
 
 	struct commit *repainted; /* what the current repaint will show */
 	size_t repainted_count;
-	bool posted;
+	int64_t posted_ns; /* VPD_NONE once that is shown */
+	struct repaint_lengths *lengths;
+	struct vpd_column vblanks; /* until they are known to be that */
 	int64_t loop_entered_ns;
 	int64_t vblank_ns;
 };
@@ -60,12 +79,77 @@ destroy_object(void *node)
 
 	free(object->label);
 	free(object->repainted);
+	free(object->lengths);
+	vpd_column_finish(&object->vblanks);
 	free(object);
+}
+
+/*
+ * The length of the timer that ended the output's repaints, or 0 for vblanks.
+ * A timer never comes early, and a vblank comes sooner after a later repaint.
+ *
+ *   timer    |repaint|----- 16 ms -----|   |long repaint|----- 16 ms -----|
+ *   vblanks  |repaint|---------|           |long repaint|----|
+ */
+static unsigned int
+timer_ms(const struct object *output)
+{
+	const struct repaint_lengths *lengths = output ? output->lengths : NULL;
+	uint64_t shorter = 0;
+
+	for (unsigned int ms = 0;
+	     lengths && ms <= LONGEST_TIMER_MS && 4 * shorter < lengths->total;
+	     ms++) {
+		if (ms >= SHORTEST_TIMER_MS &&
+		    4 * lengths->like_a_timer[ms] >= lengths->total)
+			return ms;
+		shorter += lengths->all[ms];
+	}
+	return 0;
+}
+
+static void
+settle_surface(const struct object *surface)
+{
+	const unsigned int length_ms = timer_ms(surface->output);
+	struct vpd_column plain = { .id = VPD_FLAGS };
+	struct vpd_column *flags;
+
+	if (length_ms == 0)
+		return;
+	vpd_stream_set(surface->stream, VPD_KEY_WESTON_TIMER_MS, "%u",
+		       length_ms);
+	flags = vpd_table_ensure_column(
+		vpd_stream_ensure_table(surface->stream, VPD_TABLE_PRESENTS),
+		VPD_FLAGS);
+	for (size_t row = 0; row < flags->count; row++)
+		vpd_column_set(&plain, row,
+			       vpd_column_get(flags, row) &
+				       ~(int64_t)VPD_PRESENT_VSYNC);
+	vpd_column_finish(flags);
+	*flags = plain;
+}
+
+/* Only the whole log tells whether an output's stamps are vblanks. */
+static void
+settle(const void *node, VISIT visit, int depth)
+{
+	const struct object *object = *(struct object *const *)node;
+	const size_t vblanks = timer_ms(object) ? 0 : object->vblanks.count;
+
+	(void)depth;
+	if (visit != postorder && visit != leaf)
+		return;
+	settle_surface(object);
+	for (size_t row = 0; row < vblanks; row++)
+		vpd_stream_add_row(object->stream, VPD_TABLE_VBLANKS,
+				   vpd_column_get(&object->vblanks, row));
 }
 
 void
 weston_timeline_destroy(struct weston_timeline *timeline)
 {
+	twalk(timeline->objects, settle);
 	tdestroy(timeline->objects, destroy_object);
 	free(timeline);
 }
@@ -83,6 +167,7 @@ static struct object *
 ensure_object(struct weston_timeline *timeline, uint32_t id)
 {
 	const struct object fresh = { .id = id,
+				      .posted_ns = VPD_NONE,
 				      .loop_entered_ns = VPD_NONE,
 				      .vblank_ns = VPD_NONE };
 	struct object *const *found =
@@ -160,8 +245,8 @@ ensure_stream(struct weston_timeline *timeline, struct object *object,
 static void
 add_present(struct commit commit, int64_t time_ns, enum vpd_present_flag flag)
 {
-	struct vpd_table *table =
-		vpd_stream_add_row(commit.stream, VPD_TABLE_PRESENTS, time_ns);
+	struct vpd_table *table = vpd_stream_add_row(
+		commit.surface->stream, VPD_TABLE_PRESENTS, time_ns);
 
 	vpd_table_set(table, VPD_FRAME, commit.frame);
 	vpd_table_set(table, VPD_KIND, VPD_PRESENT_LOG);
@@ -169,9 +254,9 @@ add_present(struct commit commit, int64_t time_ns, enum vpd_present_flag flag)
 }
 
 static struct commit
-last_commit(const struct object *surface)
+last_commit(struct object *surface)
 {
-	return (struct commit){ surface->stream, surface->frame_count - 1 };
+	return (struct commit){ surface, surface->frame_count - 1 };
 }
 
 static bool
@@ -209,6 +294,31 @@ flush(struct object *surface, struct object *output)
 	surface->unflushed = false;
 }
 
+/* The kernel gives vblanks in whole microseconds, and Weston's clock is finer.
+ */
+static void
+count_length(struct object *output, const struct weston_event *event)
+{
+	const int64_t length_ns =
+		MAX(event->time_ns - output->posted_ns + TIMER_EARLY_NS, 0);
+	const int64_t ms = length_ns / NS_PER_MS;
+	const bool is_own_stamp =
+		event->vblank_ns != VPD_NONE &&
+		(event->vblank_ns % NS_PER_US != 0 ||
+		 (event->vblank_ns <= event->time_ns &&
+		  event->time_ns - event->vblank_ns < OWN_STAMP_NS));
+
+	if (!output->lengths)
+		output->lengths = xcalloc(1, sizeof(*output->lengths));
+	output->lengths->total++;
+	if (ms > LONGEST_TIMER_MS)
+		return;
+	output->lengths->all[ms]++;
+	output->lengths->like_a_timer[ms] +=
+		is_own_stamp &&
+		length_ns % NS_PER_MS < TIMER_EARLY_NS + TIMER_LATE_NS;
+}
+
 static bool
 finish_repaint(struct weston_timeline *timeline, struct object *output,
 	       const struct weston_event *event)
@@ -218,26 +328,29 @@ finish_repaint(struct weston_timeline *timeline, struct object *output,
 		llabs(event->vblank_ns - event->time_ns) < SAME_CLOCK_NS;
 	const int64_t vblank_ns = stamped ? event->vblank_ns : event->time_ns;
 	const bool made_up =
-		!output->posted &&
+		output->posted_ns == VPD_NONE &&
 		(!stamped ||
 		 (vblank_ns >= output->loop_entered_ns &&
 		  vblank_ns - MADE_UP_VBLANK_NS < output->loop_entered_ns));
 
 	/* The event also fires when the loop starts, with nothing new shown. */
-	if (output->posted) {
-		for (size_t i = 0; i < output->repainted_count; i++)
+	if (output->posted_ns != VPD_NONE) {
+		count_length(output, event);
+		for (size_t i = 0; i < output->repainted_count; i++) {
 			add_present(output->repainted[i], vblank_ns,
 				    VPD_PRESENT_VSYNC);
+			output->repainted[i].surface->output = output;
+		}
 		free(output->repainted);
 		output->repainted = NULL;
 		output->repainted_count = 0;
-		output->posted = false;
+		output->posted_ns = VPD_NONE;
 	}
 	if (made_up || vblank_ns - MADE_UP_VBLANK_NS <= output->vblank_ns)
 		return true;
 	if (!ensure_stream(timeline, output, VPD_STREAM_DISPLAY))
 		return false;
-	vpd_stream_add_row(output->stream, VPD_TABLE_VBLANKS, vblank_ns);
+	vpd_column_set(&output->vblanks, output->vblanks.count, vblank_ns);
 	output->vblank_ns = vblank_ns;
 	return true;
 }
@@ -266,6 +379,6 @@ weston_timeline_add(struct weston_timeline *timeline,
 	else if (strcmp(name, "core_repaint_begin") == 0)
 		timeline->repaint_count++;
 	else if (strcmp(name, "core_repaint_posted") == 0)
-		output->posted = true;
+		output->posted_ns = event->time_ns;
 	return true;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "report/analysis/blame/segments.h"
+#include "report/analysis/display/timer.h"
 
 static int
 most_grown_first(const void *left, const void *right)
@@ -137,6 +138,25 @@ find_gpu_users(const struct frames *frames, struct finding *finding)
 	finding->gpu_owner_unknown = finding->gpu_user_count > 0;
 }
 
+/* With no hook, an event loop's wait says only that the frame lay elsewhere. */
+static void
+look_beyond_event_loop(const struct blame *blame, struct finding *finding)
+{
+	struct segment *first = finding->path;
+
+	blame_look_at_compositor(blame, finding);
+	if (finding->in_compositor.ms > 0) {
+		*first = (struct segment){ .step = STEP_COMPOSITOR,
+					   .role = ROLE_NO_THREAD,
+					   .owner = OWNER_NONE,
+					   .ms = first->ms,
+					   .row = first->row };
+		finding->cause = CAUSE_COMPOSITOR;
+	} else if (!finding->is_steady) {
+		finding->cause = CAUSE_UNKNOWN;
+	}
+}
+
 void
 blame_choose(const struct blame *blame, struct finding *finding)
 {
@@ -174,6 +194,9 @@ blame_choose(const struct blame *blame, struct finding *finding)
 		if (!finding->gpu_is_cleared && finding->in_compositor.ms <= 0)
 			finding->cause = CAUSE_UNKNOWN;
 	}
+	if (display->frames.is_watched && !display->frames.is_client &&
+	    finding->path[0].step == STEP_EVENT_LOOP)
+		look_beyond_event_loop(blame, finding);
 	/* An unsampled sleep until a vblank may be the GPU's doing. */
 	if (finding->path[0].step == STEP_ASLEEP && finding->is_steady &&
 	    display->schedule.is_modelled &&
@@ -278,6 +301,7 @@ blame_stall(const struct blame *blame, const struct stall *stall,
 		path_of_freeze(blame, freeze_of(&blame->display.gaps, stall),
 			       finding);
 	} else if (!stall->missed || blame->display.frames.is_watched ||
+		   !blame->display.refresh.on_grid ||
 		   frame_shown_ns(&blame->display, stall->late_row) ==
 			   VPD_NONE) {
 		path_of_long_frame(blame, stall->late_row, finding);
@@ -288,6 +312,44 @@ blame_stall(const struct blame *blame, const struct stall *stall,
 			return;
 	}
 	blame_choose(blame, finding);
+}
+
+static bool
+is_spare(enum step step)
+{
+	return step_is_unexplained(step) || step == STEP_EVENT_LOOP ||
+	       step == STEP_ASLEEP;
+}
+
+/* The application's own share comes first, where that overruns by itself. */
+static bool
+blame_weston_timer(const struct blame *blame, const struct phase *phase,
+		   struct finding *finding)
+{
+	const struct display *display = &blame->display;
+	const double budget_ms = MS_PER_S / phase->target_fps;
+	const double cycle_ms =
+		timer_cycle_ms(display, phase->first_row, phase->end_row);
+	struct path path = { .display = display, .finding = finding };
+	double own_ms;
+
+	if (isnan(cycle_ms))
+		return false;
+	path_of_stretch(blame, phase->first_row, phase->end_row, budget_ms,
+			finding);
+	own_ms = finding_sum_ms(finding, NULL) -
+		 finding_sum_ms(finding, is_spare);
+	if (own_ms >= FULL_SHARE * budget_ms)
+		return false;
+	finding->work_ms = finding_sum_ms(finding, step_is_work);
+	finding->segment_count = 0;
+	path_add(&path, phase->first_row, STEP_COMPOSITOR, cycle_ms, 0);
+	finding->blamed_count = 1;
+	finding->cause = CAUSE_COMPOSITOR;
+	finding->rule = RULE_WESTON_TIMER;
+	finding->excess_ms = NAN;
+	find_times(display, finding);
+	return true;
 }
 
 void
@@ -318,6 +380,8 @@ blame_phase(const struct blame *blame, const struct phase *phase,
 		}
 		return;
 	}
+	if (blame_weston_timer(blame, phase, finding))
+		return;
 	/* Against most of its frame time, for what limits a good rate. */
 	path_of_stretch(blame, phase->first_row, phase->end_row,
 			is_slow ? budget_ms : 2 * frame_ms / 3, finding);

@@ -48,6 +48,15 @@ worst_surface(const struct analysis *analysis, bool own_fault_only)
 			    (worst ? worst->verdict.lost_ms : 0))
 			worst = surface;
 	}
+	/* With no loss anywhere, one surface on a timer still rules out
+	 * "healthy". */
+	for (size_t i = 0; worst && worst->verdict.cause == CAUSE_NONE &&
+			   i < analysis->surface_count;
+	     i++) {
+		if (analysis->surfaces[i].traits.weston_timer_ms > 0 &&
+		    analysis->surfaces[i].verdict.cause != CAUSE_NONE)
+			worst = &analysis->surfaces[i];
+	}
 	return worst;
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What a reader wants to know of a finding, beyond its cause. */
 #include <math.h>
+#include <string.h>
 
 #include "report/analysis/blame/segments.h"
 
@@ -42,6 +43,9 @@ blame_look_at_compositor(const struct blame *blame, struct finding *finding)
 static struct owner
 compositor_owner(const struct frames *frames)
 {
+	if (strcmp(vpd_stream_get(frames->stream, VPD_KEY_PROCESS, ""),
+		   "weston") == 0)
+		return owner_named(frames->pid, "weston", VPD_NONE, NULL);
 	return owner_named(
 		stream_pid(frames->stream, VPD_KEY_COMPOSITOR_PID),
 		vpd_stream_get(frames->stream, VPD_KEY_COMPOSITOR, NULL),

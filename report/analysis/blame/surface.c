@@ -140,7 +140,8 @@ judge_phase(struct surface_analysis *surface, struct phase *phase)
 {
 	const struct display *display = &surface->blame->display;
 	const bool is_counted =
-		display->misses.are_counted && phase->pacing != PACING_UNLOCKED;
+		display->misses.are_counted &&
+		(phase->pacing != PACING_UNLOCKED || !display->refresh.on_grid);
 	const double budget_ms = MS_PER_S / phase->target_fps;
 	const double over_ms = fmin(frames_typical_ms(display, phase->first_row,
 						      phase->end_row, 0.5),
@@ -331,7 +332,8 @@ surface_init(struct surface_analysis *surface, const struct analysis *analysis,
 						     display->frames.count / 2),
 		.pacing = display->paces.pacing,
 		.missed_vblanks = display->misses.are_counted ? 0 : VPD_NONE,
-		.misses_inferred = display->schedule.is_modelled,
+		.misses_inferred = display->schedule.is_modelled ||
+				   display->refresh.weston_timer_ms > 0,
 		.discarded_frames = display->frames.discarded,
 		.flags =
 			xcalloc(display->frames.count, sizeof(*surface->flags)),

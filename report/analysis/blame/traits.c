@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/analysis/blame/blame.h"
+#include "report/analysis/display/timer.h"
 
 /* The period at which stalls of this cause recur, or NAN. */
 static double
@@ -92,7 +93,7 @@ find_vsync(const struct surface_analysis *surface)
 	const struct pipeline *pipeline = display->route.pipeline;
 
 	if (pipeline->is_composited || pipeline->is_offscreen ||
-	    display->refresh.on_grid)
+	    display->refresh.on_grid || display->refresh.weston_timer_ms > 0)
 		return VSYNC_NOT_KNOWN_OFF;
 	if (pipeline->never_waits)
 		return VSYNC_OFF_ONE_BUFFER;
@@ -108,6 +109,28 @@ find_vsync(const struct surface_analysis *surface)
 	return vpd_column_get(frames->swap_interval, frames->count - 1) == 0
 		       ? VSYNC_OFF_INTERVAL_0
 		       : VSYNC_NOT_KNOWN_OFF;
+}
+
+/* Of the longest phase that it limits, or NAN. */
+static double
+weston_cycle_ms(const struct surface_analysis *surface)
+{
+	double longest_ms = NAN;
+	size_t most_rows = 0;
+
+	for (size_t i = 0; i < surface->phase_count; i++) {
+		const struct phase *phase = &surface->phases[i];
+		const double cycle_ms =
+			timer_cycle_ms(&surface->blame->display,
+				       phase->first_row, phase->end_row);
+
+		if (phase->cause != CAUSE_COMPOSITOR || isnan(cycle_ms) ||
+		    phase->end_row - phase->first_row <= most_rows)
+			continue;
+		most_rows = phase->end_row - phase->first_row;
+		longest_ms = cycle_ms;
+	}
+	return longest_ms;
 }
 
 struct traits
@@ -141,6 +164,8 @@ surface_find_traits(const struct surface_analysis *surface)
 		.video_fps = display->gaps.video_fps,
 		.timer_hz = beats ? refresh->timer_hz : NAN,
 		.display_hz = refresh->display_hz,
+		.weston_timer_ms = refresh->weston_timer_ms,
+		.weston_cycle_ms = weston_cycle_ms(surface),
 		.recurring_cause = commonest_cause(surface),
 	};
 

@@ -122,6 +122,10 @@ judge_without_loss(const struct surface_analysis *surface,
 	     (surface->frames->row_count < FEWEST_FRAMES &&
 	      !surface->traits.is_sampled)))
 		verdict->kind = VERDICT_TOO_FEW_FRAMES;
+	else if (surface->traits.weston_timer_ms > 0 &&
+		 (surface->missed_vblanks == VPD_NONE ||
+		  !isnan(surface->traits.weston_cycle_ms)))
+		verdict->kind = VERDICT_NO_VBLANKS;
 	else if (verdict->phase && surface->pacing != PACING_UNLOCKED)
 		verdict->cause = verdict->phase->cause;
 }
@@ -177,7 +181,12 @@ surface_find_verdict(const struct surface_analysis *surface)
 	} else {
 		return verdict;
 	}
-	if (verdict.cause != CAUSE_NONE)
+	if (verdict.kind == VERDICT_NO_VBLANKS &&
+	    isnan(traits->weston_cycle_ms))
+		verdict.cause = CAUSE_UNKNOWN;
+	else if (verdict.kind == VERDICT_NO_VBLANKS)
+		return surface_verdict_on(surface, CAUSE_COMPOSITOR);
+	else if (verdict.cause != CAUSE_NONE)
 		verdict.at_fault = owner_named(surface->pid, surface->process,
 					       VPD_NONE, NULL);
 	return verdict;

@@ -68,7 +68,8 @@ struct refresh {
 	double display_hz; /* as measured, even if the frames ignore it */
 	double timer_hz;   /* a steady clock of the application's own */
 	double wrong_mode_hz;
-	double other_hz; /* that fits as well */
+	double other_hz;        /* that fits as well */
+	double weston_timer_ms; /* that stands in for vblanks, or 0 */
 };
 
 struct schedule {

@@ -122,24 +122,70 @@ find_long_frames(struct count *count, const struct phase *phase)
 	}
 }
 
+/*
+ * Frames on a timer meet the vblanks at any phase. Their count is still known:
+ * whatever they take beyond their budgets adds up to whole vblanks.
+ *
+ *   vblanks  |     |     |     |     |     |     |
+ *   frames      |        |        |        |          one in three has none
+ */
+static void
+count_by_lengths(struct count *count, const struct phase *phase)
+{
+	const struct display *display = count->display;
+	int64_t last_ns = VPD_NONE;
+	double owed = 0;
+
+	for (size_t row = phase->first_row; row < phase->end_row; row++) {
+		const int64_t shown_ns = frame_shown_ns(display, row);
+		const bool is_stall = vpd_column_get(&count->misses.in_stall,
+						     row) != VPD_NONE;
+		const bool is_active = frame_is_active(display, row);
+		const double length_ms =
+			is_active && shown_ns != VPD_NONE && last_ns != VPD_NONE
+				? between_ms(last_ns, shown_ns)
+				: ms_from_ns(frame_awake_ns(display, row));
+		double missed;
+
+		if (display->gaps.flags[row] & FRAME_DISCARDED)
+			continue;
+		last_ns = shown_ns;
+		if (!is_stall && (!is_active || phase->pacing == PACING_VIDEO))
+			continue;
+		owed = fmax(owed + (length_ms - frame_budget_ms(display, row)) /
+					    count->period_ms,
+			    -1);
+		missed = fmin(fmax(floor(owed), is_stall), UINT32_MAX);
+		owed -= missed;
+		set_count(is_stall ? &count->misses.in_stall
+				   : &count->misses.in_phase,
+			  row, (uint32_t)missed);
+	}
+}
+
 struct misses
 misses_find(const struct display *display)
 {
 	struct count count = { .display = display,
 			       .period_ms = display_period_ms(display) };
+	const bool is_by_lengths = display->refresh.weston_timer_ms > 0 &&
+				   !isnan(display->refresh.display_hz);
 
-	count.misses.are_counted = display->refresh.on_grid &&
-				   display->paces.pacing != PACING_UNLOCKED;
+	count.misses.are_counted =
+		is_by_lengths || (display->refresh.on_grid &&
+				  display->paces.pacing != PACING_UNLOCKED);
 	for (size_t i = 0;
 	     i < display->paces.count && !display->frames.system->is_sampled;
 	     i++) {
 		const struct phase *phase = &display->paces.phases[i];
 
-		if (phase->pacing == PACING_UNLOCKED ||
+		if (phase->pacing == PACING_UNLOCKED || is_by_lengths ||
 		    !count.misses.are_counted)
 			find_long_frames(&count, phase);
 		else
 			count_on_grid(&count, phase);
+		if (is_by_lengths)
+			count_by_lengths(&count, phase);
 	}
 	return count.misses;
 }

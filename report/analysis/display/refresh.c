@@ -4,6 +4,7 @@
 
 #include "report/analysis/display/gpu-time.h"
 #include "report/analysis/display/grid.h"
+#include "report/analysis/display/timer.h"
 
 #define MAX_DISPLAYS 16U
 #define NTSC_HZ 59.94
@@ -393,6 +394,44 @@ find_timer_hz(const struct display *display, const struct refresh *refresh)
 		       : NAN;
 }
 
+/* A nested Weston does not promise vblanks either, but keeps to them. */
+static double
+weston_timer_ms(const struct search *search)
+{
+	const struct frames *frames = &search->display->frames;
+	struct refresh own = { .on_grid = false };
+
+	if (timer_known_ms(frames) > 0 || !timer_is_suspected(frames))
+		return timer_known_ms(frames);
+	refresh_from_frames(search, &own);
+	return own.on_grid ? 0 : timer_usual_ms(frames);
+}
+
+/* Nothing that follows a timer says anything of the display's rate. */
+static void
+refresh_beside_timer(const struct frames *frames, struct refresh *refresh)
+{
+	const struct system *system = frames->system;
+	const double vblank_ms =
+		system->display_count == 1
+			? vblank_period_ms(vpd_stream_table(system->displays[0],
+							    VPD_TABLE_VBLANKS))
+			: NAN;
+
+	if (system->options.refresh_hz > 0) {
+		refresh->hz = refresh->display_hz = system->options.refresh_hz;
+		refresh->source = REFRESH_OPTION;
+	} else if (timer_has_display(frames) && !isnan(vblank_ms)) {
+		refresh->hz = refresh->display_hz = MS_PER_S / vblank_ms;
+		refresh->source = REFRESH_VBLANK;
+	} else if (!isnan(frames->claimed_hz)) {
+		refresh->hz = frames->claimed_hz;
+		refresh->source = REFRESH_MODE;
+		if (timer_has_display(frames))
+			refresh->display_hz = refresh->hz;
+	}
+}
+
 struct refresh
 refresh_find(const struct display *display)
 {
@@ -405,9 +444,16 @@ refresh_find(const struct display *display)
 	struct refresh refresh = { .hz = NAN,
 				   .display_hz = NAN,
 				   .wrong_mode_hz = NAN,
-				   .other_hz = NAN };
+				   .other_hz = NAN,
+				   .timer_hz = NAN,
+				   .weston_timer_ms =
+					   weston_timer_ms(&search) };
 	double error_hz = 0;
 
+	if (refresh.weston_timer_ms > 0) {
+		refresh_beside_timer(frames, &refresh);
+		return refresh;
+	}
 	if (given_hz > 0) {
 		struct candidate candidate = { 0 };
 
