@@ -132,10 +132,13 @@ asks_for_vsync(const struct surface_analysis *surface)
 			     surface->frames->row_count - 1) != 0;
 }
 
+/* What is panned or composed waits for a vblank, even where none is seen. */
 static bool
 keeps_time(const struct surface_analysis *surface)
 {
-	return surface->missed_vblanks != VPD_NONE;
+	return surface->missed_vblanks != VPD_NONE ||
+	       surface->traits.is_composited ||
+	       strcmp(surface->traits.pipeline, "framebuffer") == 0;
 }
 
 static size_t
@@ -177,7 +180,7 @@ find_vsync_lost(const struct tuning *tuning, struct choice *choice)
 	if (alone_fails(keeps_time, tuning, choice))
 		find_unfit(
 			choice, FITNESS_UNTESTED,
-			"keeps no time with the display, so its misses cannot be counted");
+			"keeps no time with the display, so vsync may be off");
 }
 
 /* Unlike a change of the code, a setting must freeze every run to be at fault.
