@@ -23,7 +23,9 @@ struct program_faults {
 	bool one_run_is_disturbed;
 	/* Others take the CPU up to so often in a run, and seldom in some. */
 	int64_t most_waits;
-	bool one_rival; /* and not a new one each time */
+	double more_cpu_ms;  /* in every frame */
+	double waited_share; /* of that time, for a CPU */
+	bool one_rival;      /* and not a new one each time */
 };
 
 static void
@@ -59,7 +61,10 @@ simulate(struct sim *sim, struct program_faults faults, uint64_t *seed)
 	for (int64_t frame = 0; frame < FRAMES; frame++) {
 		sim_run(sim, 1,
 			(struct sim_frame){
-				.cpu_ms = 3 + (double)seeded_below(seed, 5) });
+				.cpu_ms = 3 + (double)seeded_below(seed, 5) +
+					  faults.more_cpu_ms,
+				.runqueue_ms = faults.more_cpu_ms *
+					       faults.waited_share });
 		if (seeded_below(seed, FRAMES) < faults.stalls)
 			sim_run(sim,
 				1 + (size_t)seeded_below(seed,
@@ -205,6 +210,36 @@ a_busier_system_is_no_regression_and_hides_none(void **state)
 		90, 100);
 }
 
+static void
+more_work_is_a_regression_though_it_waits_more(void **state)
+{
+	const double before_ms[] = { 0, 20 };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(before_ms); i++) {
+		struct sim sims[SIDE_COUNT];
+		struct runs runs[SIDE_COUNT];
+		struct comparison comparison;
+		uint64_t seed = 1;
+
+		for (size_t side = 0; side < SIDE_COUNT; side++) {
+			simulate(&sims[side],
+				 (struct program_faults){
+					 .more_cpu_ms = before_ms[i] +
+							15 * (double)side,
+					 .waited_share = 3 },
+				 &seed);
+			runs[side] = (struct runs){
+				{ { "run", sims[side].analysis } }, 1
+			};
+		}
+		comparison_init(&comparison, runs);
+		assert_int_equal(comparison.outcome, OUTCOME_REGRESSION);
+		comparison_finish(&comparison);
+		sim_finish(&sims[SIDE_BEFORE]);
+		sim_finish(&sims[SIDE_AFTER]);
+	}
+}
+
 int
 main(void)
 {
@@ -212,6 +247,8 @@ main(void)
 		cmocka_unit_test(runs_of_one_program_seldom_differ),
 		cmocka_unit_test(one_disturbed_run_among_three_seldom_decides),
 		cmocka_unit_test(planted_regressions_are_found),
+		cmocka_unit_test(
+			more_work_is_a_regression_though_it_waits_more),
 		cmocka_unit_test(
 			a_busier_system_is_no_regression_and_hides_none),
 	};

@@ -195,11 +195,10 @@ void compare_reach_verdict(struct comparison *comparison);
 void compare_misses(struct surface_pair *pair, const struct figure *figure);
 void compare_stalls(struct surface_pair *pair, const struct figure *figure);
 
-/** Adds the stalls that no wait for the CPU explains, and gives their change.
- */
-enum change_kind compare_own_stalls(struct surface_pair *pair);
-bool stall_is_own(const struct surface_analysis *surface,
-		  const struct stall *stall);
+/** Adds the late frames that no wait for a CPU explains. Gives their change. */
+enum change_kind compare_own_lateness(struct surface_pair *pair);
+bool is_late_by_itself(const struct surface_analysis *surface,
+		       const struct frame_facts *facts);
 
 /** The verdict on what made this side the worse. */
 struct verdict pair_fault(const struct surface_pair *pair, enum side worse);

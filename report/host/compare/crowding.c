@@ -6,8 +6,8 @@
  *   before  ......x.......       after  .x.xx..x.xxx.x    x waited behind cc1,
  * ld
  *
- * It is one all the same if the program's own stalls differ too, or if the
- * waits are all for one process that held up no run of the other side:
+ * It is one all the same if the program's own work or lateness differs too, or
+ * if the waits are all for one process that held up no run of the other side:
  *
  *   before  ......x.......       after  .x.Ox..O.xxO.O    O its own code
  *   before  ..............       after  .L.LL..L.LLL.L    L waited behind
@@ -26,6 +26,9 @@
 #define ABSENT_RIVAL_SHARE 0.1
 /* Of a CPU, that other programs took while a recorded thread waited. */
 #define BUSY_SHARE 0.1
+/* Shared caches make the same work take somewhat longer. */
+#define MORE_WORK_RATIO 1.25
+#define MORE_WORK_MS 3
 /* A finding takes time, so of more stalls only some are looked at. */
 #define MOST_FINDINGS 2000U
 
@@ -107,13 +110,17 @@ find_stall_wait(const struct surface_analysis *surface,
 }
 
 bool
-stall_is_own(const struct surface_analysis *surface, const struct stall *stall)
+is_late_by_itself(const struct surface_analysis *surface,
+		  const struct frame_facts *facts)
 {
-	if (stall->cause != CAUSE_PREEMPTED && stall->cause != CAUSE_COMPOSITOR)
-		return stall->cause != CAUSE_UNKNOWN;
-	return (surface->stall_count <= MOST_FINDINGS &&
-		find_stall_wait(surface, stall).ms <
-			EXPLAINED_SHARE * stall_lost_ms(surface, stall));
+	const struct stall *stall = facts->stall;
+
+	if (facts->cause != CAUSE_PREEMPTED && facts->cause != CAUSE_COMPOSITOR)
+		return facts->cause != CAUSE_UNKNOWN &&
+		       facts->cause != CAUSE_NONE;
+	return stall && surface->stall_count <= MOST_FINDINGS &&
+	       find_stall_wait(surface, stall).ms <
+		       EXPLAINED_SHARE * stall_lost_ms(surface, stall);
 }
 
 static bool
@@ -278,6 +285,19 @@ crowd_explains(const struct side_crowds *side, const struct side_crowds *other)
 	       !has_new_rival(side, other);
 }
 
+/* More work waits for longer under the same load. */
+static bool
+works_harder(const struct surface_pair *pair, enum side side,
+	     enum figure_id figure)
+{
+	const struct difference *work = pair_difference(pair, figure);
+
+	return work && work->change > CHANGE_WITHIN_NOISE &&
+	       work->sides[side].value >
+		       fmax(MORE_WORK_RATIO * work->sides[!side].value,
+			    work->sides[!side].value + MORE_WORK_MS);
+}
+
 static bool
 has_own_freeze(const struct runs *runs)
 {
@@ -330,9 +350,11 @@ compare_crowding(struct surface_pair *pair)
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		side_crowds_init(&sides[side], &pair->runs[side]);
 	if (sides[SIDE_BEFORE].waited_ms + sides[SIDE_AFTER].waited_ms > 0)
-		own_change = compare_own_stalls(pair);
+		own_change = compare_own_lateness(pair);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		if (own_change != change_if_worse(side) &&
+		    !works_harder(pair, side, FIGURE_CPU) &&
+		    !works_harder(pair, side, FIGURE_GPU) &&
 		    crowd_explains(&sides[side], &sides[!side]))
 			set_aside(pair, side, &sides[side]);
 	}

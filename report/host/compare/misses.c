@@ -23,7 +23,7 @@
 /* What is counted is the misses of one cause, or one of these. */
 #define ALL_MISSES CAUSE_COUNT
 #define ALL_STALLS CAUSE_NONE
-#define OWN_STALLS ((enum cause)(CAUSE_COUNT + 1))
+#define OWN_LATENESS ((enum cause)(CAUSE_COUNT + 1))
 
 struct episodes {
 	int64_t *missed; /* in each */
@@ -43,9 +43,8 @@ missed_for(const struct surface_analysis *surface, size_t row, enum cause cause)
 	if (cause == ALL_STALLS)
 		return (surface->flags[row] & FRAME_STALL) != 0;
 	facts = surface_frame(surface, row);
-	if (cause == OWN_STALLS)
-		return (surface->flags[row] & FRAME_STALL) && facts.stall &&
-		       stall_is_own(surface, facts.stall);
+	if (cause == OWN_LATENESS)
+		return is_late_by_itself(surface, &facts);
 	return cause == ALL_MISSES || cause == facts.cause ? facts.missed : 0;
 }
 
@@ -87,7 +86,7 @@ add_episodes(struct episodes *episodes, const struct run *run, enum cause cause)
 	episodes->frames += times->count;
 	episodes->minutes += surface->missed_vblanks == VPD_NONE &&
 					     cause != ALL_STALLS &&
-					     cause != OWN_STALLS
+					     cause != OWN_LATENESS
 				     ? NAN
 				     : surface_active_minutes(surface);
 }
@@ -233,15 +232,15 @@ compare_stalls(struct surface_pair *pair, const struct figure *figure)
 }
 
 enum change_kind
-compare_own_stalls(struct surface_pair *pair)
+compare_own_lateness(struct surface_pair *pair)
 {
 	static const struct figure figure = {
-		.title = "Own stalls",
-		.compared_as = "own_stalls_per_minute",
+		.title = "Own late frames",
+		.compared_as = "own_late_frames_per_minute",
 	};
-	const struct difference stalls =
-		difference_in_misses(pair, &figure, OWN_STALLS);
+	const struct difference late =
+		difference_in_misses(pair, &figure, OWN_LATENESS);
 
-	ARRAY_APPEND(pair->figures.items, pair->figures.count) = stalls;
-	return stalls.change;
+	ARRAY_APPEND(pair->figures.items, pair->figures.count) = late;
+	return late.change;
 }
