@@ -120,15 +120,38 @@ say_calls(struct words *words, const struct blamed_code *code)
 	say_culprit(words, code);
 }
 
+/* Whether the lead function makes that call itself. */
+static bool
+lead_calls(const struct blamed_code *code, const char *call)
+{
+	const struct stack_frame *const *frames = code->stack.frames;
+
+	for (size_t at = 0; !code->is_module && frames[at] != code->lead;
+	     at++) {
+		if (frames[at + 1] == code->lead)
+			return frames[at]->function &&
+			       strcmp(frames[at]->function, call) == 0;
+	}
+	return false;
+}
+
 void
-say_code(struct words *words, const struct blamed_code *code)
+say_code(struct words *words, const struct blamed_code *code,
+	 const struct finding *finding)
 {
 	if (!code)
 		return;
-	if (code->work != KNOWN_NONE)
+	if (code->work != KNOWN_NONE) {
 		words_add(words, "; it %s: ", known_work_deed(code->work));
-	else
+	} else if (finding->call_ms > 0 &&
+		   lead_calls(code, finding->path[0].call)) {
+		/* What a GL call does inside is the driver's affair. */
+		words_add(words, "; the call is in ");
+		say_culprit(words, code);
+		return;
+	} else {
 		words_add(words, "; it was in ");
+	}
 	say_calls(words, code);
 }
 

@@ -26,7 +26,8 @@ void say_culprit(struct words *words, const struct blamed_code *code);
 void say_calls(struct words *words, const struct blamed_code *code);
 
 /** One more clause of a finding's evidence. Nothing for NULL. */
-void say_code(struct words *words, const struct blamed_code *code);
+void say_code(struct words *words, const struct blamed_code *code,
+	      const struct finding *finding);
 
 /** The costliest code of the verdict's cause, or NULL if no stack tells. */
 const struct culprit *verdict_culprit(const struct verdict *verdict);

@@ -386,7 +386,7 @@ prose_stall(const struct surface_analysis *surface, const struct stall *stall)
 
 	stall_finding(surface, stall, &finding);
 	words = prose_finding(surface, &finding);
-	say_code(&words, stall_code(surface, stall));
+	say_code(&words, stall_code(surface, stall), &finding);
 	if (samples_could_tip(surface, stall, &finding))
 		words_add(
 			&words,
@@ -402,7 +402,7 @@ prose_phase(const struct surface_analysis *surface, const struct phase *phase)
 
 	phase_finding(surface, phase, &finding);
 	words = prose_finding(surface, &finding);
-	say_code(&words, phase_code(surface, phase));
+	say_code(&words, phase_code(surface, phase), &finding);
 	return words;
 }
 

@@ -88,14 +88,22 @@ def by_first_cell(page, table):
     return {row[0]: row[1:] for row in page.rows(table)}
 
 
-def pixels_of(page, selector, colour):
-    """How many pixels of an image or a canvas have this colour."""
+def cut_or_squeezed(page, *tables):
+    """Those of these tables that are wider than their box, or break a text into a thin column."""
+    return [table for table in tables if page.first(table, """
+        node.offsetWidth > node.parentNode.clientWidth + 1 ||
+        [...node.querySelectorAll("td")].some((cell) => cell.scrollWidth > cell.clientWidth + 1 ||
+            cell.clientHeight > 2 * cell.clientWidth)""")]
+
+
+def pixels_of(page, selector, colour, top_share=1):
+    """How many pixels of an image or a canvas, or of its top, have this colour."""
     return page.first(selector, f"""{{
         const copy = new OffscreenCanvas(node.naturalWidth ?? node.width,
                                          node.naturalHeight ?? node.height);
         const pen = copy.getContext("2d");
         pen.drawImage(node, 0, 0);
-        const bytes = pen.getImageData(0, 0, copy.width, copy.height).data;
+        const bytes = pen.getImageData(0, 0, copy.width, {top_share} * copy.height).data;
         return new Uint32Array(bytes.buffer).filter((pixel) => pixel ===
             0xff{colour[5:7]}{colour[3:5]}{colour[1:3]}).length;
     }}""")

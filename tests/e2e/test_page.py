@@ -77,6 +77,17 @@ class Page(pages.TestCase):
             self.assertEqual(page.evaluate("document.documentElement.scrollWidth"), 380)
             self.assertGreaterEqual(min(page.each("img", "node.clientWidth")), 1000)
             self.assertGreater(pixels_of(page, ".overview-plot", "#52667a"), 0)
+            page.click(".stalls .link")
+            self.assertEqual(pages.cut_or_squeezed(page, ".causes", ".stalls", ".frame-path", ".frame-figures"), [])
+
+    def test_counts_signs_and_names_are_spelt_right(self):
+        one_interval = scenes.Scene()
+        one_interval.surface().draw(1)
+        for source in (one_interval, harness.FIXTURES / "virtual-board/qt-compositor-plain.vpdx"):
+            page = self.show(source)
+            page.evaluate('document.querySelectorAll(".surface").forEach((block) => block.hidden = false)')
+            self.assertNotRegex(page.first("main", "node.innerText"),
+                                r"(?<![\d,.])1 (frame|stall|vblank)s|-0(\.0+)?(?![\d.])|Egl-client|\bnan\b|NaN")
 
     def test_a_single_interval_shows_on_its_chart(self):
         scene = scenes.Scene()
@@ -237,6 +248,8 @@ class PageOfProcesses(pages.TestCase):
         self.assertNotIn("Record the compositor", page.first("main", "node.innerText"))
         page.click(".stalls .link")
         self.assertEqual(page.rows(".frame-path")[0][:3], ["cpu", "weston", "20.5 ms"])
+        # The frame that it opens is one of the slow ones.
+        self.assertEqual(by_first_cell(page, ".frame-figures")["cpu"][0][:3], "20.")
 
     def test_a_client_that_never_swaps_has_its_rate(self):
         page = self.show(scenes.clock_on_a_desktop(falls=True))

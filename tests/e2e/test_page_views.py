@@ -2,6 +2,7 @@
 """The report's interactive views, worked with Chromium's mouse and keyboard."""
 
 import csv
+import re
 import shlex
 
 import harness
@@ -9,7 +10,7 @@ import pages
 import scenes
 from pages import by_first_cell, pixels_of, tiles
 
-BLUE = "#0072b2"
+BLUE, ORANGE = "#0072b2", "#e69f00"
 
 
 def picked(page):
@@ -47,7 +48,7 @@ class Views(pages.TestCase):
         self.assertEqual(figures["draw_calls"], ["40", "40", "0"])
         self.assertIn("upload", page.text(".evidence .cause"))
         self.assertEqual(page.rows(".frame-path")[0][::2], ["upload", "35.0 ms"])
-        self.assertIn("the deadline is 16.7 ms", page.text(".frame-path th"))
+        self.assertIn("the deadline, 16.7 ms", page.text(".deadline-key"))
 
     def test_the_picture_and_the_tables_lead_to_a_frame(self):
         page = self.show(scenes.dashboard())
@@ -126,6 +127,23 @@ class Views(pages.TestCase):
         page.fill(".frame-number", frame)
         self.assertRegex(page.text(".evidence"), r"after [\d,]+ ms of idle time")
         self.assertLess(float(by_first_cell(page, ".frame-figures")["frame_ms"][0].split()[0]), 35)
+
+    def test_a_freeze_that_no_frame_ends_is_on_the_chart_and_in_its_figures(self):
+        path = harness.FIXTURES / "frozen/tuning/freezes.to-the-end.fb-2.vpdx"
+        page = self.show(path, width=380)
+        self.assertIn(f"longest {tiles(page, '#verdict')['Longest frame']}", page.text(".range-summary"))
+        self.assertGreater(pixels_of(page, ".overview-plot", ORANGE, top_share=0.25), 0)
+
+    def test_a_spike_behind_a_queue_leads_to_the_frame_at_fault(self):
+        page = self.show(harness.FIXTURES / "frozen/tuning/single.previous-flip-3.vpdx")
+        page.evaluate('document.querySelectorAll(".unfold").forEach((button) => button.click())')
+        stall, spike = next((int(row[0]), int(found[1])) for row in page.rows(".stalls")
+                            if (found := re.search(r"frame (\d+) then took", row[5])))
+        self.assertIn(spike - stall, (1, 2))
+        page.fill(".frame-number", spike)
+        self.assertGreater(float(by_first_cell(page, ".frame-figures")["frame_ms"][0].split()[0]), 25)
+        page.click(".evidence .link")
+        self.assertEqual(picked(page), stall)
 
     def test_keys_step_through_frames_and_stalls(self):
         page = self.show(scenes.dashboard())

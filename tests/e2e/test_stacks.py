@@ -14,6 +14,7 @@ import threading
 from pathlib import Path
 
 import harness
+import pages
 from recording import NOBODY, Rows
 
 sys.path += [str(harness.ROOT / "tests/stacks"), str(harness.ROOT / "tests/display")]
@@ -130,6 +131,15 @@ class Planted(StacksTest):
         self.vivscope("export", self.path, "--format", "perfetto", "--sysroot", PROGRAMS, "-o", "t.json")
         names = {event["name"] for event in json.loads((self.dir / "t.json").read_text())["traceEvents"]}
         self.assertLessEqual({first["function"], "usual_work", "asleep", "second half"}, names)
+
+    def test_the_page_advises_on_all_code_and_shows_a_stalls_own_line(self):
+        self.vivscope("report", self.path, "--sysroot", PROGRAMS, "-o", "out")
+        stall = next(stall for stall in self.whole()["surfaces"][0]["stalls"] if stall["culprit"])
+        page = pages.shared_browser()
+        page.open(self.dir / "out/index.html", width=380, fragment=f"#frame-0-{stall['frame']}")
+        self.assertEqual(page.text(".frame-stack .stands-out td"), stall["culprit"]["function"])
+        self.assertEqual([row for row in page.rows(".culprits") if not row[-1]], [])
+        self.assertEqual(pages.cut_or_squeezed(page, ".culprits", ".frame-path", ".frame-stack"), [])
 
     def test_a_shared_page_names_no_code(self):
         text = self.vivscope("report", self.path, "--sysroot", PROGRAMS, "--share", "--json").stdout

@@ -4,6 +4,37 @@
 
 #include "report/analysis/blame/blame.h"
 #include "report/analysis/display/split.h"
+#include "report/analysis/summary.h"
+
+static bool
+frame_is_long(const struct display *display, size_t row)
+{
+	return ms_from_ns(frame_awake_ns(display, row)) >
+	       GAP_PERIODS * frame_budget_ms(display, row);
+}
+
+size_t
+stall_spike_row(const struct surface_analysis *surface,
+		const struct stall *stall)
+{
+	const struct display *display = &surface->blame->display;
+	const size_t end =
+		MIN((size_t)stall->late_row + 1 +
+			    (size_t)display->route.pipeline->deepest_queue,
+		    display->frames.count);
+
+	for (size_t row = stall->row;
+	     stall->kind == STALL_LATE_FRAME && row < end; row++) {
+		if (row > stall->row &&
+		    surface->flags[row] &
+			    (FRAME_STALL | FRAME_NEAR_MISS | FRAME_SLOW |
+			     FRAME_IDLE | FRAME_PAUSE))
+			break;
+		if (frame_is_long(display, row))
+			return row;
+	}
+	return stall->row;
+}
 
 void
 surface_frame_parts(const struct surface_analysis *surface, size_t row,
@@ -16,8 +47,7 @@ surface_frame_parts(const struct surface_analysis *surface, size_t row,
 	};
 	const struct display *display = &surface->blame->display;
 	const struct frames *frames = &display->frames;
-	const bool is_long = ms_from_ns(frame_awake_ns(display, row)) >
-			     GAP_PERIODS * frame_budget_ms(display, row);
+	const bool is_long = frame_is_long(display, row);
 	double ms[PART_COUNT] = { [PART_IDLE] =
 					  length_ms(&display->gaps.idle, row) };
 	int64_t rest_ns = length_ns(frames->elapsed, row);

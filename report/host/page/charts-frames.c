@@ -153,7 +153,7 @@ add_stalls(struct chart *chart, const struct view *view)
 					      cause_marks[cause]);
 	for (size_t i = 0; i < surface->stall_count; i++) {
 		const struct stall *stall = &surface->stalls[i];
-		const size_t row = view_spike_row(view, stall);
+		const size_t row = stall_spike_row(view->surface, stall);
 
 		thinner_add(&by_cause[stall->cause], view_time_s(view, row),
 			    row == stall->row ? ms_from_ns(stall->length_ns)

@@ -174,7 +174,11 @@ describe_finding(const struct finding *finding, const struct blamed_code *code,
 		 const char *evidence)
 {
 	json_t *path = json_array();
+	json_int_t lead = 0;
 
+	while (code && (size_t)lead < code->stack.count &&
+	       code->stack.frames[lead] != code->lead)
+		lead++;
 	for (size_t i = 0; i < finding->segment_count; i++) {
 		const struct segment *segment = &finding->path[i];
 
@@ -191,10 +195,10 @@ describe_finding(const struct finding *finding, const struct blamed_code *code,
 							? NAN
 							: segment->usual_ms)));
 	}
-	return json_pack("{so ss so sI so}", "stack", page_stack_json(code),
-			 "evidence", evidence, "path", path, "blamedCount",
-			 (json_int_t)finding->blamed_count, "deadlineMs",
-			 json_figure(finding->deadline_ms));
+	return json_pack("{so sI ss so sI so}", "stack", page_stack_json(code),
+			 "leadIndex", lead, "evidence", evidence, "path", path,
+			 "blamedCount", (json_int_t)finding->blamed_count,
+			 "deadlineMs", json_figure(finding->deadline_ms));
 }
 
 /* The worst comes last, since a frame may have two stalls. */
@@ -260,13 +264,31 @@ describe_spikes(const struct view *view)
 
 	for (size_t i = 0; i < view->worst_stalls.count; i++) {
 		const struct stall *stall = view->worst_stalls.list[i];
-		const size_t row = view_spike_row(view, stall);
+		const size_t row = stall_spike_row(view->surface, stall);
 
 		if (row != stall->row)
 			json_object_set_new(spikes, row_key(row).text,
 					    json_integer(stall->row));
 	}
 	return spikes;
+}
+
+/** For each frame that a freeze followed, its length. No frame time shows it.
+ */
+static json_t *
+describe_freezes(const struct view *view)
+{
+	json_t *freezes = json_object();
+
+	for (size_t i = view->worst_stalls.count; i-- > 0;) {
+		const struct stall *stall = view->worst_stalls.list[i];
+
+		if (stall->kind >= STALL_NO_FRAME)
+			json_object_set_new(
+				freezes, row_key(stall->row).text,
+				json_ms(ms_from_ns(stall->length_ns)));
+	}
+	return freezes;
 }
 
 struct frame_calls {
@@ -347,20 +369,20 @@ pack_surface(FILE *bytes, const struct view *view, size_t view_count)
 		     most_evidence / 4);
 	add_findings(evidence, view, &view->worst_stalls, most_evidence);
 
-	return json_pack("{so so ss sI sI sI so so so so so so}", "slowPhases",
-			 describe_slow_phases(surface), "worstRow",
-			 json_figure(surface->worst_stall
-					     ? (double)surface->worst_stall->row
-					     : NAN),
-			 "label", vpd_printable(view->label, false),
-			 "frameCount", (json_int_t)surface->frames->row_count,
-			 "keptCount", (json_int_t)view->kept_count,
-			 "bucketCount", (json_int_t)view->bucket_count,
-			 "refreshHz", json_figure(surface->refresh_hz),
-			 "metrics", metrics, "usualParts", usual_parts,
-			 "findings", evidence, "spikes", describe_spikes(view),
-			 "calls",
-			 describe_calls(view, CALL_ROWS_PER_PAGE / view_count));
+	return json_pack(
+		"{so so ss sI sI sI so so so so so so so}", "slowPhases",
+		describe_slow_phases(surface), "worstRow",
+		json_figure(surface->worst_stall
+				    ? (double)surface->worst_stall->row
+				    : NAN),
+		"label", vpd_printable(view->label, false), "frameCount",
+		(json_int_t)surface->frames->row_count, "keptCount",
+		(json_int_t)view->kept_count, "bucketCount",
+		(json_int_t)view->bucket_count, "refreshHz",
+		json_figure(surface->refresh_hz), "metrics", metrics,
+		"usualParts", usual_parts, "findings", evidence, "spikes",
+		describe_spikes(view), "freezes", describe_freezes(view),
+		"calls", describe_calls(view, CALL_ROWS_PER_PAGE / view_count));
 }
 
 static json_t *

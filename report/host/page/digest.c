@@ -62,7 +62,7 @@ keep_stalls(const struct view *view, bool *kept,
 
 		keep_around(view, kept, stall->row,
 			    i < most / 4 ? NEIGHBOURS : 0);
-		kept[view_spike_row(view, stall)] = true;
+		kept[stall_spike_row(view->surface, stall)] = true;
 	}
 }
 
@@ -107,8 +107,11 @@ choose_rows(struct view *view)
 		for (size_t i = 0; i < MIN(view->slowest.count, listed); i++)
 			keep_around(view, kept, view->slowest.entries[i].index,
 				    i < listed / 8 ? NEIGHBOURS : 0);
-		for (size_t i = 0; i < MIN(surface->phase_count, listed); i++)
+		for (size_t i = 0; i < MIN(surface->phase_count, listed); i++) {
 			kept[surface->phases[i].first_row] = true;
+			kept[view_typical_row(view, &surface->phases[i])] =
+				true;
+		}
 		for (size_t i = 0; i < view->match_count; i++)
 			kept[view->matches[i]] = true;
 		for (size_t i = 0; i < view->metric_count; i++)

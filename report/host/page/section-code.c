@@ -95,10 +95,12 @@ write_flame(struct html *html, const struct surface_analysis *surface)
 	html_element(
 		html, "p", "lead",
 		"Each function stands under its caller, as wide as its time in late frames. Orange ones took more than twice their usual time, and the application's own are bold.");
+	html_open(html, "div", "flame-box");
 	html_open(html, "div", "flame");
 	rows = write_children(html, &root, root.late_ms, 0, 0);
 	html_open(html, "div", NULL);
 	html_attribute(html, "style", "height:%dpx", rows * ROW_PIXELS);
+	html_close(html);
 	html_close(html);
 	html_close(html);
 	flame_finish(&root);

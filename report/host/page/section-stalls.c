@@ -47,7 +47,7 @@ static void
 write_stall(struct html *html, const struct view *view,
 	    const struct stall *stall)
 {
-	const size_t spike_row = view_spike_row(view, stall);
+	const size_t spike_row = stall_spike_row(view->surface, stall);
 	const struct words evidence = prose_stall(view->surface, stall);
 
 	html_open(html, "tr", NULL);
@@ -79,13 +79,16 @@ write_slow_phase(struct html *html, const struct view *view,
 		 const struct phase *phase)
 {
 	html_open(html, "tr", NULL);
-	html_frame_cells(html, view, phase->first_row);
+	html_frame_cells(html, view, view_typical_row(view, phase));
 	html_number_cell(html, 1e3 / phase->fps, 1, "ms");
 	html_number_cell(html, (double)phase->missed_vblanks, 0, "");
 	html_cause_cell(html, phase->cause);
 	html_open(html, "td", "prose");
 	html_prose(html, "span", NULL, prose_phase(view->surface, phase).text);
-	html_element(html, "span", "badge", "a slow phase, to frame %lld",
+	html_element(html, "span", "badge",
+		     "one of a slow phase: frames %lld to %lld",
+		     (long long)surface_frame_number(view->surface,
+						     phase->first_row),
 		     (long long)surface_frame_number(view->surface,
 						     phase->end_row - 1));
 	html_close(html);

@@ -9,8 +9,6 @@
 #include "vpd/alloc.h"
 
 #define SLICES 480
-#define MAX_SPIKE_DELAY 2U /* frames */
-#define SPIKE_RATIO 1.4
 #define LEAST_PART_MS 0.005
 #define RANKED_STALLS 2000U
 
@@ -29,23 +27,16 @@ view_active_ms(const struct view *view, size_t row)
 }
 
 size_t
-view_spike_row(const struct view *view, const struct stall *stall)
+view_typical_row(const struct view *view, const struct phase *phase)
 {
-	const size_t last = MIN((size_t)stall->row + MAX_SPIKE_DELAY,
-				view->surface->frames->row_count - 1);
-	const double usual_ms = view->surface->active.frame_time.p50_ms;
+	const uint8_t *flags = view->surface->flags;
+	const size_t middle = (phase->first_row + phase->end_row) / 2;
 
-	if (stall->kind != STALL_LATE_FRAME ||
-	    !(view_active_ms(view, stall->row) < SPIKE_RATIO * usual_ms))
-		return stall->row;
-	for (size_t row = stall->row + 1; row <= last; row++) {
-		if (view->surface->flags[row] &
-		    (FRAME_STALL | FRAME_IDLE | FRAME_PAUSE))
-			break;
-		if (view_active_ms(view, row) >= SPIKE_RATIO * usual_ms)
+	for (size_t row = middle; row < phase->end_row; row++) {
+		if ((flags[row] & (FRAME_SLOW | FRAME_STALL)) == FRAME_SLOW)
 			return row;
 	}
-	return stall->row;
+	return phase->first_row;
 }
 
 bool

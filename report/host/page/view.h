@@ -83,11 +83,8 @@ double view_time_s(const struct view *view, size_t row);
 /** The frame time less any idle time and pause. NAN if it has none. */
 double view_active_ms(const struct view *view, size_t row);
 
-/**
- * The frame in which a stall shows. With queued buffers, that can be a frame
- * or two after the one at fault.
- */
-size_t view_spike_row(const struct view *view, const struct stall *stall);
+/** A frame that stands for a slow phase. Its first may still be a quick one. */
+size_t view_typical_row(const struct view *view, const struct phase *phase);
 
 /** Whether a part of the frame time is large enough to be worth showing. */
 bool view_has_part(const struct view *view, enum frame_part part);

@@ -94,9 +94,13 @@ class Explorer {
     const indices = surface.indicesIn(range);
     const timesMs = surface.activeMs.slice(...surface.span(range)).filter((ms) => !Number.isNaN(ms)).sort();
     const stalls = indices.filter((index) => surface.isStall(index)).length;
-    const figures = { median: 0.5, "99th percentile": 0.99, longest: 1 };
+    const figures = {
+      median: quantile(timesMs, 0.5),
+      "99th percentile": quantile(timesMs, 0.99),
+      longest: indices.reduce((most, index) => Math.max(most || 0, surface.longestMs(index) || 0) || NaN, NaN),
+    };
     return [`In view: ${counted(indices.length, "frame")}, ${counted(stalls, "stall")}; `,
-      Object.entries(figures).map(([name, share]) => `${name} ${formatNumber(quantile(timesMs, share), 1)} ms`).join(", "),
+      Object.entries(figures).map(([name, ms]) => `${name} ${formatNumber(ms, 1)} ms`).join(", "),
       ". For a verdict on this range: ", options];
   }
 

@@ -103,15 +103,18 @@ class FramePanel {
     return [
       element("div", { className: "split" }, ...barRow(hasUsual ? "Its path" : "Mean path", path, widestMs, deadline()),
         ...(hasUsual ? barRow("Usual path", usual, widestMs, deadline()) : [])),
-      table("frame-path", [deadlineMs === null ? "Step" : `Step (the deadline is ${formatNumber(deadlineMs, 1)} ms)`,
-        "Whose", "#Time", "#Usually"], path.map((step, i) => element("tr", { className: i < blamedCount ? "stands-out" : "" },
-        element("td", {}, swatch(step.colour), step.name), element("td", { className: "text" }, step.owner),
-        numberCell(step.ms, "ms", 1), numberCell(step.usualMs, "ms", 1)))),
+      deadlineMs === null ? ""
+        : element("p", { className: "aside deadline-key" }, `The line is the deadline, ${formatNumber(deadlineMs, 1)} ms.`),
+      table("frame-path", ["Step", "Whose", "#Time", ...(hasUsual ? ["#Usually"] : [])],
+        path.map((step, i) => element("tr", { className: i < blamedCount ? "stands-out" : "" },
+          element("td", { className: "step" }, swatch(step.colour), step.name), element("td", { className: "text" }, step.owner),
+          numberCell(step.ms, "ms", 1), hasUsual ? numberCell(step.usualMs, "ms", 1) : ""))),
     ];
   }
 
-  stackView(stack) {
-    return table("frame-stack", ["Stack, innermost first", "Where"], stack.map(({ name, place }) => element("tr", {},
+  stackView({ stack, leadIndex }) {
+    return table("frame-stack", ["Stack, innermost first", "Where"], stack.map(({ name, place }, i) => element("tr",
+      { className: i === leadIndex ? "stands-out" : "" },
       element("td", { className: "code text" }, name), element("td", { className: "code text" }, place))));
   }
 
@@ -149,9 +152,11 @@ class FramePanel {
     this.body.replaceChildren(
       element("div", {}, element("p", { className: "evidence" }, ...this.describe(index)),
         ...(finding?.path?.length ? this.pathView(finding) : this.splitBars(index)),
-        finding?.stack?.length ? this.stackView(finding.stack) : ""),
+        finding?.stack?.length ? this.stackView(finding) : ""),
       element("div", {}, table("frame-figures", ["Figure", "#This frame", "#Median frame", "#Difference"], rows),
         this.callTable(index)));
     figureBox().scrollTop = scrollTop;
+    const lead = this.body.querySelector(".frame-stack .stands-out");
+    if (lead) lead.closest(".scroll").scrollTop = lead.offsetTop - 3 * lead.offsetHeight;
   }
 }

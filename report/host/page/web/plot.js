@@ -104,10 +104,15 @@ class Plot {
     })).filter((bucket) => bucket.toS > range.fromS && bucket.fromS < range.toS && !Number.isNaN(bucket.low));
   }
 
+  /** Where a frame's mark goes. */
+  heightOf(index) {
+    return this.series.isFrameTime ? this.surface.longestMs(index) : this.series.values[index];
+  }
+
   fitScales(indices, buckets) {
     const { fromS, toS } = this.explorer.range;
     const { width, bottom } = this;
-    const values = [...indices.map((index) => this.series.values[index]), ...buckets.map((bucket) => bucket.high)];
+    const values = [...indices.map((index) => this.heightOf(index)), ...buckets.map((bucket) => bucket.high)];
     this.low = values.reduce((low, value) => (value < low ? value : low), 0);
     this.high = 1.12 * values.reduce((high, value) => (value > high ? value : high), 0) || 1;
     this.x = (timeS) => MARGIN.left + ((timeS - fromS) / (toS - fromS)) * width;
@@ -155,7 +160,7 @@ class Plot {
 
   // Frames that share a pixel become one upright stroke, so no spike is lost.
   drawFrames(pen, indices) {
-    const { times, rows } = this.surface;
+    const { times, rows, followsIdle } = this.surface;
     const { values } = this.series;
     const hasDots = indices.length * DOT_SPACING_PX < this.width;
     const joinsAll = this.series.isFrameTime && !hasDots;
@@ -167,7 +172,7 @@ class Plot {
       const x = this.x(times[index]);
       const y = this.y(values[index]);
       if (Number.isNaN(y)) continue;
-      const joined = column && (joinsAll || rows[index] === rows[column.index] + 1);
+      const joined = column && !followsIdle[index] && (joinsAll || rows[index] === rows[column.index] + 1);
       if (joined && x - column.x < 1 && y >= column.top && y <= column.bottom) {
         column.index = index;
         continue;
@@ -193,10 +198,11 @@ class Plot {
       const mark = this.surface.isStall(culprit) ? this.surface.cause(culprit) : nearMiss;
       if (!mark || markedLater.has(this.surface.rows[index])) continue;
       const x = this.x(this.surface.times[index]);
-      const y = this.y(this.series.values[index]);
+      const y = this.y(this.heightOf(index));
       const place = `${mark.name} ${x >> 2} ${y >> 2}`;
       if (!taken.has(place)) this.drawText(pen, mark.glyph, x, y, "center", mark.colour);
       taken.add(place);
+      if (this.surface.rows[index] in this.surface.freezes) pen.fillRect(x - 0.5, y, 1, this.bottom - y);
     }
   }
 

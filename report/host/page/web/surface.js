@@ -72,6 +72,7 @@ class Surface {
     this.causeIndices = this.metric("cause").values;
     this.stallFlags = this.metric("stall").values;
     this.nearMisses = this.metric("near_miss").values;
+    this.followsIdle = this.metric("idle").values;
     this.activeMs = this.metric("frame_ms").values;
     this.firstS = this.times[0];
     this.lastS = this.times[this.keptCount - 1];
@@ -103,6 +104,11 @@ class Surface {
     const row = this.rows[index];
     if (this.isStall(index) || !this.cause(index)) return this.findings[row];
     return this.slowPhases.find(({ firstRow, endRow }) => firstRow <= row && row < endRow)?.finding;
+  }
+
+  /** Its frame time, or the length of a longer freeze after it. */
+  longestMs(index) {
+    return Math.max(this.activeMs[index] || 0, this.freezes[this.rows[index]] ?? 0) || NaN;
   }
 
   startS(index) {
