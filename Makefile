@@ -95,7 +95,8 @@ test-programs: all $(UNIT_TESTS)
 # packages depends on it, and builds through $(MAKE), so that they come first.
 deps: deps-test
 deps-test: ALSO_GROUPS := demo
-deps-build deps-demo deps-test deps-lint deps-board deps-cross deps-fuzz deps-bench deps-freeze deps-package:
+deps-cross: ALSO_GROUPS := bundle
+deps-build deps-demo deps-test deps-lint deps-board deps-bundle deps-cross deps-fuzz deps-bench deps-freeze deps-package:
 	@scripts/install-deps build $(ALSO_GROUPS) $(@:deps-%=%)
 
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
