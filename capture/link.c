@@ -74,7 +74,11 @@ link_read(struct link *link)
 		return false;
 	if (link->taken_bytes > 0)
 		memmove(link->inbox, link->inbox + link->taken_bytes, kept);
-	link->inbox = xreallocarray(link->inbox, kept + READ_BYTES, 1);
+	if (link->inbox_capacity < kept + READ_BYTES) {
+		link->inbox_capacity = 2 * kept + READ_BYTES;
+		link->inbox =
+			xreallocarray(link->inbox, link->inbox_capacity, 1);
+	}
 	count = read(link->in_fd, link->inbox + kept, READ_BYTES);
 	link->taken_bytes = 0;
 	link->inbox_bytes = kept + (size_t)MAX(count, 0);

@@ -59,6 +59,7 @@ struct link {
 	bool fell_silent;
 
 	char *inbox;
+	size_t inbox_capacity;
 	size_t inbox_bytes;
 	size_t taken_bytes;
 	bool is_sending;

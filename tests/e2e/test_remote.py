@@ -336,14 +336,23 @@ class Sending(RemoteTest):
 
 
 class Binaries(RemoteTest):
-    def test_a_plain_report_names_code_that_only_the_board_had(self):
+    def put_on_board(self, debug_file):
         if "stacks: while computing and asleep" not in self.vivscope("doctor").stdout:
             self.skipTest("this user gets no whole stacks from this kernel")
         (self.dir / "display").symlink_to(BUILD / "tests/display")
         (self.dir / "app").mkdir()
         self.log_in_after_mounting(
             f"mount -t tmpfs none ../app; mkdir ../app/.debug; cp {PLANTED} ../app;"
-            f" cp {PLANTED.parent}/debug/planted.debug ../app/.debug/planted")
+            f" cp {debug_file} ../app/.debug/planted")
+
+    def test_a_file_of_another_build_is_not_kept(self):
+        self.put_on_board(BUILD / "board/vivscope")
+        self.record_on(*DISPLAY, "../app/planted", 40, 12)
+        self.assertEqual([path.read_bytes() for path in self.dir.glob("cache/vivscope/binaries/*")],
+                         [PLANTED.read_bytes()])
+
+    def test_a_plain_report_names_code_that_only_the_board_had(self):
+        self.put_on_board(PLANTED.parent / "debug/planted.debug")
         result = self.record_on(*DISPLAY, "../app/planted", 120, 12)
         self.assertIn("fetched 2 files", result.stderr)
         truth = culprits.planted_in(result.stdout)

@@ -13,7 +13,7 @@ tell_loader() {
 	[ -e "$1" ] || return 0
 	vs_role=other
 	! grep -qF "$1" /bin/sh 2>/dev/null || vs_role=shell
-	tell loader "$vs_role $1 $(readlink "$1") $("$1" --version 2>/dev/null | grep ' version ')"
+	tell loader "$vs_role $1 $(readlink "$1") $("$1" --version 2>/dev/null </dev/null | grep ' version ')"
 }
 
 probe() {

@@ -77,6 +77,8 @@ probe(struct ssh *ssh, struct board *board, int64_t silence_ns,
 {
 	char *line, *rest;
 
+	if (getenv(SSH_ENV_SOCKET))
+		ssh->link.silence_ns = silence_ns;
 	tell_shell(ssh, xasprintf("%s\nprobe\n", board_script));
 	while ((line = ssh_await_line(ssh)) && !answer(line, "probed")) {
 		if ((rest = answer(line, "machine")) && !board->machine) {
@@ -86,7 +88,7 @@ probe(struct ssh *ssh, struct board *board, int64_t silence_ns,
 			add_loader(board, rest);
 		}
 	}
-	if (!board->machine)
+	if (!board->machine && !ssh->link.fell_silent)
 		return vpd_fail(error, "ssh got no shell on %s", ssh->host);
 	return line || ssh_fail(ssh, error);
 }

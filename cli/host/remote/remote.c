@@ -55,7 +55,7 @@ remote_run(const char *host, char *const *argv, void (*on_start)(void *data),
 	struct ssh ssh;
 	bool has_started, has_ended;
 
-	if (!ssh_init(&ssh, host, &error))
+	if (!ssh_init(&ssh, host, false, &error))
 		return cli_error("%s", error.message);
 	has_started = deploy(&ssh, &error);
 	if (has_started && on_start)
@@ -153,7 +153,7 @@ remote_record(const char *host, char *const *argv,
 
 	*result = (struct recorder_result){ .file_fd = -1 };
 	if (!output_check(options->store.path, error) ||
-	    !ssh_init(&ssh, host, error))
+	    !ssh_init(&ssh, host, false, error))
 		return false;
 	has_ended = deploy(&ssh, error) &&
 		    record(&ssh, argv, &delivery, result, error);

@@ -39,20 +39,42 @@ take_over_signals(struct ssh *ssh)
 	sigprocmask(SIG_BLOCK, &signals, &ssh->original_mask);
 }
 
+/* A terminal or a RemoteCommand from the user's configuration would be in the
+ * way. */
+static char **
+command_line(const char *host, bool shares)
+{
+	static const char *const options[] = { "ssh", "-T",
+					       "-oRemoteCommand=none" };
+	const char *socket = getenv(SSH_ENV_SOCKET);
+	char **words = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(options); i++)
+		ARRAY_APPEND(words, count) = xstrdup(options[i]);
+	if (socket) {
+		ARRAY_APPEND(words, count) = xasprintf("-S%s", socket);
+		ARRAY_APPEND(words, count) =
+			xasprintf("-oControlMaster=%s", shares ? "yes" : "no");
+		ARRAY_APPEND(words, count) = xstrdup("-oControlPersist=no");
+	}
+	ARRAY_APPEND(words, count) = xstrdup("--");
+	ARRAY_APPEND(words, count) = xstrdup(host);
+	ARRAY_APPEND(words, count) = xstrdup("exec sh");
+	ARRAY_APPEND(words, count) = NULL;
+	return words;
+}
+
 /*
  * ssh stays in the terminal's job, where it may ask for a password, and must
  * outlive a Ctrl-C to bring the end of the file. A wrapper script unblocks
  * signals, and ssh on a shared connection stops ignoring them, so it gets both.
  */
 static int
-spawn(struct ssh *ssh, int in_fd, int out_fd)
+spawn(struct ssh *ssh, bool shares, int in_fd, int out_fd)
 {
 	static const int spared[] = { SIGINT, SIGQUIT, SIGTERM };
-	char words[][24] = { "ssh", "-T", "-oRemoteCommand=none", "--",
-			     "exec sh" };
-	char *host = xstrdup(ssh->host);
-	char *const argv[] = { words[0], words[1], words[2], words[3],
-			       host,     words[4], NULL };
+	char **argv = command_line(ssh->host, shares);
 	struct sigaction before[ARRAY_LENGTH(spared)];
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
@@ -77,23 +99,28 @@ spawn(struct ssh *ssh, int in_fd, int out_fd)
 	posix_spawnattr_destroy(&attributes);
 	for (size_t i = 0; i < ARRAY_LENGTH(spared); i++)
 		sigaction(spared[i], &before[i], NULL);
-	free(host);
+	for (char **word = argv; *word; word++)
+		free(*word);
+	free(argv);
 	return result;
 }
 
 bool
-ssh_init(struct ssh *ssh, const char *host, struct vpd_error *error)
+ssh_init(struct ssh *ssh, const char *host, bool shares,
+	 struct vpd_error *error)
 {
 	int to_board[2], from_board[2];
 	int result;
 
-	*ssh = (struct ssh){ .host = host };
+	*ssh = (struct ssh){ .host = host,
+			     .signal_fd = -1,
+			     .link = { .in_fd = -1, .out_fd = -1 } };
 	if (pipe2(to_board, O_CLOEXEC) != 0 ||
 	    pipe2(from_board, O_CLOEXEC) != 0)
 		return vpd_fail(error, "cannot make a pipe: %s",
 				strerror(errno));
 	take_over_signals(ssh);
-	result = spawn(ssh, to_board[0], from_board[1]);
+	result = spawn(ssh, shares, to_board[0], from_board[1]);
 	close(to_board[0]);
 	close(from_board[1]);
 	link_init(&ssh->link, from_board[0], to_board[1]);
@@ -103,6 +130,23 @@ ssh_init(struct ssh *ssh, const char *host, struct vpd_error *error)
 	ssh_finish(ssh);
 	return vpd_fail(error, "--on needs ssh, which cannot be run: %s",
 			strerror(result));
+}
+
+void
+ssh_return_signals(struct ssh *ssh)
+{
+	sigset_t taken;
+
+	if (ssh->signal_fd < 0)
+		return;
+	/* Those that still wait were meant for the board, or come of a failed
+	 * write. */
+	sigprocmask(SIG_BLOCK, NULL, &taken);
+	while (sigtimedwait(&taken, NULL, &(struct timespec){ 0 }) > 0)
+		continue;
+	close(ssh->signal_fd);
+	ssh->signal_fd = -1;
+	sigprocmask(SIG_SETMASK, &ssh->original_mask, NULL);
 }
 
 static bool
@@ -123,7 +167,6 @@ void
 ssh_finish(struct ssh *ssh)
 {
 	const bool was_lost = ssh->link.is_lost;
-	struct signalfd_siginfo spent;
 
 	link_finish(&ssh->link);
 	if (ssh->pid > 0 && (was_lost || !exits_in_time(ssh->pid))) {
@@ -133,12 +176,7 @@ ssh_finish(struct ssh *ssh)
 			waitpid(ssh->pid, NULL, 0);
 		}
 	}
-	while (read(ssh->signal_fd, &spent, sizeof(spent)) > 0)
-		continue;
-	close(ssh->signal_fd);
-	sigaddset(&ssh->original_mask, SIGPIPE);
-	sigaddset(&ssh->original_mask, SIGXFSZ);
-	sigprocmask(SIG_SETMASK, &ssh->original_mask, NULL);
+	ssh_return_signals(ssh);
 }
 
 char *

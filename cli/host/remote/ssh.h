@@ -7,6 +7,9 @@
 #include "capture/link.h"
 #include "vpd/error.h"
 
+/* Set by a process that holds a connection open for its children. */
+#define SSH_ENV_SOCKET "VIVSCOPE_SSH_SOCKET"
+
 /** One run of the user's ssh, and so at most one prompt for a password. */
 struct ssh {
 	const char *host;
@@ -19,8 +22,13 @@ struct ssh {
 /**
  * Starts a shell on the host. Until ssh_finish(), the signals that would end
  * this process wait at `signal_fd`. Call it before any thread starts.
+ * With `shares`, others can use its connection through SSH_ENV_SOCKET.
  */
-bool ssh_init(struct ssh *ssh, const char *host, struct vpd_error *error);
+bool ssh_init(struct ssh *ssh, const char *host, bool shares,
+	      struct vpd_error *error);
+
+/** Lets signals act again before ssh_finish() does. */
+void ssh_return_signals(struct ssh *ssh);
 
 /** Hangs up, which ends whatever still runs on the board. */
 void ssh_finish(struct ssh *ssh);
