@@ -60,6 +60,7 @@ judge(const struct application *application, struct thread *thread,
 		.asleep_ns = round->now_ns - thread->ran_ns,
 		.in_swap = awaits_display(application, thread, phase),
 		.renders = thread->renders,
+		.is_compositor = thread->role == VPD_ROLE_COMPOSITOR,
 		.is_fed = thread->tid != drawer->pid && drawer->count > 0 &&
 			  (drawer->threads[0]->habits.frames < 4 ||
 			   thread_works_for_most_frames(drawer->threads[0])),

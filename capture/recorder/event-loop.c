@@ -107,7 +107,7 @@ static enum vpd_thread_rest
 judge_condition(const struct event_loop *loop, struct known_wait *wait,
 		const struct loop_look *look, int64_t stay_before_ns)
 {
-	if (polls_for_events(loop))
+	if (polls_for_events(loop) || look->is_compositor)
 		return VPD_REST_HELD;
 	if (!look->renders || look->is_fed)
 		return VPD_REST_IN_LOOP;

@@ -35,10 +35,11 @@ struct loop_look {
 	int64_t asleep_ns; /* 0 if it has run since the last look */
 	bool in_swap;
 	bool renders;
-	bool is_fed;      /* the main thread wakes it for each frame */
-	bool others_held; /* a thread that it may have asked is at work */
-	bool has_socket;  /* to its display */
-	bool is_sparse;   /* the surface has no rhythm, or none yet */
+	bool is_compositor; /* its main thread, whose loop is always a poll */
+	bool is_fed;        /* the main thread wakes it for each frame */
+	bool others_held;   /* a thread that it may have asked is at work */
+	bool has_socket;    /* to its display */
+	bool is_sparse;     /* the surface has no rhythm, or none yet */
 };
 
 /** `*number` is the same for looks that deserve the same answer, or 0. */

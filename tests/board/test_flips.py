@@ -41,5 +41,9 @@ class Flips(BoardTest):
         self.assertNotIn("paced", surface["missed_by_cause"])
 
     def test_weston_with_pixman(self):
-        self.check_faults("weston", "weston")
-        self.assertEqual(self.recording("weston").report["verdict"]["process"], "weston")
+        surface = self.check_faults("weston", "weston")
+        self.assertEqual(surface["stall_count"], 2)
+        report = self.recording("weston").report
+        client, = (each for each in report["surfaces"] if each["process"] == "shm-client")
+        self.assertEqual(report["verdict"]["process"], "weston")
+        self.assertEqual(client["missed_by_cause"], {"compositor": surface["missed_vblanks"]})

@@ -164,6 +164,14 @@ test_a_condition_is_a_rest_unless_someone_works_towards_it(void **state)
 	assert_int_equal(stay(&alone, &condition, 500), VPD_REST_HELD);
 }
 
+static void
+test_a_compositor_never_rests_on_a_condition(void **state)
+{
+	struct subject compositor = { .look.is_compositor = true };
+
+	assert_int_equal(stay(&compositor, &condition, 500), VPD_REST_HELD);
+}
+
 int
 main(void)
 {
@@ -180,6 +188,7 @@ main(void)
 			test_on_demand_the_first_wait_is_the_loop_and_the_handler_is_not),
 		cmocka_unit_test(
 			test_a_condition_is_a_rest_unless_someone_works_towards_it),
+		cmocka_unit_test(test_a_compositor_never_rests_on_a_condition),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
