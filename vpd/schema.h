@@ -148,7 +148,7 @@ enum vpd_present_flag {
 };
 
 enum vpd_display_call {
-	VPD_CALL_PAN = 1,
+	VPD_CALL_PAN = 1, /* or a KMS call that blocks and gives no event */
 	VPD_CALL_WAIT_FOR_VSYNC =
 		2,              /* FBIO_WAITFORVSYNC or DRM's WAIT_VBLANK */
 	VPD_CALL_PAGE_FLIP = 3, /* legacy or atomic */
