@@ -41,8 +41,9 @@ what_was_idle(struct words *words, const struct analysis *analysis,
 {
 	(void)analysis;
 	if (surface->idle_ns > 0)
-		words_add(words, "left out of the figures (%.1f fps with it)",
-			  surface->all.fps);
+		words_add(words, "left out of the figures");
+	if (surface->idle_ns > 0 && !isnan(surface->all.fps))
+		words_add(words, " (%.1f fps with it)", surface->all.fps);
 }
 
 static void

@@ -39,12 +39,9 @@ draws_under_hook(const struct collector *collector, pid_t pid)
 		const struct recorded_process *process =
 			collector->processes[i];
 
-		if (process->pid != pid || process->instance == 0)
-			continue;
-		for (size_t s = 0; s < process->stream_count; s++) {
-			if (process->streams[s].last_swap_ns != 0)
-				return true;
-		}
+		if (process->pid == pid && process->instance != 0 &&
+		    process_has_drawn(process))
+			return true;
 	}
 	return false;
 }

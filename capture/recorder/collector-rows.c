@@ -40,6 +40,16 @@ process_stream(const struct recorded_process *process, uint32_t key)
 	return NULL;
 }
 
+bool
+process_has_drawn(const struct recorded_process *process)
+{
+	for (size_t i = 0; i < process->stream_count; i++) {
+		if (process->streams[i].last_swap_ns != 0)
+			return true;
+	}
+	return false;
+}
+
 /* It is said again and again, since a flight recorder forgets. */
 static bool
 is_at_limit(struct collector *collector, int64_t now_ns)

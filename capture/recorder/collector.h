@@ -133,6 +133,8 @@ bool collector_take_row(struct collector *collector,
 			struct recorded_process *process, pid_t tid,
 			const struct hook_row *row, int64_t now_ns);
 
+bool process_has_drawn(const struct recorded_process *process);
+
 /** NULL if the process has written nothing with this key. */
 struct recorded_stream *process_stream(const struct recorded_process *process,
 				       uint32_t key);

@@ -64,11 +64,8 @@ draws(const struct collector *collector, pid_t pid)
 		const struct recorded_process *process =
 			collector->processes[i];
 
-		for (size_t s = 0;
-		     process->pid == pid && s < process->stream_count; s++) {
-			if (process->streams[s].last_swap_ns != 0)
-				return true;
-		}
+		if (process->pid == pid && process_has_drawn(process))
+			return true;
 	}
 	return false;
 }

@@ -167,6 +167,6 @@ explain_no_frames(const struct recorder_options *options,
 	if (seen && !options->process)
 		return xstrdup(seen);
 	return xasprintf(
-		"%s showed no picture by an EGL or GLX swap, a Wayland commit, a pan or a page flip. It may draw off-screen (see --finish-frames), or leave the drawing to a service or a background program (see --listen)",
+		"%s showed no picture by an EGL or GLX swap, a Wayland commit, a pan or a page flip. It may draw off-screen (see --finish-frames), leave the drawing to a service or a background program (see --listen), or have libwayland built in, as Chromium has (record its compositor)",
 		command);
 }

@@ -286,13 +286,10 @@ is_hooked(const struct onlooker *onlooker, const struct view *view,
 		const struct recorded_process *process =
 			collector->processes[i];
 
-		if (process->instance == 0 ||
-		    (process->pid != view->drawer && onlooker->target == 0))
-			continue;
-		for (size_t s = 0; s < process->stream_count; s++) {
-			if (process->streams[s].last_swap_ns != 0)
-				return true;
-		}
+		if (process->instance != 0 &&
+		    (process->pid == view->drawer || onlooker->target != 0) &&
+		    process_has_drawn(process))
+			return true;
 	}
 	return false;
 }

@@ -104,7 +104,8 @@ put_frame(struct track *track, const struct args *args, size_t row)
 		MIN(start_ns + length_of(frames, VPD_BEFORE_GL, row), swap_ns);
 
 	put_args(track->trace, args, row);
-	if (vpd_table_get(frames, VPD_BEFORE_GL, row) != VPD_NONE) {
+	if (vpd_table_get(frames, VPD_BEFORE_GL, row) != VPD_NONE &&
+	    drawing_ns < swap_ns) {
 		track_inner_slice(track, "before GL", start_ns, drawing_ns);
 		track_inner_slice(track, "drawing", drawing_ns, swap_ns);
 	}

@@ -164,7 +164,9 @@ prose_advice_for(const struct surface_analysis *surface,
 	};
 	const char *advice = for_segment(surface, finding);
 
-	if (!advice && property_has(surface, VPD_KEY_TOOLKIT, "Qt"))
+	/* With no GL it is Widgets, or Qt Quick without its render thread. */
+	if (!advice && property_has(surface, VPD_KEY_TOOLKIT, "Qt") &&
+	    vpd_table_column(surface->frames, VPD_DRAW_CALLS))
 		advice = for_qt(surface, finding);
 	if (!advice)
 		advice = for_stack(surface, finding);

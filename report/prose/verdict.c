@@ -233,7 +233,7 @@ say_all_is_well(const struct verdict *verdict, struct verdict_words *out)
 	if (surface->pacing == PACING_ON_DEMAND) {
 		words_add(
 			words,
-			surface->traits.has_split
+			surface->traits.has_split || surface->traits.is_watched
 				? "%s draws on demand, and no frame was late."
 				: "%s draws sparsely, and the file does not say whether it was idle or held up in between.",
 			name);

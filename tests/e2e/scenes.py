@@ -9,7 +9,7 @@ PERIOD_NS = 16_667_000
 START_NS = 1000 * 1000 * MS
 
 # From vpd/schema.h.
-FLIP_EVENT, VSYNC = 2, 1
+FLIP_EVENT, FRAME_CALLBACK, VSYNC = 2, 5, 1
 IMPOSSIBLE = 2
 INTRUSION = 2
 COMMIT, CALLBACK, RELEASE, UPLOAD = 1, 2, 3, 4
@@ -155,7 +155,12 @@ def clock_on_a_desktop(falls):
     scene.surface("weston", pid=300).draw(600, cpu_ms=2)
     clock = scene.stream("client", process="clock", pid=600, type="shm", compositor_pid=300)
     vblanks = [*range(300), *range(300, 600, 2 if falls else 1)]
+    surface = scene.stream("surface", process="clock", pid=600, type="shm", compositor_pid=300,
+                           platform="wayland", seen_by="compositor")
     for frame, vblank in enumerate(vblanks):
-        clock.add("client_events", time=START_NS + vblank * PERIOD_NS + MS, kind=COMMIT,
-                  frame=frame)
+        time_ns = START_NS + vblank * PERIOD_NS + MS
+        clock.add("client_events", time=time_ns, kind=COMMIT, frame=frame)
+        length = {"elapsed": (vblank - vblanks[frame - 1]) * PERIOD_NS} if frame else {}
+        surface.add("frames", time=time_ns, frame=frame, **length)
+        surface.add("presents", time=time_ns + 8 * MS, frame=frame, kind=FRAME_CALLBACK)
     return scene

@@ -68,6 +68,7 @@ class Case(live.TestCase):
             self.assertNotIn("GL call", stall["evidence"])
             if stall["stack"]:
                 self.assertIn(function, [each["function"] for each in stall["stack"]])
+        self.assertNotIn("QSG_", json.dumps(report))
         self.assertEqual(report["verdict"]["process"], surface["process"])
         self.vivscope("check", run.recording, "--max-frame", 400, status=1)
         return surface

@@ -246,11 +246,6 @@ class CompareNoise(Comparing):
             self.assertLessEqual(figures["missed_vblanks_per_minute"][side][1], 3600)
             self.assertGreaterEqual(min(figure[side][0] for figure in figures.values() if figure[side]), 0)
 
-    def test_nor_does_a_client_that_never_swaps_outrun_the_display(self):
-        run = harness.FIXTURES / "virtual-board/qt-shm-cpu-plain.vpdx"
-        rate, = self.compare_files(run, run)["clients"].values()
-        self.assertAlmostEqual(rate["after_interval"][1], 60, delta=0.1)
-
     def test_a_slowdown_shows_through_scenes_that_differ_far_more(self):
         for by_time in (True, False):
             same = self.compare(benchmark(1, by_time=by_time), benchmark(2, by_time=by_time))

@@ -34,19 +34,34 @@ locate(struct hook_surface *surface)
 	surface->native_display = surface->display;
 }
 
+static struct scene_buffer
+buffer_of(const struct hook_surface *surface)
+{
+	struct scene_buffer buffer;
+
+	hook_lock();
+	buffer = scene_buffer_of(surface->display, id_of(surface));
+	hook_unlock();
+	return buffer;
+}
+
 static void
 describe(const struct surface *surface)
 {
-	wayland_describe_surface(surface->public.key, id_of(&surface->public));
+	const struct hook_surface *public = &surface->public;
+
+	wayland_describe_surface(public->key, id_of(public));
+	if (buffer_of(public).is_shm)
+		hook_emit_property(public->key, VPD_KEY_SURFACE_TYPE, "shm");
 }
 
 static void
 measure(const struct surface *surface, int *width, int *height)
 {
-	hook_lock();
-	scene_measure(surface->public.display, id_of(&surface->public), width,
-		      height);
-	hook_unlock();
+	const struct scene_buffer buffer = buffer_of(&surface->public);
+
+	*width = buffer.width;
+	*height = buffer.height;
 }
 
 static const struct drawing_api commit_api = {

@@ -135,12 +135,11 @@ describe_mode(uint32_t key)
 }
 
 static void
-start_stream(struct client_surface *surface, struct wl_resource *resource,
-	     const struct client_buffer *buffer)
+start_stream(struct client_surface *surface, struct wl_resource *resource)
 {
-	uint32_t key = hook_new_stream(VPD_STREAM_CLIENT);
-	int width = buffer ? buffer->width : 0;
-	int height = buffer ? buffer->height : 0;
+	const uint32_t key = hook_new_stream(VPD_STREAM_CLIENT);
+	const struct scene_buffer buffer =
+		scene_buffer_of(surface->client, wayland_id(resource));
 	pid_t pid = 0;
 
 	surface->latest = (struct client_frame){ .key = key, .number = -1 };
@@ -152,12 +151,10 @@ start_stream(struct client_surface *surface, struct wl_resource *resource,
 	describe_process(key, pid);
 	wayland_describe_surface(key, wl.resource_get_id(resource));
 	hook_emit_property(key, VPD_KEY_SURFACE_TYPE,
-			   buffer && buffer->shm ? "shm" : "window");
-	scene_measure(surface->client, wl.resource_get_id(resource), &width,
-		      &height);
-	if (width > 0) {
-		describe_number(key, VPD_KEY_WIDTH, width);
-		describe_number(key, VPD_KEY_HEIGHT, height);
+			   buffer.is_shm ? "shm" : "window");
+	if (buffer.width > 0) {
+		describe_number(key, VPD_KEY_WIDTH, buffer.width);
+		describe_number(key, VPD_KEY_HEIGHT, buffer.height);
 	}
 	hook_emit_property(key, VPD_KEY_PLATFORM, "wayland");
 	hook_emit_property(key, VPD_KEY_COMPOSITOR,
@@ -212,7 +209,7 @@ commit(struct client_surface *surface, struct wl_resource *resource,
 		buffer = client_buffer_of(attached);
 	if (buffer || is_picture) {
 		if (!hook_stream_is_current(surface->latest.key))
-			start_stream(surface, resource, buffer);
+			start_stream(surface, resource);
 		emit_commit(surface, buffer, is_picture);
 	}
 	for (size_t i = 0; i < CALLBACKS_MAX; i++) {

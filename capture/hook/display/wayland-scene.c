@@ -11,15 +11,14 @@
 #define MAX_DEPTH 16
 #define NO_CHANGE ((struct scene_change){ SCENE_SAME, 0 })
 
-/* A surface, or a buffer, which has only a size. */
+/* A surface, or a buffer, which has no use for the later members. */
 struct node {
 	struct node *next;
 	const void *connection;
 	uint32_t id;
-	int32_t width;
-	int32_t height;
-	bool is_attached;     /* a buffer waits for its commit */
-	bool has_cached_part; /* a subsurface's buffer does */
+	struct scene_buffer buffer; /* a surface's last */
+	bool is_attached;           /* a buffer waits for its commit */
+	bool has_cached_part;       /* a subsurface's buffer does */
 	bool is_cursor;
 	const void *egl_window;
 	uint32_t subsurface_id; /* 0 if it is none */
@@ -72,10 +71,9 @@ attach(const struct scene_request *request)
 
 	if (surface)
 		surface->is_attached = buffer_id != 0;
-	if (surface && buffer) {
-		surface->width = buffer->width;
-		surface->height = buffer->height;
-	}
+	if (surface && buffer_id != 0)
+		surface->buffer =
+			buffer ? buffer->buffer : (struct scene_buffer){ 0 };
 	return NO_CHANGE;
 }
 
@@ -201,27 +199,28 @@ destroy_subsurface(const struct scene_request *request)
 }
 
 static struct scene_change
-make_buffer(const struct scene_request *request, size_t width_argument)
+make_buffer(const struct scene_request *request, size_t width_argument,
+	    bool is_shm)
 {
-	struct node *buffer = ensure_node(request->connection, request->new_id);
+	const union wl_argument *sizes = &request->arguments[width_argument];
+	struct node *node = ensure_node(request->connection, request->new_id);
 
-	if (buffer) {
-		buffer->width = request->arguments[width_argument].number;
-		buffer->height = request->arguments[width_argument + 1].number;
-	}
+	if (node)
+		node->buffer = (struct scene_buffer){ sizes[0].number,
+						      sizes[1].number, is_shm };
 	return NO_CHANGE;
 }
 
 static struct scene_change
 make_shm_buffer(const struct scene_request *request)
 {
-	return make_buffer(request, 2);
+	return make_buffer(request, 2, true);
 }
 
 static struct scene_change
 make_dma_buffer(const struct scene_request *request)
 {
-	return make_buffer(request, 1);
+	return make_buffer(request, 1, false);
 }
 
 const struct scene_rule *
@@ -269,15 +268,12 @@ scene_end_egl_window(const void *window)
 			node->egl_window = NULL;
 }
 
-void
-scene_measure(const void *connection, uint32_t id, int *width, int *height)
+struct scene_buffer
+scene_buffer_of(const void *connection, uint32_t surface_id)
 {
-	const struct node *surface = find_node(connection, id);
+	const struct node *surface = find_node(connection, surface_id);
 
-	if (surface && surface->width > 0) {
-		*width = surface->width;
-		*height = surface->height;
-	}
+	return surface ? surface->buffer : (struct scene_buffer){ 0 };
 }
 
 void

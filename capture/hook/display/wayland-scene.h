@@ -51,8 +51,14 @@ void scene_add_egl_window(const void *connection, uint32_t id,
 			  const void *window);
 void scene_end_egl_window(const void *window);
 
-/** The size of the surface's last buffer. Leaves them alone if not known. */
-void scene_measure(const void *connection, uint32_t id, int *width,
-		   int *height);
+struct scene_buffer {
+	int32_t width;
+	int32_t height;
+	bool is_shm;
+};
+
+/** The last that was attached to the surface. Zeroes if it is not known. */
+struct scene_buffer scene_buffer_of(const void *connection,
+				    uint32_t surface_id);
 
 void scene_end_connection(const void *connection);

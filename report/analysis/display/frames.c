@@ -253,6 +253,10 @@ frames_init(struct frames *frames, const struct system *system,
 		vpd_stream_get(stream, VPD_KEY_SEEN_BY, NULL) != NULL;
 	frames->is_client = strcmp(vpd_stream_get(stream, VPD_KEY_SEEN_BY, ""),
 				   "compositor") == 0;
+	/* Whatever filled such a buffer had finished by its commit. */
+	frames->is_software |=
+		strcmp(vpd_stream_get(stream, VPD_KEY_SURFACE_TYPE, ""),
+		       "shm") == 0;
 	frames->has_gl_calls = vpd_table_column(table, VPD_GL_CALLS) != NULL;
 	join_tables(frames);
 	if (!(frames->claimed_hz >= 1 && frames->claimed_hz <= MS_PER_S))

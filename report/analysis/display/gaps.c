@@ -260,6 +260,23 @@ waits_on_main_surface(const struct judge *judge, size_t row)
 				  frame_end_ns(frames, row) + budget_ns);
 }
 
+/* A look cannot tell a thread that was woken and got no CPU, but the hook can.
+ */
+static int64_t
+asleep_until_ns(const struct display *display, size_t row)
+{
+	const struct frames *frames = &display->frames;
+	const struct split split = frame_split(frames, row);
+
+	return MIN(
+		frame_woke_ns(display, row),
+		frame_swap_call_ns(frames, row) -
+			ns_from_ms(frames->has_split
+					   ? split.ms[SHARE_CPU] +
+						     split.ms[SHARE_PREEMPTED]
+					   : 0));
+}
+
 /* When the idle time at the start of this frame ended, or VPD_NONE. */
 static int64_t
 idle_until_ns(struct judge *judge, size_t row)
@@ -278,7 +295,7 @@ idle_until_ns(struct judge *judge, size_t row)
 	if (commit_ns < call_ns)
 		return unprompted_until_ns(judge, row, commit_ns);
 	/* With no hook, a short rest may be a wait for the display. */
-	if (end_ns < usual_ns + least_ns ||
+	if (asleep_until_ns(judge->display, row) < usual_ns + least_ns ||
 	    (frames->is_watched && !frames->is_client
 		     ? end_ns - start_ns < WATCHED_REST_NS
 		     : ns_from_ms(frame_own_sleep_ms(frames, row)) < least_ns))

@@ -257,62 +257,6 @@ pair_surfaces(struct comparison *comparison)
 	free(pairs);
 }
 
-static size_t
-client_event_count(const struct vpd_stream *stream)
-{
-	return vpd_table_rows(
-		vpd_stream_table(stream, VPD_TABLE_CLIENT_EVENTS));
-}
-
-/** The busiest client of this name, or NULL if its swaps were recorded. */
-static const struct vpd_stream *
-client_without_surface(const struct analysis *analysis, const char *name)
-{
-	const struct vpd_stream *busiest = NULL;
-
-	for (size_t i = 0; i < analysis->recording->stream_count; i++) {
-		const struct vpd_stream *stream =
-			analysis->recording->streams[i];
-
-		if (strcmp(vpd_stream_get(stream, VPD_KEY_PROCESS, ""), name) !=
-		    0)
-			continue;
-		if (vpd_stream_table(stream, VPD_TABLE_FRAMES))
-			return NULL;
-		if (client_event_count(stream) > client_event_count(busiest))
-			busiest = stream;
-	}
-	return busiest;
-}
-
-static void
-pair_clients(struct comparison *comparison)
-{
-	const struct vpd_recording *first =
-		comparison->runs[SIDE_BEFORE].items[0].analysis->recording;
-
-	for (size_t i = 0; i < first->stream_count &&
-			   comparison->clients.count < MAX_COMPARED_CLIENTS;
-	     i++) {
-		const char *name =
-			vpd_stream_get(first->streams[i], VPD_KEY_PROCESS, "");
-		struct runs clients[SIDE_COUNT];
-
-		if (client_event_count(first->streams[i]) < NOISE_LEAST_FRAMES)
-			continue;
-		for (size_t side = 0; side < SIDE_COUNT; side++) {
-			clients[side] = comparison->runs[side];
-			for (size_t at = 0; at < clients[side].count; at++)
-				clients[side]
-					.items[at]
-					.client = client_without_surface(
-					clients[side].items[at].analysis, name);
-		}
-		if (clients[SIDE_BEFORE].items[0].client == first->streams[i])
-			compare_commits(comparison, clients);
-	}
-}
-
 void
 comparison_init(struct comparison *comparison,
 		const struct runs runs[SIDE_COUNT])
@@ -330,7 +274,6 @@ comparison_init(struct comparison *comparison,
 		for (size_t i = 0; i < runs[side].count; i++)
 			add_notes(comparison, side, &runs[side].items[i]);
 	}
-	pair_clients(comparison);
 	compare_gpu(comparison);
 	compare_systems(comparison);
 	compare_reach_verdict(comparison);
@@ -350,9 +293,6 @@ comparison_finish(struct comparison *comparison)
 		free(comparison->changes[i].sides[SIDE_BEFORE]);
 		free(comparison->changes[i].sides[SIDE_AFTER]);
 	}
-	for (size_t i = 0; i < comparison->clients.count; i++)
-		free(comparison->client_names[i]);
-	free(comparison->clients.items);
 	notes_finish(&comparison->notes);
 	free(comparison->names[SIDE_BEFORE]);
 	free(comparison->names[SIDE_AFTER]);

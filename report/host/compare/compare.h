@@ -19,12 +19,11 @@ enum side {
 /* One frame of this length may be a change by itself. */
 #define COMPARE_FREEZE_MS 200
 
-/** A recording, or one surface or client in it. */
+/** A recording, or one surface in it. */
 struct run {
 	const char *name;
 	const struct analysis *analysis;
 	const struct surface_analysis *surface;
-	const struct vpd_stream *client;
 };
 
 /** Those of one side. */
@@ -107,16 +106,12 @@ enum outcome {
 };
 
 #define MAX_LISTED_CULPRITS 8U
-#define MAX_COMPARED_CLIENTS 16U
 
 struct comparison {
 	const struct runs *runs; /* for each side */
 	char *names[SIDE_COUNT];
 	struct surface_pair *pairs;
 	size_t pair_count;
-	/* The commit rates of clients that never swap, under their names. */
-	struct difference_list clients;
-	char *client_names[MAX_COMPARED_CLIENTS];
 	struct difference_list gpu;
 	struct system_change *changes;
 	size_t change_count;
@@ -185,8 +180,6 @@ bool comparison_write_page(const struct comparison *comparison,
 void compare_frames(struct surface_pair *pair);
 void compare_culprits(struct surface_pair *pair);
 void compare_crowding(struct surface_pair *pair);
-void compare_commits(struct comparison *comparison,
-		     const struct runs clients[SIDE_COUNT]);
 void compare_gpu(struct comparison *comparison);
 void compare_systems(struct comparison *comparison);
 void compare_reach_verdict(struct comparison *comparison);

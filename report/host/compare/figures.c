@@ -12,7 +12,6 @@
  */
 #define MARGIN_SHARE 0.05
 #define MARGIN_PERCENT_POINTS 1.0
-#define IDLE_GAP_MS 250
 /* A freeze is a change if it is so much longer than any of the other side. */
 #define FREEZE_RATIO 2
 /* Among so many stalls a run, a far longer one comes by chance. */
@@ -313,69 +312,6 @@ compare_frames(struct surface_pair *pair)
 			ARRAY_APPEND(pair->figures.items, pair->figures.count) =
 				difference;
 	}
-}
-
-/** From each commit to the next, less the gaps in which the client was idle. */
-static struct reading
-read_commits(const struct question *question, const struct run *run)
-{
-	const struct vpd_table *events =
-		vpd_stream_table(run->client, VPD_TABLE_CLIENT_EVENTS);
-	double *times_ms = NULL;
-	size_t count = 0;
-	double previous_ms = NAN;
-	struct reading reading;
-
-	(void)question;
-	for (size_t row = 0; row < vpd_table_rows(events); row++) {
-		const double time_ms =
-			ms_from_ns(vpd_table_get(events, VPD_TIME, row));
-
-		if (vpd_table_get(events, VPD_KIND, row) != VPD_CLIENT_COMMIT)
-			continue;
-		if (time_ms - previous_ms < IDLE_GAP_MS)
-			ARRAY_APPEND(times_ms, count) = time_ms - previous_ms;
-		previous_ms = time_ms;
-	}
-	reading = read_rate(times_ms, count);
-	free(times_ms);
-	return reading;
-}
-
-static double
-fastest_refresh_hz(const struct analysis *analysis)
-{
-	double hz = NAN;
-
-	for (size_t i = 0; i < analysis->surface_count; i++)
-		hz = fmax(hz, analysis->surfaces[i].refresh_hz);
-	return hz;
-}
-
-void
-compare_commits(struct comparison *comparison,
-		const struct runs clients[SIDE_COUNT])
-{
-	const struct question question = {
-		.read = read_commits,
-		.better = BETTER_HIGHER,
-		.highest = { fastest_refresh_hz(
-				     clients[SIDE_BEFORE].items[0].analysis),
-			     fastest_refresh_hz(
-				     clients[SIDE_AFTER].items[0].analysis) },
-	};
-	struct difference rate = answer(&question, clients,
-					(struct difference){ .unit = "fps" });
-	char *name;
-
-	if (rate.change <= CHANGE_UNTESTED)
-		return;
-	name = printable_copy(vpd_stream_get(
-		clients[SIDE_BEFORE].items[0].client, VPD_KEY_PROCESS, ""));
-	comparison->client_names[comparison->clients.count] = name;
-	rate.key = rate.title = name;
-	ARRAY_APPEND(comparison->clients.items, comparison->clients.count) =
-		rate;
 }
 
 static struct reading

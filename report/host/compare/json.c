@@ -193,6 +193,30 @@ json_print(json_t *root, FILE *out)
 	json_decref(root);
 }
 
+/* The frame rates of the surfaces that only a compositor saw, by process. */
+static json_t *
+json_clients(const struct comparison *comparison)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < comparison->pair_count; i++) {
+		const struct surface_pair *pair = &comparison->pairs[i];
+		const struct surface_analysis *after = pair->sides[SIDE_AFTER];
+		struct difference rate;
+
+		if (!after->traits.is_watched || !after->traits.is_composited)
+			continue;
+		rate = *pair_difference(pair, FIGURE_FPS);
+		rate.key = after->process;
+		if (rate.change > CHANGE_UNTESTED)
+			json_object_update_missing_new(
+				object,
+				json_differences(
+					&(struct difference_list){ &rate, 1 }));
+	}
+	return object;
+}
+
 void
 comparison_print_json(const struct comparison *comparison, FILE *out)
 {
@@ -204,7 +228,7 @@ comparison_print_json(const struct comparison *comparison, FILE *out)
 			 comparison->outcome == OUTCOME_REGRESSION, "verdict",
 			 json_verdict(comparison), "surfaces",
 			 json_pairs(comparison), "clients",
-			 json_differences(&comparison->clients), "gpu",
+			 json_clients(comparison), "gpu",
 			 json_differences(&comparison->gpu), "system_changes",
 			 json_changes(comparison), "notes",
 			 json_notes(&comparison->notes));

@@ -363,12 +363,6 @@ write_page(const struct comparison *comparison, const struct chart_set *charts,
 	write_outcome(&html, comparison);
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		write_pair(&html, charts, &comparison->pairs[i], i);
-	if (comparison->clients.count > 0) {
-		html_section(&html, "clients", "Clients that never swap",
-			     "Their commits, as the compositor saw them.");
-		write_differences(&html, &comparison->clients);
-		html_close(&html);
-	}
 	if (comparison->gpu.count > 0) {
 		html_section(&html, "gpu", "GPU", NULL);
 		write_differences(&html, &comparison->gpu);

@@ -93,9 +93,6 @@ comparison_print_text(const struct comparison *comparison, FILE *out)
 	wrap_print(out, 0, "%s %s", comparison->headline, comparison->evidence);
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		print_pair(&comparison->pairs[i], out);
-	if (comparison->clients.count > 0)
-		print_heading("Clients that never swap", out);
-	print_differences(&comparison->clients, "", out);
 	if (comparison->gpu.count > 0)
 		print_heading("GPU", out);
 	print_differences(&comparison->gpu, "", out);

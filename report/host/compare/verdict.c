@@ -30,7 +30,7 @@ anything_has(const struct comparison *comparison, enum change_kind change)
 		if (has_change(&comparison->pairs[i].figures, change))
 			return true;
 	}
-	return has_change(&comparison->clients, change);
+	return false;
 }
 
 /* Of the surfaces that changed, that of the recording's verdict leads. */
@@ -132,17 +132,6 @@ describe_others(struct words *words, const struct comparison *comparison,
 			words_add(words, " %.80s is %s.",
 				  pair->sides[SIDE_AFTER]->process,
 				  change_words(change));
-	}
-	for (size_t i = 0; i < comparison->clients.count; i++) {
-		const struct difference *rate = &comparison->clients.items[i];
-
-		if (rate->change == change && named++ < MAX_NAMED)
-			words_add(
-				words,
-				" %.80s is %s: its commits went from %.1f to %.1f a second.",
-				rate->title, change_words(change),
-				rate->sides[SIDE_BEFORE].value,
-				rate->sides[SIDE_AFTER].value);
 	}
 }
 
