@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "report/host/json-code.h"
+#include "report/host/json-values.h"
 #include "report/host/page/sections.h"
 #include "vpd/alloc.h"
 #include "vpd/printable.h"
@@ -58,12 +59,6 @@ pack_all(FILE *bytes, double divisor, const double *values, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		pack(&packer, values[i]);
-}
-
-static json_t *
-json_figure(double value)
-{
-	return isfinite(value) ? json_real(value) : json_null();
 }
 
 static void
