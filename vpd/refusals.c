@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include <stdio.h>
 #include <string.h>
 
 #include "vpd/format.h"
@@ -24,6 +25,29 @@ is_zlib_header(const uint8_t *head, size_t size)
 	       starts_with(head, size, "\x78\xda");
 }
 
+/* A message pattern may leave out the category. Qt 6's words, then Qt 5's. */
+static bool
+is_qt_timing_log(const uint8_t *head, size_t size)
+{
+	return vpd_head_has(head, size, "qt.scenegraph.time") ||
+	       vpd_head_has(head, size, "syncAndRender: ") ||
+	       vpd_head_has(head, size, "' renderloop in ");
+}
+
+/* trace_pipe has no header, only "app-7 [000] d.h2. 9.51: drm_run_job: ...". */
+static bool
+is_kernel_trace(const uint8_t *head, size_t size)
+{
+	char text[VPD_SNIFF_BYTES + 1] = "";
+	int length = 0;
+
+	memcpy(text, head, MIN(size, VPD_SNIFF_BYTES));
+	for (const char *at = text; !length && (at = strstr(at, " [")); at++)
+		(void)sscanf(at, " [%*3[0-9]] %*[^:\n]: %*[a-z0-9_]:%n",
+			     &length);
+	return length || vpd_head_has(head, size, "# tracer:");
+}
+
 static const char *
 refusal(const uint8_t *head, size_t size)
 {
@@ -39,6 +63,9 @@ refusal(const uint8_t *head, size_t size)
 		return "it is compressed with zlib, not gzip; unpack it with 'pigz -dz'";
 	if (vpd_head_has(head, size, "<!DOCTYPE html"))
 		return "it is a web page; give the recording itself";
+	/* Before XML, since its first task may be "<idle>". */
+	if (is_kernel_trace(head, size))
+		return "it is the text of a kernel trace (ftrace), which has no frames; run 'vivscope record -o run.vpdx -- PROGRAM' as root, which reads the tracepoints itself";
 	if (first == '<' && !vpd_head_has(head, size, "<vivscope"))
 		return "this XML is not vivscope's own. If it is a vprofiler.xml from a driver before 4.6.6, the element names of that old XML generation are not public, so it cannot be read; please send it with a bug report";
 	if (vpd_head_has(head, size, "Min FPS"))
@@ -47,11 +74,8 @@ refusal(const uint8_t *head, size_t size)
 		return "it is CapFrameX's JSON; give its CSV form";
 	if (first == '{' && vpd_head_has(head, size, "\"traceEvents\""))
 		return "it is a trace for Perfetto, which vivscope writes and does not read";
-	if (vpd_head_has(head, size, "qt.scenegraph.time"))
+	if (is_qt_timing_log(head, size))
 		return "it is Qt's scene-graph timing log, whose whole milliseconds do not show when frames reached the display; run 'vivscope record -o run.vpdx -- PROGRAM' instead";
-	if (starts_with(head, size, "# tracer:") ||
-	    starts_with(head, size, "cpus="))
-		return "it is the text of a kernel trace (ftrace), which has no frames; run 'vivscope record -o run.vpdx -- PROGRAM' as root, which reads the tracepoints itself";
 	return NULL;
 }
 

@@ -157,7 +157,12 @@ class Report(harness.TestCase):
         (self.dir / "qt.log").write_text(3 * "qt.scenegraph.time.renderloop: Frame rendered with 'threaded'"
                                          " renderloop in 16ms, sync=0, render=1, swap=15\n")
         (self.dir / "trace").write_text("# tracer: nop\n#\n  app-7 [000] 9.5: drm_vblank_event: crtc=0, seq=4\n")
-        for name, cause in (("qt.log", "Qt's scene-graph.*vivscope record"), ("trace", "ftrace.*vivscope record"),
+        (self.dir / "pipe").write_text("  <idle>-0  [001] d.h2.  57.028850: drm_vblank_event: crtc=0, seq=4\n")
+        (self.dir / "qt6.log").write_text("0.341, [window 0x56][render thread 0x57] syncAndRender: frame rendered"
+                                          " in 0ms, sync=0, render=0, swap=0\n")
+        (self.dir / "syslog").write_text("Jan 5 10:00:01 imx6 dash[412]: net: up, at [100] Mbit\n")
+        for name, cause in (("pipe", "ftrace"), ("qt6.log", "Qt's scene-graph"), ("syslog", "not a recording"),
+                            ("qt.log", "Qt's scene-graph.*vivscope record"), ("trace", "ftrace.*vivscope record"),
                             ("absent", "No such file"), ("empty", "empty"), ("folder", "directory"),
                             ("picture", "not a recording"), ("stump", "no whole block")):
             with self.subTest(name):
