@@ -228,8 +228,6 @@ read_fact(const struct metric_reader *reader, size_t row)
 	const struct frame_facts facts = surface_frame(reader->surface, row);
 
 	switch (reader->metric->kind) {
-	case METRIC_FRAME_TIME:
-		return measured(facts.active_ns);
 	case METRIC_LATENCY:
 		return measured(facts.latency_ns);
 	case METRIC_MISSED:
@@ -263,6 +261,7 @@ read_unscaled(struct metric_reader *reader, size_t row)
 		return (double)(vpd_column_get(reader->ends, row) -
 				reader->analysis->start_ns);
 	case METRIC_FRAME_TIME:
+		return measured(surface_active_ns(reader->surface, row));
 	case METRIC_LATENCY:
 	case METRIC_MISSED:
 	case METRIC_CAUSE:
@@ -283,6 +282,38 @@ double
 metric_read(struct metric_reader *reader, size_t row)
 {
 	return read_unscaled(reader, row) * reader->metric->scale;
+}
+
+struct metric_range
+metric_read_range(struct metric_reader *reader, size_t row, size_t end)
+{
+	const double scale = reader->metric->scale;
+	struct metric_range range = { .lowest = INFINITY,
+				      .highest = -INFINITY };
+
+	if (reader->metric->kind == METRIC_COUNTER && reader->values &&
+	    !reader->keys) {
+		const struct vpd_column_summary cells =
+			vpd_column_summarise(reader->values, row, end);
+
+		return (struct metric_range){ cells.count, cells.sum * scale,
+					      (double)cells.lowest * scale,
+					      (double)cells.highest * scale,
+					      cells.highest_row };
+	}
+	for (; row < end; row++) {
+		const double value = metric_read(reader, row);
+
+		if (isnan(value))
+			continue;
+		range.count++;
+		range.sum += value;
+		range.lowest = MIN(range.lowest, value);
+		if (value > range.highest)
+			range.highest_row = row;
+		range.highest = MAX(range.highest, value);
+	}
+	return range;
 }
 
 const char *

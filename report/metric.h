@@ -69,5 +69,15 @@ struct metric_reader metric_reader(const struct metric *metric,
 /** NAN where it was not measured. */
 double metric_read(struct metric_reader *reader, size_t row);
 
+/** Of the values that were measured. With none, only `count` means anything. */
+struct metric_range {
+	size_t count;
+	double sum, lowest, highest;
+	size_t highest_row;
+};
+
+struct metric_range metric_read_range(struct metric_reader *reader, size_t row,
+				      size_t end);
+
 /** The words for a value of METRIC_CAUSE or METRIC_TEXT, or NULL. */
 const char *metric_text(const struct metric_reader *reader, double value);

@@ -21,11 +21,12 @@ choose_packing(const int64_t *values)
 {
 	struct vpd_chunk chunk = { .base = INT64_MAX, .step = NS_PER_US };
 	int64_t highest = VPD_NONE;
-	bool constant = true;
 	uint64_t range;
 
+	if (memcmp(values, values + 1,
+		   (VPD_CHUNK_ROWS - 1) * sizeof(*values)) == 0)
+		return (struct vpd_chunk){ .base = values[0] };
 	for (size_t i = 0; i < VPD_CHUNK_ROWS; i++) {
-		constant = constant && values[i] == values[0];
 		if (values[i] == VPD_NONE)
 			continue;
 		chunk.base = MIN(chunk.base, values[i]);
@@ -33,9 +34,6 @@ choose_packing(const int64_t *values)
 		if (chunk.step != 1 && values[i] % NS_PER_US != 0)
 			chunk.step = 1;
 	}
-	if (constant)
-		return (struct vpd_chunk){ .base = values[0] };
-
 	range = ((uint64_t)highest - (uint64_t)chunk.base) / chunk.step;
 	if (range < UINT8_MAX)
 		chunk.width = 1;
@@ -157,6 +155,34 @@ vpd_column_search(const struct vpd_column *column, int64_t value)
 			high = middle;
 	}
 	return low;
+}
+
+struct vpd_column_summary
+vpd_column_summarise(const struct vpd_column *column, size_t row, size_t end)
+{
+	struct vpd_column_summary summary = { .lowest = INT64_MAX,
+					      .highest = VPD_NONE };
+
+	while (row < MIN(end, column->count)) {
+		const size_t index = row / VPD_CHUNK_ROWS;
+		const int64_t value = vpd_column_get(column, row);
+		const size_t run =
+			index < column->chunk_count &&
+					column->chunks[index].width == 0
+				? MIN(end, (index + 1) * VPD_CHUNK_ROWS) - row
+				: 1;
+
+		if (value != VPD_NONE) {
+			summary.count += run;
+			summary.sum += (double)value * (double)(int64_t)run;
+			summary.lowest = MIN(summary.lowest, value);
+			if (value > summary.highest)
+				summary.highest_row = row;
+			summary.highest = MAX(summary.highest, value);
+		}
+		row += run;
+	}
+	return summary;
 }
 
 bool

@@ -85,5 +85,17 @@ vpd_column_get_or(const struct vpd_column *column, size_t row, int64_t fallback)
 /** In an ascending column, the first row that holds `value` or more. */
 size_t vpd_column_search(const struct vpd_column *column, int64_t value);
 
+/** Of the cells that were measured. With none, only `count` means anything. */
+struct vpd_column_summary {
+	size_t count;
+	double sum;
+	int64_t lowest, highest;
+	size_t highest_row; /* the first */
+};
+
+/** From `row` up to `end`. A run of equal cells costs as little as one. */
+struct vpd_column_summary vpd_column_summarise(const struct vpd_column *column,
+					       size_t row, size_t end);
+
 /** Whether no cell is further than `limit` from zero. */
 bool vpd_column_within(const struct vpd_column *column, int64_t limit);

@@ -134,11 +134,16 @@ decode_cells(struct decoder *decoder, struct cursor bytes, uint64_t coding,
 		decoder->has_times && state.predictor == VPDX_PREDICT_TIME_STEP
 			? decoder->times_ns
 			: NULL;
+	const bool ends_constant = !(coding & VPDX_CODING_GAPS) &&
+				   state.predictor <= VPDX_PREDICT_PREVIOUS;
 	const uint8_t *present = NULL;
+	size_t row = 0;
 
 	if (coding & VPDX_CODING_GAPS)
 		present = take_bytes(&bytes, (count + 7) / 8).at;
-	for (size_t row = 0; row < count && !bytes.overrun; row++) {
+	for (; row < count && !bytes.overrun &&
+	       !(ends_constant && bytes.at == bytes.end);
+	     row++) {
 		uint64_t zigzag;
 		uint64_t cell;
 
@@ -153,6 +158,10 @@ decode_cells(struct decoder *decoder, struct cursor bytes, uint64_t coding,
 		vpdx_learn(&state, cell);
 		decoder->cells[row] = (int64_t)(cell * scale);
 	}
+	/* Half of a frame's columns have no bytes at all. */
+	for (const uint64_t cell = vpdx_predict(&state, 0) * scale; row < count;
+	     row++)
+		decoder->cells[row] = (int64_t)cell;
 	return !bytes.overrun;
 }
 

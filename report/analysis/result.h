@@ -458,6 +458,16 @@ struct frame_facts {
 struct frame_facts surface_frame(const struct surface_analysis *surface,
 				 size_t row);
 
+/** The `active_ns` of surface_frame(), at a fraction of its cost. */
+int64_t surface_active_ns(const struct surface_analysis *surface, size_t row);
+
+/**
+ * The frame whose length shows the stall. With queued buffers that can be a
+ * later one than the frame at fault: it waits for the buffer that was late.
+ */
+size_t stall_spike_row(const struct surface_analysis *surface,
+		       const struct stall *stall);
+
 /** All zero for a frame with no frame time, such as the first. */
 void surface_frame_parts(const struct surface_analysis *surface, size_t row,
 			 int64_t parts_ns[PART_COUNT]);

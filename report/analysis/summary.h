@@ -33,13 +33,6 @@ stall_moment_ns(const struct stall *stall)
 	       (stall->kind >= STALL_NO_FRAME ? stall->length_ns : 0);
 }
 
-/**
- * The frame whose length shows the stall. With queued buffers that can be a
- * later one than the frame at fault: it waits for the buffer that was late.
- */
-size_t stall_spike_row(const struct surface_analysis *surface,
-		       const struct stall *stall);
-
 /** CAUSE_NONE for a near miss, which was not late. */
 static inline enum cause
 cause_of_lateness(const struct frame_facts *facts)

@@ -13,7 +13,8 @@ import reports
 import stacks
 
 GROUPS = (capture.render_thread, capture.gl_calls, capture.board_files, capture.recorder,
-          capture.simulated_day, etnaviv.etnaviv, reports.long_reports, reports.scaling,
+          capture.simulated_day, etnaviv.etnaviv, reports.long_reports, reports.exports,
+          reports.scaling,
           stacks.stacks_on_the_board, stacks.stacks_in_a_report)
 
 

@@ -32,7 +32,8 @@ def long_reports(folder):
     show("report of 1 hour", hour.seconds, "s", 1, f"CPU time {hour.cpu_seconds:.2f}",
          ceiling=1.6)
     day = report(synthesize(folder, 24 * HOUR_FRAMES, USUAL_STALLS))
-    show("report of 24 hours", day.seconds, "s", 15, f"CPU time {day.cpu_seconds:.2f}")
+    show("report of 24 hours", day.seconds, "s", 3, f"CPU time {day.cpu_seconds:.2f}",
+         ceiling=7)
     show("its memory", day.peak_bytes / MB, "MB", 500)
     show("its page", page.stat().st_size / MB, "MB", 10)
     if WORST_FRAME_MS not in page.read_text():
@@ -43,6 +44,14 @@ def long_reports(folder):
                       f"--screenshot={folder}/page.png", path.as_uri()).seconds for _ in range(3))
               for path in (page, blank)]
     show("Chromium starts and shows it", opened[0], "s", beside=f"an empty page {opened[1]:.2f}")
+
+
+def exports(folder):
+    path = synthesize(folder, HOUR_FRAMES, USUAL_STALLS)
+    csv_s, trace_s = (min(run(VIVSCOPE, "export", path, "--format", kind, "-o", folder / "out").cpu_seconds
+                          for _ in range(3)) for kind in ("csv", "perfetto"))
+    show("Perfetto export of 1 hour, against the CSV", trace_s / csv_s, "times", 2,
+         f"CPU time {trace_s:.2f} s, {csv_s:.2f} s")
 
 
 def converted(path, kind):

@@ -321,6 +321,9 @@ class PageOfLongRuns(pages.TestCase):
     def test_an_hour_is_thinned_and_keeps_its_worst_spike(self):
         page = self.show(self.synthesize(1000))
         self.assert_keeps_the_worst_spike(page)
+        # synthesize.c gives a frame 4 to 6 ms of work, and 0.05 ms more on the CPU's clock.
+        self.assertAlmostEqual(float(by_first_cell(page, ".parts")["CPU"][0].split()[0]), 5.05, delta=0.02)
+        self.assertIn("one in 3", page.text(".sampled"))
         self.assertEqual(len(page.rows(".stalls")), 12)
         page.click("#stalls .unfold")
         self.assertEqual(len(page.rows(".stalls")), 200)

@@ -319,6 +319,34 @@ sorting_keeps_rows_whole_and_stable(void **state)
 	vpd_table_destroy(table);
 }
 
+static void
+a_summary_counts_each_cell_of_every_packing(void **state)
+{
+	const size_t chunk = VPD_CHUNK_ROWS;
+	struct vpd_column column = { 0 };
+	struct vpd_column_summary summary;
+
+	/* A chunk of sevens, an empty one, one that counts up, and a tail. */
+	for (size_t row = 0; row < chunk; row++)
+		vpd_column_set(&column, row, 7);
+	for (size_t row = 0; row < chunk + 5; row++)
+		vpd_column_set(&column, 2 * chunk + row, (int64_t)row);
+
+	summary = vpd_column_summarise(&column, chunk - 10, 2 * chunk + 4);
+	assert_int_equal(summary.count, 14);
+	assert_int_equal(summary.sum, 70 + 0 + 1 + 2 + 3);
+	assert_int_equal(summary.lowest, 0);
+	assert_int_equal(summary.highest, 7);
+	assert_int_equal(summary.highest_row, chunk - 10);
+	summary = vpd_column_summarise(&column, 3, SIZE_MAX);
+	assert_int_equal(summary.count, 2 * chunk + 2);
+	assert_int_equal(summary.highest_row, 3 * chunk + 4);
+	assert_int_equal(vpd_column_summarise(&column, 3, 5).count, 2);
+	assert_int_equal(vpd_column_summarise(&column, chunk, 2 * chunk).count,
+			 0);
+	vpd_column_finish(&column);
+}
+
 int
 main(void)
 {
@@ -331,6 +359,7 @@ main(void)
 		cmocka_unit_test(what_a_later_release_adds_is_skipped),
 		cmocka_unit_test(limits_and_newer_versions_are_named),
 		cmocka_unit_test(sorting_keeps_rows_whole_and_stable),
+		cmocka_unit_test(a_summary_counts_each_cell_of_every_packing),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

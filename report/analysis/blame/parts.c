@@ -4,13 +4,22 @@
 
 #include "report/analysis/blame/blame.h"
 #include "report/analysis/display/split.h"
-#include "report/analysis/summary.h"
 
 static bool
 frame_is_long(const struct display *display, size_t row)
 {
 	return ms_from_ns(frame_awake_ns(display, row)) >
 	       GAP_PERIODS * frame_budget_ms(display, row);
+}
+
+int64_t
+surface_active_ns(const struct surface_analysis *surface, size_t row)
+{
+	const struct display *display = &surface->blame->display;
+
+	return vpd_column_get(display->frames.elapsed, row) == VPD_NONE
+		       ? VPD_NONE
+		       : frame_awake_ns(display, row);
 }
 
 size_t

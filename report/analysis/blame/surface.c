@@ -399,9 +399,7 @@ surface_frame(const struct surface_analysis *surface, size_t row)
 		.missed = length_ns(&display->misses.in_phase, row),
 		.phase = &surface->phases[blame_phase_of(surface->blame, row) -
 					  display->paces.phases],
-		.active_ns = vpd_column_get(frames->elapsed, row) == VPD_NONE
-				     ? VPD_NONE
-				     : frame_awake_ns(display, row),
+		.active_ns = surface_active_ns(surface, row),
 		.is_active = counts_as_active(surface, row),
 		.shown_ns = measured_shown_ns(display, row),
 		.latency_ns = latency_ns(display, row),

@@ -83,21 +83,33 @@ label_where(struct labelling *work,
 }
 
 /* Several frames together, since only some of them may miss their vblanks. */
-static bool
-is_overloaded(const struct display *display, size_t row)
+static void
+label_overloaded(struct labelling *work)
 {
-	const size_t first = row - MIN(row, OVERLOADED_FRAMES / 2);
-	const size_t end =
-		MIN(first + OVERLOADED_FRAMES, display->frames.count);
-	double over_ms = 0;
+	const struct display *display = work->display;
+	double over_ms[OVERLOADED_FRAMES] = { 0 }; /* a ring, up to `read` */
+	size_t read = 0;
 
-	for (size_t at = first; at < end; at++) {
-		if (frame_is_active(display, at))
-			over_ms +=
-				frame_elapsed_ms(&display->frames, at) -
-				OVERLOADED_SHARE * frame_budget_ms(display, at);
+	for (size_t row = 0; row < work->rows; row++) {
+		const size_t first = row - MIN(row, OVERLOADED_FRAMES / 2);
+		double sum_ms = 0;
+
+		for (; read < first + OVERLOADED_FRAMES; read++)
+			over_ms[read % OVERLOADED_FRAMES] =
+				read < work->rows &&
+						frame_is_active(display, read)
+					? frame_elapsed_ms(&display->frames,
+							   read) -
+						  OVERLOADED_SHARE *
+							  frame_budget_ms(
+								  display, read)
+					: 0;
+		for (size_t i = 0; i < OVERLOADED_FRAMES; i++)
+			sum_ms += over_ms[i];
+		work->levels[row] =
+			1 + (sum_ms > 0 && frame_is_active(display, row));
 	}
-	return over_ms > 0 && frame_is_active(display, row);
+	label_stretches(work, 2, LABEL_OVERLOADED);
 }
 
 static bool
@@ -277,7 +289,7 @@ paces_find(const struct display *display)
 	struct paces paces = { 0 };
 
 	if (display->refresh.on_grid)
-		label_where(&work, is_overloaded, LABEL_OVERLOADED);
+		label_overloaded(&work);
 	label_slow_stretches(&work);
 	if (display->refresh.on_grid && display->refresh.tick != TICK_SHOWN)
 		label_where(&work, is_fast, LABEL_FAST);

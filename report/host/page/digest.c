@@ -164,29 +164,21 @@ scan_metric(const struct view *view, const struct metric *metric,
 
 	for (size_t bucket = 0; row < row_count(view); bucket++) {
 		const size_t end = bucket_end_row(view, bucket);
-		double low = INFINITY;
-		struct ranked high = { -INFINITY, 0 };
+		const struct metric_range range =
+			metric_read_range(&reader, row, end);
 
-		for (; row < end; row++) {
-			const double value = metric_read(&reader, row);
-
-			if (isnan(value))
-				continue;
-			summary->count++;
-			sum += value;
-			low = MIN(low, value);
-			if (value > high.score)
-				high = (struct ranked){ value, row };
-		}
-		if (isinf(low))
+		row = MAX(row, end);
+		if (range.count == 0)
 			continue;
-		if (!(high.score <= summary->highest)) {
-			summary->highest = high.score;
-			summary->highest_row = high.index;
+		summary->count += range.count;
+		sum += range.sum;
+		if (!(range.highest <= summary->highest)) {
+			summary->highest = range.highest;
+			summary->highest_row = range.highest_row;
 		}
 		if (summary->lows) {
-			summary->lows[bucket] = low;
-			summary->highs[bucket] = high.score;
+			summary->lows[bucket] = range.lowest;
+			summary->highs[bucket] = range.highest;
 		}
 	}
 	summary->mean = sum / (double)summary->count;

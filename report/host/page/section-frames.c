@@ -67,6 +67,12 @@ write_split(struct page *page, const struct view *view)
 			write_part(html, view, part);
 	}
 	html_table_end(html);
+	if (view->usual_split.one_in > 1 && view->usual_split.frames > 0)
+		html_element(
+			html, "p", "aside sampled",
+			"The mean frame is that of %s frames on time, one in %zu, drawn by lot.",
+			number_text((double)view->usual_split.frames, 0).text,
+			view->usual_split.one_in);
 }
 
 void

@@ -9,6 +9,7 @@
 #include "vpd/alloc.h"
 
 #define SLICES 480
+#define MOST_AVERAGED_FRAMES 100000U
 #define LEAST_PART_MS 0.005
 #define RANKED_STALLS 2000U
 
@@ -22,8 +23,7 @@ view_time_s(const struct view *view, size_t row)
 double
 view_active_ms(const struct view *view, size_t row)
 {
-	return measured(surface_frame(view->surface, row).active_ns) /
-	       NS_PER_MS;
+	return measured(surface_active_ns(view->surface, row)) / NS_PER_MS;
 }
 
 size_t
@@ -103,9 +103,24 @@ rank_stalls(const struct stall *stalls, size_t count)
 							  RANKED_STALLS) };
 }
 
+/** Idle time is left out. */
 static void
-add_to_mean(struct mean_split *split, const double parts_ms[PART_COUNT])
+read_parts(const struct view *view, size_t row, double parts_ms[PART_COUNT])
 {
+	int64_t parts_ns[PART_COUNT];
+
+	surface_frame_parts(view->surface, row, parts_ns);
+	parts_ns[PART_IDLE] = 0;
+	for (size_t part = 0; part < PART_COUNT; part++)
+		parts_ms[part] = ms_from_ns(parts_ns[part]);
+}
+
+static void
+add_to_mean(const struct view *view, struct mean_split *split, size_t row)
+{
+	double parts_ms[PART_COUNT];
+
+	read_parts(view, row, parts_ms);
 	split->frames++;
 	for (size_t part = 0; part < PART_COUNT; part++)
 		split->parts_ms[part] += parts_ms[part];
@@ -118,20 +133,32 @@ finish_mean(struct mean_split *split)
 		split->parts_ms[part] /= (double)split->frames;
 }
 
-/** Returns their sum. Idle time is left out. */
-static double
-read_parts(const struct view *view, size_t row, double parts_ms[PART_COUNT])
+/*
+ * Every late frame counts. Those on time are alike, so a long run draws lots
+ * among them: a fixed stride would fall in step with their patterns.
+ */
+static void
+find_means(struct view *view)
 {
-	int64_t parts_ns[PART_COUNT];
-	double sum_ms = 0;
+	const size_t count = view->surface->frames->row_count;
+	uint32_t scatter = 1;
 
-	surface_frame_parts(view->surface, row, parts_ns);
-	parts_ns[PART_IDLE] = 0;
-	for (size_t part = 0; part < PART_COUNT; part++) {
-		parts_ms[part] = ms_from_ns(parts_ns[part]);
-		sum_ms += parts_ms[part];
+	view->usual_split.one_in = count / MOST_AVERAGED_FRAMES + 1;
+	for (size_t row = 0; row < count; row++) {
+		const bool is_late =
+			view->surface->flags[row] & (FRAME_STALL | FRAME_SLOW);
+
+		scatter = scatter * 1664525U + 1013904223U;
+		if ((is_late || (uint64_t)scatter * view->usual_split.one_in <=
+					UINT32_MAX) &&
+		    view_active_ms(view, row) > 0)
+			add_to_mean(view,
+				    is_late ? &view->late_split
+					    : &view->usual_split,
+				    row);
 	}
-	return sum_ms;
+	finish_mean(&view->usual_split);
+	finish_mean(&view->late_split);
 }
 
 static struct slice *
@@ -163,17 +190,11 @@ scan_frames(struct view *view)
 
 	for (size_t row = 0; row < view->surface->frames->row_count; row++) {
 		const double end_s = view_time_s(view, row);
-		double parts_ms[PART_COUNT];
-		const double active_ms = read_parts(view, row, parts_ms);
+		const double active_ms = view_active_ms(view, row);
 
-		if (active_ms <= 0)
+		if (!(active_ms > 0))
 			continue;
 		ranking_offer(&view->slowest, active_ms, row);
-		add_to_mean(view->surface->flags[row] &
-					    (FRAME_STALL | FRAME_SLOW)
-				    ? &view->late_split
-				    : &view->usual_split,
-			    parts_ms);
 		if (!slice || end_s > slice_limit_s) {
 			slice = start_slice(view, row, active_ms, width_s);
 			slice_limit_s = end_s + width_s;
@@ -182,7 +203,7 @@ scan_frames(struct view *view)
 		slice->end_s = end_s;
 		if (active_ms > slowest_ms) {
 			slowest_ms = active_ms;
-			memcpy(slice->parts_ms, parts_ms, sizeof(parts_ms));
+			read_parts(view, row, slice->parts_ms);
 		}
 	}
 }
@@ -201,8 +222,7 @@ view_init(struct view *view, const struct analysis *analysis,
 	ranking_init(&view->slowest, VIEW_LISTED_FRAMES);
 	scan_frames(view);
 	ranking_sort(&view->slowest);
-	finish_mean(&view->usual_split);
-	finish_mean(&view->late_split);
+	find_means(view);
 	view->worst_stalls = rank_stalls(surface->stalls, surface->stall_count);
 	view->worst_near_misses =
 		rank_stalls(surface->near_misses, surface->near_miss_count);

@@ -20,6 +20,7 @@ struct slice {
 
 struct mean_split {
 	size_t frames;
+	size_t one_in; /* above 1 if they are a sample */
 	double parts_ms[PART_COUNT];
 };
 
