@@ -107,7 +107,7 @@ label_overloaded(struct labelling *work)
 		for (size_t i = 0; i < OVERLOADED_FRAMES; i++)
 			sum_ms += over_ms[i];
 		work->levels[row] =
-			1 + (sum_ms > 0 && frame_is_active(display, row));
+			sum_ms > 0 && frame_is_active(display, row) ? 2 : 1;
 	}
 	label_stretches(work, 2, LABEL_OVERLOADED);
 }
