@@ -152,6 +152,28 @@ class Tools(Case):
                 saved = min(run.folder.glob("run.*.vpdx"))
                 self.assertGreater(self.report(saved)["surfaces"][0]["frame_ms"]["max"], 400)
 
+
+class UnderWeston(harness.TestCase):
+    def check_rested(self, surface):
+        self.assertGreater(surface["idle_s"], 0.4)
+        self.assertEqual([stall for stall in surface["stalls"] if stall["frame_ms"] > 400], [])
+
+    def test_a_client_that_waits_for_a_slow_compositor_may_also_rest(self):
+        path = self.record(PROGRAMS / "widgets", "animate", "episodes.csv", "idle", 600,
+                           env=weston.Weston.start(self).env)
+        self.check_rested(self.report(path)["surfaces"][0])
+
+    def test_commits_of_hidden_surfaces_ask_for_no_repaint(self):
+        server = weston.Weston.start(self, "--width=300", "--height=300",
+                                     renderer="gl",
+                                     wrapper=[harness.VIVSCOPE, "record", "-o", self.dir / "run.vpdx", "--"])
+        shown = ["timeout", "-s", "INT", "0.7", "weston-simple-shm"]
+        for command in (shown, ["sleep", "0.2"], [hooked.PROGRAMS / "windows"], ["sleep", "0.6"], shown):
+            subprocess.run(command, env={**os.environ, **server.env}, capture_output=True, check=False)
+        server.stop()
+        self.check_rested(next(each for each in self.report(self.dir / "run.vpdx")["surfaces"]
+                               if each["process"] == "weston"))
+
     def test_weston_simple_shm_has_a_frame_for_each_commit(self):
         env = {**weston.Weston.start(self).env, "WAYLAND_DEBUG": "client"}
         result = self.vivscope("record", "-o", "run.vpdx", "--", "timeout", "-s", "INT", 1,

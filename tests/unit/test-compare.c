@@ -229,7 +229,9 @@ more_work_is_a_regression_though_it_waits_more(void **state)
 					 .waited_share = 3 },
 				 &seed);
 			runs[side] = (struct runs){
-				{ { "run", sims[side].analysis } }, 1
+				{ { .name = "run",
+				    .analysis = sims[side].analysis } },
+				1
 			};
 		}
 		comparison_init(&comparison, runs);

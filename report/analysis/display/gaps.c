@@ -113,25 +113,53 @@ sleeps_by_habit(const struct frames *frames, size_t row)
 				frame_first_gl_ns(frames, row));
 }
 
-/* No frame is due from a compositor that has nothing new to show. */
+static bool
+rested_between(const struct frames *frames, int64_t start_ns, int64_t end_ns)
+{
+	const struct activity_spells spells = activity_spells(
+		frames->system->activity, frames->stream, start_ns, end_ns);
+	const int64_t rested_ns = spent_ns(&spells, ACTIVITY_AT_REST, start_ns);
+
+	free(spells.spells);
+	return rested_ns > (end_ns - start_ns) / 4 * 3;
+}
+
+/*
+ * No frame is due from a compositor that has nothing new to show. A commit that
+ * it sleeps on for periods, as of a hidden keyboard, was nothing new.
+ */
 static int64_t
 first_commit_ns(const struct display *display, size_t row)
 {
 	const struct route *route = &display->route;
-	const int64_t repaint_ns = frame_first_gl_ns(&display->frames, row - 1);
+	const struct frames *frames = &display->frames;
+	const int64_t *commits_ns = route->commits_ns;
+	/* A thread that reads the commits itself has drawn all that it read. */
+	const int64_t repaint_ns =
+		vpd_column_get(frames->tid, row - 1) == frames->pid
+			? frame_swap_call_ns(frames, row - 1)
+			: frame_first_gl_ns(frames, row - 1);
 	size_t low = 0;
 	size_t high = route->commit_count;
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
 
-		if (route->commits_ns[middle] <= repaint_ns)
+		if (commits_ns[middle] <= repaint_ns)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low < route->commit_count ? route->commits_ns[low]
-					 : VPD_MAX_TIME_NS;
+	for (size_t next = low + 1;
+	     next < route->commit_count &&
+	     commits_ns[next] < frame_swap_call_ns(frames, row);
+	     next++) {
+		if (between_ms(commits_ns[low], commits_ns[next]) >=
+			    SPARSE_MS &&
+		    rested_between(frames, commits_ns[low], commits_ns[next]))
+			low = next;
+	}
+	return low < route->commit_count ? commits_ns[low] : VPD_MAX_TIME_NS;
 }
 
 struct rest {
@@ -232,7 +260,8 @@ unprompted_until_ns(struct judge *judge, size_t row, int64_t commit_ns)
 	    commit_ns - rest.last.start_ns > commit_ns / 2 - start_ns / 2)
 		return rest.until_ns;
 	return 2 * sleep_before_gl_ms(frames, row) >
-			       between_ms(start_ns, commit_ns)
+				       between_ms(start_ns, commit_ns) ||
+			       rested_between(frames, start_ns, commit_ns)
 		       ? commit_ns
 		       : VPD_NONE;
 }

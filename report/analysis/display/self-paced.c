@@ -166,6 +166,28 @@ is_video(const struct display *display, const struct stretch *stretch,
 	       follows_a_clock(display, stretch, interval_ms);
 }
 
+/*
+ * A sleep that ends before the last frame is shown may be a wait for a slow
+ * compositor. Seen from there, even work looks like a sleep.
+ */
+static bool
+may_follow_compositor(const struct display *display,
+		      const struct stretch *stretch)
+{
+	const struct frames *frames = &display->frames;
+	const size_t step =
+		rows_step(stretch->first_row, stretch->end_row, HABIT_FRAMES);
+	size_t early = 0;
+	size_t count = 0;
+
+	for (size_t row = stretch->first_row + 1; row < stretch->end_row;
+	     row += step, count++)
+		early += frame_swap_call_ns(frames, row) <
+			 vpd_column_get(&frames->presented, row - 1);
+	return frames->is_client ||
+	       (display->route.pipeline->is_composited && 2 * early > count);
+}
+
 bool
 self_paced_find(const struct display *display, size_t first_row,
 		struct self_paced *found)
@@ -195,7 +217,9 @@ self_paced_find(const struct display *display, size_t first_row,
 			is_video(display, &stretch, interval_ms) ? interval_ms
 								 : 0
 		};
-		return true;
+		if (found->video_ms > 0 ||
+		    !may_follow_compositor(display, &stretch))
+			return true;
 	}
 	return false;
 }

@@ -60,6 +60,11 @@ cycle_of_client_ms(const struct display *display, size_t first_row,
 		   size_t end_row)
 {
 	const struct vpd_column *presented = &display->frames.presented;
+	/* A frame callback comes as the timer starts. */
+	const int64_t lead_ns =
+		display->frames.is_client
+			? ns_from_ms(display->refresh.weston_timer_ms)
+			: 0;
 	double cycles_ms[HABIT_FRAMES];
 	int64_t last_ns = VPD_NONE;
 	size_t count = 0;
@@ -74,7 +79,8 @@ cycle_of_client_ms(const struct display *display, size_t first_row,
 		if (shown_ns != VPD_NONE && last_ns != VPD_NONE &&
 		    frame_is_active(display, row)) {
 			cycles_ms[count++] = between_ms(last_ns, shown_ns);
-			in_time += frame_handover_ns(display, row) < last_ns;
+			in_time += frame_handover_ns(display, row) <
+				   last_ns + lead_ns;
 		}
 		last_ns = shown_ns;
 	}
