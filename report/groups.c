@@ -76,6 +76,9 @@ costliest_first(const void *left, const void *right)
 
 	if (a->missed != b->missed)
 		return a->missed < b->missed ? 1 : -1;
+	/* Where no vblank is counted, time is the cost. */
+	if (a->missed == 0 && a->length_ms != b->length_ms)
+		return a->length_ms < b->length_ms ? 1 : -1;
 	if (a->count != b->count)
 		return a->count < b->count ? 1 : -1;
 	return a->cause != b->cause ? (int)a->cause - (int)b->cause
@@ -105,6 +108,7 @@ group_stalls(const struct surface_analysis *surface, size_t *count)
 			find_owner(surface, &finding, &one);
 		}
 		group = join_group(&groups, &one);
+		group->length_ms += ms_from_ns(stall->length_ns);
 		if (stall_is_worse(stall, group->worst))
 			group->worst = stall;
 	}

@@ -11,6 +11,7 @@ struct stall_group {
 	const struct culprit *culprit; /* NULL where no stack names the code */
 	size_t count;
 	int64_t missed;
+	double length_ms;            /* of its stalls */
 	const struct stall *worst;   /* of stalls */
 	const struct phase *slowest; /* of phases */
 };

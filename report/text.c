@@ -36,7 +36,8 @@ struct text {
 	size_t most_explained; /* culprits with their evidence */
 	size_t most_notes;
 	size_t notes_left_out;
-	size_t surface_count; /* that are listed */
+	const struct surface_analysis *surfaces[VERBOSE_ITEMS]; /* listed */
+	size_t surface_count;
 	struct groups groups[VERBOSE_ITEMS];
 };
 
@@ -121,6 +122,19 @@ print_figures(const struct text *text, const struct surface_analysis *surface)
 	fputs(line_end, text->out);
 }
 
+/* Behind a queue, the frame at fault is itself of the usual length. */
+static void
+add_spike(struct words *line, const struct surface_analysis *surface,
+	  const struct stall *stall)
+{
+	const size_t row = stall_spike_row(surface, stall);
+
+	if (row != stall->row)
+		words_add(line, "; frame %" PRId64 " then took %.1f ms",
+			  surface_frame_number(surface, row),
+			  ms_from_ns(surface_active_ns(surface, row)));
+}
+
 static void
 print_group(const struct text *text, const struct surface_analysis *surface,
 	    const struct stall_group *group, bool with_evidence)
@@ -142,6 +156,8 @@ print_group(const struct text *text, const struct surface_analysis *surface,
 		words_add(&line, "%zu stall%s, %s%s", group->count, more,
 			  *more ? "worst " : "",
 			  stall_name(surface, group->worst).text);
+	if (!group->slowest)
+		add_spike(&line, surface, group->worst);
 	wrap_print_item(text->out, 2, line.text);
 	evidence = group->slowest ? prose_phase(surface, group->slowest)
 				  : prose_stall(surface, group->worst);
@@ -310,9 +326,16 @@ remarks_and_notes(const struct text *text)
 	struct notes own = prose_notes(text->analysis);
 	struct notes all = { .routine_count = own.routine_count };
 
-	if (text->analysis->verdict.cause != CAUSE_NONE &&
-	    text->verdict.remarks.length)
-		notes_add(&all, "%s", text->verdict.remarks.text);
+	/* A sentence each, so that as many are shown as fit. */
+	for (const char *rest = text->verdict.remarks.text;
+	     *rest && text->analysis->verdict.cause != CAUSE_NONE;) {
+		const char *stop = strstr(rest, ". ");
+		const size_t length =
+			stop ? (size_t)(stop + 1 - rest) : strlen(rest);
+
+		notes_add(&all, "%.*s", (int)length, rest);
+		rest += length + (stop != NULL);
+	}
 	for (size_t i = 0; i < own.count; i++)
 		notes_add(&all, "%s", own.texts[i]);
 	notes_finish(&own);
@@ -327,8 +350,7 @@ further_notes(const struct text *text, const struct surface_analysis *surface)
 	struct notes further = { 0 };
 
 	for (size_t i = 0; i < all.count; i++) {
-		if (surface != text->analysis->verdict.surface ||
-		    !strstr(text->verdict.whole.text, all.texts[i]))
+		if (!strstr(text->verdict.whole.text, all.texts[i]))
 			notes_add(&further, "%s", all.texts[i]);
 	}
 	notes_finish(&all);
@@ -338,8 +360,7 @@ further_notes(const struct text *text, const struct surface_analysis *surface)
 static void
 print_surface(struct text *text, size_t index)
 {
-	const struct surface_analysis *surface =
-		surface_in_order(text->analysis, index);
+	const struct surface_analysis *surface = text->surfaces[index];
 	FILE *out = text->out;
 
 	fprintf(out, "\n%s: %zu frame%s, %s\n", surface_name(surface).text,
@@ -528,34 +549,56 @@ fill(struct text *text, size_t *limit, size_t most, size_t room)
 		--*limit;
 }
 
+/* A desktop has panels and keyboards that drew once, and say nothing. */
+static void
+choose_surfaces(struct text *text)
+{
+	const size_t most = text->verbose ? VERBOSE_ITEMS : BRIEF_SURFACES;
+
+	for (size_t i = 0;
+	     i < text->analysis->surface_count && text->surface_count < most;
+	     i++) {
+		const struct surface_analysis *surface =
+			surface_in_order(text->analysis, i);
+		struct groups *groups = &text->groups[text->surface_count];
+
+		if (i > 0 && !text->verbose &&
+		    surface->frames->row_count == 1 &&
+		    surface->stall_count == 0)
+			continue;
+		groups->list = group_stalls(surface, &groups->count);
+		text->surfaces[text->surface_count++] = surface;
+	}
+}
+
 void
 report_print_summary(FILE *out, const struct analysis *analysis, bool verbose)
 {
-	const size_t surfaces = MIN(analysis->surface_count,
-				    verbose ? VERBOSE_ITEMS : BRIEF_SURFACES);
-	const size_t room = SHARED_LINES + LINES_PER_SURFACE * MAX(surfaces, 1);
 	struct text text = { .out = out,
 			     .analysis = analysis,
 			     .verdict = prose_verdict(analysis),
 			     .verbose = verbose,
 			     .most = VERBOSE_ITEMS,
 			     .most_explained = VERBOSE_ITEMS,
-			     .most_notes = SIZE_MAX,
-			     .surface_count = surfaces };
+			     .most_notes = SIZE_MAX };
 
-	for (size_t i = 0; i < surfaces; i++)
-		text.groups[i].list = group_stalls(
-			surface_in_order(analysis, i), &text.groups[i].count);
+	choose_surfaces(&text);
 	if (!verbose) {
+		const size_t room =
+			SHARED_LINES +
+			LINES_PER_SURFACE * MAX(text.surface_count, 1);
+
+		/* The room goes to what matters most first. */
 		text.most = text.most_explained = 1;
 		text.most_notes = 0;
 		fill(&text, &text.most_notes, 1, room);
 		fill(&text, &text.most, BRIEF_ITEMS, room);
+		fill(&text, &text.most_notes, BRIEF_ITEMS / 2, room);
 		fill(&text, &text.most_explained, BRIEF_ITEMS, room);
 		fill(&text, &text.most_notes, BRIEF_ITEMS, room);
 	}
 	print_all(&text, wants_colour(out));
-	for (size_t i = 0; i < surfaces; i++)
+	for (size_t i = 0; i < text.surface_count; i++)
 		free(text.groups[i].list);
 }
 

@@ -162,9 +162,11 @@ say_stalls(const struct verdict *verdict, struct verdict_words *out)
 			"%s missed %" PRId64 " vblank%s in %" PRId64 " stall%s",
 			subject(surface, true), surface->missed_vblanks,
 			plural(surface->missed_vblanks), count, plural(count));
+	else if (count == 1)
+		words_add(words, "%s stalled once", subject(surface, true));
 	else
-		words_add(words, "%s stalled %" PRId64 " time%s",
-			  subject(surface, true), count, plural(count));
+		words_add(words, "%s stalled %" PRId64 " times",
+			  subject(surface, true), count);
 	if (stalls == count)
 		words_add(words, ": %s.", meaning);
 	else if (verdict->cause == CAUSE_UNKNOWN)

@@ -76,6 +76,27 @@ class Report(harness.TestCase):
             self.assertIn(remark, text.split(" Notes ")[1])
             self.assertIn(remark, self.report(path)["verdict"]["text"])
 
+    def test_a_panel_that_drew_once_takes_no_room(self):
+        scene = scenes.Scene()
+        scene.surface().draw(100)
+        scene.surface("keyboard", pid=9)
+        path = scene.save(self.dir / "run.xml")
+        self.assertRegex(self.vivscope("report", path).stdout, r"(?s)\A(?!.*keyboard).*1 more surface")
+        self.assertIn("keyboard", self.vivscope("report", path, "--verbose").stdout)
+
+    def test_with_no_vblanks_to_count_the_longest_culprit_is_first(self):
+        scene = scenes.Scene()
+        surface = scene.stream("surface", process="dashboard", pid=412, type="window")
+        now_ns = scenes.START_NS
+        for frame in range(300):
+            cpu_ms, upload_ms = 3 + frame % 7 / 3 + 60 * (frame in (50, 100)), 200 * (frame == 200)
+            elapsed_ns = (cpu_ms + upload_ms) * scenes.MS
+            now_ns += elapsed_ns
+            surface.add("frames", time=now_ns, frame=frame, elapsed=elapsed_ns, cpu=elapsed_ns, in_swap=0,
+                        before_gl=0, upload=upload_ms * scenes.MS, swap_interval=0)
+        self.assertRegex(self.vivscope("report", scene.save(self.dir / "run.xml")).stdout,
+                         r"upload: 1 stall.*\n  cpu: 2 stalls")
+
     def test_our_own_gpu_samples_are_named_only_where_they_could_tip_a_frame(self):
         path = harness.FIXTURES / "virtual-board/weston-compositor-traced.vpdx"
         self.assertNotIn("--passive", self.vivscope("report", path).stdout)

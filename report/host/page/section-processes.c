@@ -148,7 +148,7 @@ section_processes(struct page *page)
 		   "Swaps or commits a second, over half a second or more.");
 	page_chart(
 		page, "timeline", 0,
-		"It opens at the moment that the verdict is about. A CPU bar is as thick as the share of that stretch in which the render thread computed.");
+		"It opens at the moment that the verdict is about. A CPU bar is as thick as the share of that stretch in which the render thread computed. \"GPU or queue\" is the time in which a job may have run, and the GPU may have worked for much less of it.");
 	if (gpu->process_count > 0)
 		write_gpu_processes(html, gpu);
 	write_clients(html, page->analysis->recording);

@@ -189,9 +189,11 @@ class Timeline {
     const x = (timeS) => ((timeS - this.fromS) / this.lengthS) * width;
     const bottom = this.lanes.length * LANE_PX;
 
-    this.explorers.forEach((_, lane) => this.drawFrames(pen, lane, x));
     pen.textAlign = "center";
     for (const index of this.inView()) this.drawEvent(pen, index, x);
+    pen.textAlign = "left";
+    this.explorers.forEach((_, lane) => this.drawFrames(pen, lane, x));
+    pen.textAlign = "center";
     pen.fillStyle = COLOURS.slate;
     for (const timeS of ticks(this.fromS, this.fromS + this.lengthS, Math.max(2, width / 90))) {
       if (x(timeS) > 24 && x(timeS) < width - 24) pen.fillText(`${timeS} s`, x(timeS), bottom + 14);
