@@ -67,13 +67,13 @@ class Logs(Timer):
 
 
 class Recordings(Timer):
-    def client(self, cycle_ms, cpu_ms=3, freeze_ms=0, **properties):
+    def client(self, cycle_ms, cpu_ms=3, freeze_ms=0, freezes=(100,), **properties):
         scene = scenes.Scene()
         surface = scene.stream("surface", process="dashboard", pid=412, platform="wayland",
                                compositor="weston", compositor_pid=300, **properties)
         now_ns = scenes.START_NS
         for frame in range(200):
-            work_ms = cpu_ms + freeze_ms * (frame == 100)
+            work_ms = cpu_ms + freeze_ms * (frame in freezes)
             elapsed_ms = cycle_ms + work_ms - cpu_ms
             now_ns += elapsed_ms * MS
             surface.add("frames", time=now_ns, frame=frame, **({} if frame == 0 else {
@@ -105,6 +105,12 @@ class Recordings(Timer):
         self.assertAlmostEqual(stall["missed"], 12.5, delta=1)
         self.assertIn(ADVICE, report["verdict"]["text"])
         self.assertEqual(self.report(self.client(25.3, cpu_ms=22))["verdict"]["cause"], "cpu")
+
+    def test_each_stall_of_a_phase_is_counted(self):
+        surface, = self.report(self.client(25.3, freeze_ms=200, freezes=(50, 100),
+                                           weston_backend="fbdev"))["surfaces"]
+        self.assertEqual(sorted(stall["frame"] for stall in surface["stalls"]), [50, 100])
+        self.assert_counted(surface)
 
     def test_westons_own_pans_give_no_refresh_rate(self):
         scene = scenes.Scene()

@@ -97,27 +97,37 @@ count_on_grid(struct count *count, const struct phase *phase)
 	}
 }
 
+static double
+long_limit_ms(const struct count *count, const struct phase *phase)
+{
+	const double typical_ms =
+		fmax(frames_typical_ms(count->display, phase->first_row,
+				       phase->end_row, 0.5),
+		     0);
+
+	return typical_ms +
+	       fmax(LONG_SHARE * typical_ms, LONG_PERIODS * count->period_ms);
+}
+
+static bool
+is_long(const struct count *count, size_t row, double limit_ms)
+{
+	const struct display *display = count->display;
+	/* Its wake-up may come at any point of a period. */
+	const double waking_ms =
+		frame_is_active(display, row) ? 0 : count->period_ms;
+
+	return ms_from_ns(frame_awake_ns(display, row)) >
+	       fmax(limit_ms, frame_budget_ms(display, row)) + waking_ms;
+}
+
 static void
 find_long_frames(struct count *count, const struct phase *phase)
 {
-	const struct display *display = count->display;
-	const double typical_ms =
-		fmax(frames_typical_ms(display, phase->first_row,
-				       phase->end_row, 0.5),
-		     0);
-	const double limit_ms =
-		typical_ms +
-		fmax(LONG_SHARE * typical_ms, LONG_PERIODS * count->period_ms);
+	const double limit_ms = long_limit_ms(count, phase);
 
 	for (size_t row = phase->first_row; row < phase->end_row; row++) {
-		const double awake_ms =
-			ms_from_ns(frame_awake_ns(display, row));
-		/* Its wake-up may come at any point of a period. */
-		const double waking_ms =
-			frame_is_active(display, row) ? 0 : count->period_ms;
-
-		if (awake_ms > limit_ms + waking_ms &&
-		    awake_ms > frame_budget_ms(display, row) + waking_ms)
+		if (is_long(count, row, limit_ms))
 			vpd_column_set(&count->misses.in_stall, row, 0);
 	}
 }
@@ -133,13 +143,13 @@ static void
 count_by_lengths(struct count *count, const struct phase *phase)
 {
 	const struct display *display = count->display;
+	const double limit_ms = long_limit_ms(count, phase);
 	int64_t last_ns = VPD_NONE;
 	double owed = 0;
 
 	for (size_t row = phase->first_row; row < phase->end_row; row++) {
 		const int64_t shown_ns = frame_shown_ns(display, row);
-		const bool is_stall = vpd_column_get(&count->misses.in_stall,
-						     row) != VPD_NONE;
+		const bool is_stall = is_long(count, row, limit_ms);
 		const bool is_active = frame_is_active(display, row);
 		const double length_ms =
 			is_active && shown_ns != VPD_NONE && last_ns != VPD_NONE
@@ -179,13 +189,13 @@ misses_find(const struct display *display)
 	     i++) {
 		const struct phase *phase = &display->paces.phases[i];
 
-		if (phase->pacing == PACING_UNLOCKED || is_by_lengths ||
-		    !count.misses.are_counted)
+		if (is_by_lengths)
+			count_by_lengths(&count, phase);
+		else if (phase->pacing == PACING_UNLOCKED ||
+			 !count.misses.are_counted)
 			find_long_frames(&count, phase);
 		else
 			count_on_grid(&count, phase);
-		if (is_by_lengths)
-			count_by_lengths(&count, phase);
 	}
 	return count.misses;
 }
