@@ -4,9 +4,10 @@
 #
 ################################################################################
 
-# Put the tarball from `make dist` beside this file.
+# Put the tarball from `make dist` beside this file. The path to it must be
+# absolute, since the download runs in another folder.
 VIVSCOPE_VERSION = 0.1.0
-VIVSCOPE_SITE = $(VIVSCOPE_PKGDIR)
+VIVSCOPE_SITE = $(abspath $(VIVSCOPE_PKGDIR))
 VIVSCOPE_SITE_METHOD = file
 VIVSCOPE_LICENSE = MIT
 VIVSCOPE_LICENSE_FILES = LICENSE

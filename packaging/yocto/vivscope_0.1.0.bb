@@ -15,7 +15,7 @@ do_compile() {
 }
 
 do_install() {
-	oe_runmake install-board DESTDIR=${D} PREFIX=${prefix}
+	oe_runmake install-board DESTDIR=${D} PREFIX=${prefix} LIBDIR=${libdir}
 }
 
-FILES:${PN} += "${nonarch_libdir}/vivscope"
+FILES:${PN} += "${libdir}/vivscope"

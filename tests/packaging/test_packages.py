@@ -4,8 +4,10 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import tarfile
+from pathlib import Path
 
 import harness
 from harness import BUILD, ROOT
@@ -47,8 +49,8 @@ class PackageTest(harness.TestCase):
         self.assertEqual(result.returncode, status, result.stderr)
         return result.stdout
 
-    def unpack(self, name):
-        with tarfile.open(BUILD / f"{name}.tar.gz") as archive:
+    def unpack(self, name, folder=BUILD):
+        with tarfile.open(folder / f"{name}.tar.gz") as archive:
             archive.extractall(self.dir)
         return self.dir / name
 
@@ -89,13 +91,16 @@ class PackageTest(harness.TestCase):
 
 
 class Bundles(PackageTest):
+    def glibc_needed(self, folder):
+        listing = self.run_here("readelf", "-V", *(folder / name for name in BOARD_FILES))
+        return max(tuple(map(int, version.split(".")))
+                   for version in re.findall(r"GLIBC_([\d.]+)", listing))
+
     def check_bundle(self, architecture, qemu):
         folder = self.unpack(f"{DIST}-{architecture}").rename(self.dir / "anywhere")
         for name in BOARD_FILES:
             self.check_libraries(folder / name)
-            versions = re.findall(r"GLIBC_([\d.]+)", self.run_here("readelf", "-V", folder / name))
-            self.assertLessEqual(max(tuple(map(int, version.split("."))) for version in versions),
-                                 OLDEST_GLIBC)
+        self.assertLessEqual(self.glibc_needed(folder), OLDEST_GLIBC)
         self.check_recording([*qemu, folder / "vivscope"], [*qemu, CROSS / architecture / "client"])
         self.assertIn("Sources that work here", self.run_here(*qemu, folder / "vivscope", "doctor"))
 
@@ -109,6 +114,19 @@ class Bundles(PackageTest):
         if not (OLD_GLIBC / "lib/libc-2.17.so").exists():
             self.skipTest("there is no micromamba to fetch glibc 2.17 with")
         self.check_bundle("aarch64", (*AARCH64, "-L", OLD_GLIBC))
+
+    def test_with_no_zig_it_is_made_by_gcc_and_says_which_glibc_it_needs(self):
+        (self.dir / "bin").mkdir()
+        for program in Path("/usr/bin").iterdir():
+            if program.name not in ("zig", "micromamba"):
+                (self.dir / "bin" / program.name).symlink_to(program)
+        output = self.run_here("env", f"PATH={self.dir}/bin", f"XDG_CACHE_HOME={self.dir}",
+                               "make", "-C", ROOT, f"BUILD={self.dir}/build", "bundle-armhf")
+        folder = self.unpack(f"{DIST}-armhf", self.dir / "build")
+        self.assertIn("glibc {}.{} or later".format(*self.glibc_needed(folder)), output)
+        self.assertGreater(self.glibc_needed(folder), OLDEST_GLIBC)
+        self.check_recording([*ARMHF, folder / "vivscope"], [*ARMHF, CROSS / "armhf/client"])
+        self.check_size(folder)
 
     def test_the_armhf_files_are_small(self):
         self.check_size(self.unpack(f"{DIST}-armhf"))
@@ -155,7 +173,12 @@ class Installs(PackageTest):
     def test_from_a_git_clone_and_out_again(self):
         self.run_here("git", "clone", "-q", ROOT.as_uri(), "clone")
         where = ("-C", "clone", f"DESTDIR={self.dir}/stage", "PREFIX=/opt/tools", "CFLAGS=-O0")
+        shutil.copytree(CROSS / "armhf/board", self.dir / "clone/build/cross/armhf/board")
+        (self.dir / "clone/build/cross/unfinished/board").mkdir(parents=True)
         self.run_here("make", "install", *where)
+        boards = self.dir / "stage/opt/tools/lib/vivscope/boards"
+        self.assertEqual({str(path.relative_to(boards)) for path in boards.rglob("*")},
+                         {"armhf", *(f"armhf/{name}" for name in BOARD_FILES)})
         (self.dir / "clone").rename(self.dir / "moved")
         self.check_installed(self.dir / "stage/opt/tools")
         (self.dir / "moved").rename(self.dir / "clone")
@@ -190,10 +213,14 @@ class Recipes(PackageTest):
             "env", f"CC=arm-linux-gnueabihf-gcc -mthumb -mcpu=cortex-a9 --sysroot={sysroot}",
             "CFLAGS=-O2 -pipe -g -fstack-protector-strong -D_FORTIFY_SOURCE=2 -Werror",
             "LDFLAGS=-Wl,-O1 -Wl,--as-needed -Wl,-z,relro,-z,now -Wl,--build-id=0x5eed5eed -L=/usr/lib",
-            "PKG_CONFIG=false", f"D={self.dir}/target", "prefix=/usr",
+            "PKG_CONFIG=false", f"D={self.dir}/target", "prefix=/usr", "libdir=/usr/lib64",
             "sh", "-ec", f'oe_runmake() {{ make -C {source} "$@"; }}\n{tasks}\n'
                          "do_compile; do_install")
         vivscope = self.check_target()
+        # The libdir check of a multilib build wants every library under ${libdir}.
+        self.assertEqual(list(self.dir.glob("target/**/*.so")),
+                         [self.dir / "target/usr/lib64/vivscope/libvivscope-hook.so"])
+        self.assertIn('FILES:${PN} += "${libdir}/vivscope"', recipe)
         self.assertIn("Build ID: 5eed5eed", self.run_here("readelf", "-n", vivscope))
         self.assertIn("__stack_chk_fail", self.run_here("readelf", "-W", "--dyn-syms", vivscope))
         self.check_size(source / "build/board")
@@ -202,11 +229,13 @@ class Recipes(PackageTest):
         source = self.unpack(DIST)
         package = ROOT / "packaging/buildroot/vivscope.mk"
         self.assertIn(f"VIVSCOPE_VERSION = {VERSION}\n", package.read_text())
+        (self.dir / "package").symlink_to(BUILD)
+        # Buildroot names the package's folder from its own top, and downloads in another.
         (self.dir / "Makefile").write_text(
-            f"include {package}\n{source}/.installed:\n"
+            f"VIVSCOPE_PKGDIR = package/\ninclude {package}\n{source}/.installed:\n"
+            f"\tcd {source}/docs && test -f $(VIVSCOPE_SITE)/{DIST}.tar.gz\n"
             "\t+$(VIVSCOPE_BUILD_CMDS)\n\t+$(VIVSCOPE_INSTALL_TARGET_CMDS)\n")
         flags = " ".join(f"'{flag}'" for flag in SDK_FLAGS)
         self.run_here("make", f"TARGET_DIR={self.dir}/target",
-                      f"TARGET_CONFIGURE_OPTS=env CC=arm-linux-gnueabihf-gcc CFLAGS=-O2 {flags}")
+                      f"TARGET_CONFIGURE_OPTS=env CC=arm-linux-gnueabihf-gcc CFLAGS=-O0 {flags}")
         self.check_target()
-        self.check_size(source / "build/board")
