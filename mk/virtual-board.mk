@@ -22,10 +22,11 @@ GUEST_HEADERS = $(GUEST_DEBIAN)/headers/usr/src/linux-headers-$(file <$(GUEST_DE
 GUEST_LONG_JOBS := weston qt gpu
 GUEST_ALL_JOBS := $(GUEST_LONG_JOBS) \
 	$(filter-out $(GUEST_LONG_JOBS),$(basename $(notdir $(wildcard tests/board/jobs/*.sh))))
-GUEST_JOBS := $(or $(filter $(TESTS:test_%=%),$(GUEST_ALL_JOBS)),$(GUEST_ALL_JOBS))
+# test_ssh.py has no job, since it boots a board of its own and talks to it.
+GUEST_JOBS := $(filter-out ssh,$(or $(filter $(TESTS:test_%=%),$(GUEST_ALL_JOBS) ssh),$(GUEST_ALL_JOBS)))
 
 test-board: virtual-board
-	@$(MAKE) -s $(JOBS) $(GUEST_JOBS:%=boot-%)
+	$(if $(GUEST_JOBS),+@$(MAKE) -s $(JOBS) $(GUEST_JOBS:%=boot-%))
 	@$(RUN_TESTS) --folder tests/board
 
 boot-%:

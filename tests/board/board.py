@@ -4,6 +4,7 @@
 usage: board.py JOB.sh FOLDER
 """
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -24,6 +25,7 @@ MODULE_OPTIONS = {
 }
 KERNEL_OPTIONS = "console=ttymxc1 quiet cma=256M video=Virtual-1:640x480"
 FINISHED = "vivscope board: finished"
+SERVING = "vivscope board: serving"
 CRASHES = ("end Kernel panic", "end trace")
 TIMEOUT_S = 1500
 
@@ -46,6 +48,7 @@ def write_device_tree(path, release):
         tool("fdtput", "-ts", path, f"/soc/{absent}", "status", "disabled")
     card_slot = "/soc/bus@2100000/mmc@219c000"
     tool("fdtput", "-d", path, card_slot, "cd-gpios", "vmmc-supply")
+    tool("fdtput", "-d", path, "/soc/bus@2100000/ethernet@2188000", "phy-reset-gpios")
     tool("fdtput", "-d", path, "/soc/bus@2000000/spba-bus@2000000/serial@2020000", "dmas")
     # qemu's Cortex-A9 timer counts at 100 MHz, whatever the clock tree says.
     clock, handle = "/timer-clock", "4000"
@@ -57,9 +60,9 @@ def write_device_tree(path, release):
     tool("fdtput", path, "/soc/timer@a00600", "clocks", handle)
 
 
-def copy_modules(folder, release):
+def copy_modules(folder, release, names):
     listing = tool("modprobe", "-C", os.devnull, "-d", DEBIAN / "kernel", "-S", release,
-                   "--all", "--show-depends", *MODULES, text=True)
+                   "--all", "--show-depends", *names, text=True)
     modules = [BUILD / "gc2000/gc2000.ko"]
     modules += dict.fromkeys(Path(line.split()[1]) for line in listing.splitlines()
                              if line.startswith("insmod"))
@@ -69,14 +72,14 @@ def copy_modules(folder, release):
             print(module.name, MODULE_OPTIONS.get(module.name, ""), file=order)
 
 
-def write_initramfs(path, release, job):
+def write_initramfs(path, release, job, modules):
     tree = path.with_suffix("")
     for folder in ("bin", "dev", "root", "modules"):
         (tree / folder).mkdir(parents=True)
     shutil.copy(DEBIAN / "root/bin/busybox", tree / "bin")
     shutil.copy(HERE / "guest/init", tree)
     (tree / "init").chmod(0o755)
-    copy_modules(tree / "modules", release)
+    copy_modules(tree / "modules", release, modules)
     shutil.copytree(BUILD / "bin", tree / "job/bin")
     shutil.copytree(HERE / "guest", tree / "job/guest")
     (tree / "job/run.sh").write_text(job, encoding="utf-8")
@@ -85,13 +88,17 @@ def write_initramfs(path, release, job):
                           input=names.encode()))
 
 
-def qemu_command(release):
+def qemu_command(release, ssh_port=None):
     # With -icount the guest's clock counts instructions, one a nanosecond, so
     # the host's load changes how long a job takes and not what it measures.
+    # A guest that talks to the host must not skip its idle time, and reaches nothing itself.
+    sleep, network = "off", "none"
+    if ssh_port:
+        sleep, network = "on", f"user,restrict=on,hostfwd=tcp:127.0.0.1:{ssh_port}-:22"
     return [
         "qemu-system-arm", "-M", "sabrelite", "-accel", "tcg", "-smp", "1", "-m", "1G",
-        "-icount", "shift=0,sleep=off", "-global", "cortex-a9-arm-cpu.has_el3=off",
-        "-nic", "none", "-display", "none", "-monitor", "none",
+        "-icount", f"shift=0,sleep={sleep}", "-global", "cortex-a9-arm-cpu.has_el3=off",
+        "-nic", network, "-display", "none", "-monitor", "none",
         "-serial", "file:out.tar.gz", "-serial", "stdio",
         "-drive", "file=card.img,format=raw,if=none,id=card,snapshot=on",
         "-device", "sd-card,drive=card", "-kernel", DEBIAN / f"kernel/boot/vmlinuz-{release}",
@@ -118,17 +125,49 @@ def boot(scratch, release, console):
             qemu.kill()
 
 
-def run(job, out):
-    """Runs the text `job`, and puts what it leaves in the folder `out`."""
+@contextlib.contextmanager
+def prepared(job, modules=MODULES):
+    """Gives a folder from which qemu boots into the text `job`, and the kernel's release."""
     release = (DEBIAN / "release").read_text(encoding="utf-8").strip()
-    out.mkdir(parents=True, exist_ok=True)
-    log = out / "console.log"
-    with tempfile.TemporaryDirectory(prefix="vivscope-board-") as name, \
-            open(log, "w", encoding="utf-8") as console:
+    with tempfile.TemporaryDirectory(prefix="vivscope-board-") as name:
         scratch = Path(name)
         write_device_tree(scratch / "board.dtb", release)
-        write_initramfs(scratch / "initramfs.cpio", release, job)
+        write_initramfs(scratch / "initramfs.cpio", release, job, modules)
         (scratch / "card.img").symlink_to(DEBIAN / "card.img")
+        yield scratch, release
+
+
+@contextlib.contextmanager
+def serving_ssh(public_key, port):
+    """Keeps a board up whose dropbear takes this key, at this port of 127.0.0.1 alone."""
+    job = f"key='{public_key.strip()}'; . /job/guest/dropbear.sh"
+    with contextlib.ExitStack() as stack:
+        scratch, release = stack.enter_context(prepared(job, (*MODULES, "fec")))
+        # dropbear waits for entropy, of which an emulator has none.
+        tool("fdtput", "-tbx", scratch / "board.dtb", "/chosen", "rng-seed",
+             *os.urandom(64).hex(" ").split())
+        qemu = stack.enter_context(subprocess.Popen(
+            qemu_command(release, port), cwd=scratch, stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"))
+        watchdog = threading.Timer(TIMEOUT_S, qemu.kill)
+        watchdog.start()
+        try:
+            console = ""
+            while SERVING not in console:
+                console += (line := qemu.stdout.readline())
+                if not line or any(end in line for end in (FINISHED, *CRASHES)):
+                    raise BoardError(f"dropbear did not start:\n{console[-3000:]}")
+            yield
+        finally:
+            watchdog.cancel()
+            qemu.kill()
+
+
+def run(job, out):
+    """Runs the text `job`, and puts what it leaves in the folder `out`."""
+    out.mkdir(parents=True, exist_ok=True)
+    log = out / "console.log"
+    with prepared(job) as (scratch, release), open(log, "w", encoding="utf-8") as console:
         if not boot(scratch, release, console):
             raise BoardError(f"the guest did not finish; {log} ends:\n"
                              + log.read_text(encoding="utf-8")[-3000:])
