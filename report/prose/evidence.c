@@ -5,6 +5,7 @@
 
 #include "report/prose/code.h"
 #include "report/prose/prose.h"
+#include "report/prose/timer.h"
 
 #define BYTES_PER_MB 1e6
 #define LISTED_SEGMENTS 3U
@@ -332,6 +333,11 @@ prose_finding(const struct surface_analysis *surface,
 				&words,
 				"the application asked for swap interval %.0f",
 				surface->refresh_hz / phase->target_fps);
+	}
+	if (finding->rule == RULE_WESTON_TIMER) {
+		words_add_timer_limit(&words, &surface->traits,
+				      finding->path[0].ms);
+		return words;
 	}
 	if (finding->cause == CAUSE_NONE || !finding->blamed_count)
 		return words;

@@ -82,12 +82,6 @@ say_phase(const struct verdict *verdict, const struct finding *finding,
 	    fabs(surface->refresh_hz / phase->fps - phase->divisor) < 0.1)
 		words_add(words, ", a frame every %u vblanks", phase->divisor);
 	words_add(words, ".");
-	if (finding->rule == RULE_WESTON_TIMER) {
-		words_add_timer_limit(&out->evidence, &surface->traits,
-				      finding->path[0].ms);
-		words_add(&out->evidence, ".");
-		return;
-	}
 	add_as_sentence(&out->evidence,
 			finding->blamed_count ? prose_phase(surface, phase).text
 					      : causes[verdict->cause].meaning);
