@@ -7,6 +7,7 @@ import subprocess
 
 import harness
 import recording
+import scenes
 from recording import Live, script
 
 PANNER = recording.PROGRAMS / "panner"
@@ -43,6 +44,40 @@ class WithoutTheHook(recording.TestCase):
         self.assert_report_says("idle spell", "the program has no hook")
         if not any("stack" in each["what"].lower() for each in report["not_measured"]):
             self.assertIn("planted_work", [each["function"] for each in stall["stack"]])
+
+    def test_a_short_gap_is_judged_as_a_long_one_is(self):
+        program = self.run_panner("60hz until" + " draw short-rest draw short-work draw short-read" * 2
+                                  + " draw", "until")
+        recorder = self.watch(program.pid)
+        self.until_rows(lambda rows: rows.frames())
+        self.touch("go")
+        recorder.wait()
+        frames = self.rows().frames()
+        causes = {stall["frame"]: stall["cause"]
+                  for stall in self.report("run.vpdx")["surfaces"][0]["stalls"]}
+        for step, time_ns in map(str.split, (self.root / "log").read_text().splitlines()):
+            # The pan before the step may be seen after the step began.
+            frame = next((each for each in frames if each["time"] > int(time_ns) + 40_000_000), {})
+            if step != "pan" and "elapsed" in frame:
+                self.assertIn(causes.get(frame["frame"]), {"short-rest": [None, "preempted"],
+                                                           "short-work": ["cpu", "preempted"],
+                                                           "short-read": ["blocked", "preempted"]}[step])
+
+    def test_a_pan_that_was_seen_late_is_no_miss(self):
+        scene = scenes.Scene()
+        screen = scene.stream("surface", process="panner", seen_by="screen", platform="fbdev")
+        last_ns = None
+        for frame in range(300):
+            time_ns = (scenes.START_NS + (frame + 2 * (frame > 260)) * scenes.PERIOD_NS
+                       + {20: 3, 70: 5, 120: 8, 130: 12}.get(frame, frame % 3 / 2) * scenes.MS)
+            if frame % 50 == 21:
+                last_ns = None
+                continue
+            screen.add("frames", time=time_ns, frame=frame,
+                       **({"elapsed": time_ns - last_ns} if last_ns else {}))
+            last_ns = time_ns
+        surface, = self.report(scene.save(self.dir / "run.xml"))["surfaces"]
+        self.assertEqual([(each["frame"], each["missed"]) for each in surface["stalls"]], [(261, 2)])
 
     def test_a_frozen_program_is_never_healthy_and_lives_on(self):
         for step, cause in (("lock", "blocked"), ("read", "unknown")):

@@ -16,11 +16,11 @@
 #include "report/analysis/display/gpu-time.h"
 #include "report/analysis/display/self-paced.h"
 #include "report/analysis/display/split.h"
+#include "report/analysis/display/watched.h"
 #include "vpd/alloc.h"
 
 /* A decoration draws at most once for so many frames of its window. */
 #define MAIN_SURFACE_RATIO 8U
-#define WATCHED_REST_NS (80 * NS_PER_MS)
 
 struct judge {
 	const struct display *display;
@@ -316,18 +316,20 @@ idle_until_ns(struct judge *judge, size_t row)
 	const int64_t end_ns = frame_woke_ns(judge->display, row);
 	const int64_t commit_ns =
 		row ? first_commit_ns(judge->display, row) : VPD_MAX_TIME_NS;
-	const int64_t usual_ns = usual_wake_ns(judge, row);
+	const bool is_screen = frames->is_watched && !frames->is_client;
+	const int64_t usual_ns =
+		is_screen ? watched_rest_from_ns(judge->display, row)
+			  : usual_wake_ns(judge, row);
 	const int64_t least_ns =
 		ns_from_ms(frame_budget_ms(judge->display, row) / 2);
 	struct rest rest;
 
 	if (commit_ns < call_ns)
 		return unprompted_until_ns(judge, row, commit_ns);
-	/* With no hook, a short rest may be a wait for the display. */
-	if (asleep_until_ns(judge->display, row) < usual_ns + least_ns ||
-	    (frames->is_watched && !frames->is_client
-		     ? end_ns - start_ns < WATCHED_REST_NS
-		     : ns_from_ms(frame_own_sleep_ms(frames, row)) < least_ns))
+	if (usual_ns == VPD_NONE ||
+	    asleep_until_ns(judge->display, row) < usual_ns + least_ns ||
+	    (!is_screen &&
+	     ns_from_ms(frame_own_sleep_ms(frames, row)) < least_ns))
 		return VPD_NONE;
 	rest = find_rest(judge, row ? row - 1 : 0, start_ns, usual_ns, end_ns);
 	if (rest.unusual_ns >= least_ns)

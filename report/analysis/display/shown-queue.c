@@ -134,12 +134,17 @@ handover_periods(const struct model *model, size_t row, int64_t from_ns)
 	const int64_t done_ns =
 		frames->is_software ? VPD_NONE
 				    : vpd_column_get(&frames->gpu_done, row);
+	/* A pan is seen from outside some time after it has returned. */
+	const bool is_seen_late =
+		frames->is_watched &&
+		!model->display->route.pipeline->is_composited;
 
 	return between_ms(from_ns, MAX(frame_handover_ns(model->display, row),
 				       done_ns)) /
 		       model->period_ms -
-	       (model->display->frames.has_split ? GRID_ERROR_PERIODS
-						 : GRID_TOLERANCE_PERIODS);
+	       (is_seen_late        ? 1 - EARLY_PERIODS
+		: frames->has_split ? GRID_ERROR_PERIODS
+				    : GRID_TOLERANCE_PERIODS);
 }
 
 static int64_t
