@@ -1,12 +1,18 @@
 # SPDX-License-Identifier: MIT
-# The tables of the docs that the code can give.
+# The man pages, and the pages of docs/ that the code can give.
 
-$(BUILD)/figure-list: $(patsubst %.c,$(BUILD)/obj/%.o,packaging/man/figure-list.c $(filter-out cli/%,$(HOST_SOURCES)))
+MAN := $(BUILD)/man
+TABLE_LIST := $(BUILD)/table-list
+
+.PHONY: docs man
+man: $(MAN)/vivscope.1
+test-programs: man
+
+$(TABLE_LIST): $(patsubst %.c,$(BUILD)/obj/%.o,packaging/man/table-list.c $(filter-out cli/%,$(HOST_SOURCES)))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(HOST_LIBS) -o $@
 
-test-programs: $(BUILD)/figure-list
+$(MAN)/vivscope.1: $(VIVSCOPE) $(TABLE_LIST) $(wildcard docs/internals/vpdx.md packaging/man/*)
+	packaging/man/make-pages $(VIVSCOPE) $(TABLE_LIST) $(MAN)
 
-.PHONY: docs
-docs: $(BUILD)/figure-list
-	sed -i '/^|/d' docs/figure-table.md
-	$< >>docs/figure-table.md
+docs: $(VIVSCOPE) $(TABLE_LIST)
+	packaging/man/make-reference $^ docs

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Installing, the manual, and the source and Debian packages.
+# Installing, and the source and Debian packages.
 
 PREFIX ?= /usr/local
 INSTALL ?= install
@@ -9,18 +9,9 @@ LIBDIR ?= $(PREFIX)/lib
 HOOK_FOLDER := $(DESTDIR)$(LIBDIR)/vivscope
 BOARDS_FOLDER := $(HOOK_FOLDER)/boards
 COMPLETION := $(INSTALL_ROOT)/share/bash-completion/completions/vivscope
-MAN := $(BUILD)/man
 DIST := vivscope-$(VERSION)
 
-.PHONY: man install install-board uninstall dist deb
-man: $(MAN)/vivscope.1
-test-programs: man
-
-$(BUILD)/counter-list: packaging/man/counter-list.c $(BUILD)/obj/vpd/counter.o
-	$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $^ -o $@
-
-$(MAN)/vivscope.1: $(VIVSCOPE) $(BUILD)/counter-list $(wildcard docs/vpdx.md packaging/man/*)
-	packaging/man/make-pages $(VIVSCOPE) $(BUILD)/counter-list $(MAN)
+.PHONY: install install-board uninstall dist deb
 
 define install_programs
 $(INSTALL) -d "$(INSTALL_ROOT)/bin" "$(HOOK_FOLDER)"

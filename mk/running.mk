@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Programs that run before the recorder does: see docs/running-programs.md.
+# Programs that run before the recorder does: see docs/reference/recording.md.
 
 # Read before the file that names it.
 GUEST := $(BUILD)/virtual-board

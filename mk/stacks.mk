@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Programs with slow functions planted in them: see docs/stacks.md.
+# Programs with slow functions planted in them: see docs/reference/stacks.md.
 
 # Read before the file that names it.
 GUEST := $(BUILD)/virtual-board

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The virtual i.MX6: see docs/virtual-board.md.
+# The virtual i.MX6: see docs/internals/testing.md.
 
 GUEST := $(BUILD)/virtual-board
 GUEST_CROSS := arm-linux-gnueabihf-

@@ -3,7 +3,8 @@
 
 #include "vpd/vpdx.h"
 
-/* What the .vpdx writer and reader share. docs/vpdx.md explains it. */
+/* What the .vpdx writer and reader share. docs/internals/vpdx.md explains it.
+ */
 
 #define VPDX_MARKER_BYTES 4U
 #define VPDX_HEADER_BYTES 34U

@@ -5,7 +5,7 @@
 
 #include "vpd/format.h"
 
-/* The native file. docs/vpdx.md gives its layout. */
+/* The native file. docs/internals/vpdx.md gives its layout. */
 
 #define VPDX_VERSION 1U
 #define VPDX_SIGNATURE_BYTES 8U

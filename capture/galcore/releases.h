@@ -9,8 +9,8 @@
  * Every known release of galcore. The same number means another command in
  * another release, and may then write a register or crash the kernel, so no
  * command number appears anywhere but here. Sizes and offsets are in bytes, and
- * the same on 32-bit and 64-bit ARM. docs/galcore.md says why each command that
- * we send is safe.
+ * the same on 32-bit and 64-bit ARM. docs/internals/galcore.md says why each
+ * command that we send is safe.
  */
 
 enum galcore_command {

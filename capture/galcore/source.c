@@ -71,7 +71,7 @@ refuse_build(struct obstacle *obstacle, char *build)
 	       xasprintf(
 		       "%s is not a build that vivscope knows, and a wrong command can crash the kernel, so it was sent nothing more",
 		       build),
-	       "use a release that docs/galcore.md lists, or add this one from its kernel headers. From 6.4 on, root gets an upper bound from debugfs while power management is on");
+	       "use a release that docs/internals/galcore.md lists, or add this one from its kernel headers. From 6.4 on, root gets an upper bound from debugfs while power management is on");
 	free(build);
 	return false;
 }

@@ -28,7 +28,7 @@ def main(words):
         with tempfile.TemporaryDirectory(prefix="bench-", dir=measure.BUILD) as folder:
             group(Path(folder))
     if measure.known_misses:
-        print("Over the target, as docs/performance.md says, and under the ceiling:",
+        print("Over the target, as docs/internals/performance.md says, and under the ceiling:",
               *measure.known_misses, sep="\n  ", flush=True)
     if measure.failures:
         sys.exit("Failed: " + "; ".join(measure.failures))

@@ -52,7 +52,7 @@ class Sandboxes(Awkward):
         self.check(self.scene("sandbox", BAR="ptrace mount mincore"), [40, 20, 20, 20], None)
 
     def test_the_calls_in_the_manual_are_enough(self):
-        manual = (harness.ROOT / "docs/hook.md").read_text()
+        manual = (harness.ROOT / "docs/internals/hook.md").read_text()
         calls = " ".join(re.findall(r"SystemCallFilter=([a-z].*)", manual))
         self.check(self.scene("sandbox", ALLOW=f"{calls} {OWN_CALLS}"), [40, 20, 20, 20], None)
 

@@ -10,6 +10,11 @@ from harness import BUILD, ROOT, VIVSCOPE
 LONG_OPTION = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]*")
 
 
+def anchors_of(page):
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+            for title in re.findall(r"^#+ (.*)", page.read_text(), re.M)}
+
+
 class Manual(harness.TestCase):
     def setUp(self):
         super().setUp()
@@ -67,12 +72,31 @@ class Manual(harness.TestCase):
         self.assertEqual([name for number, name in counters
                           if f"{name} (id {int(number, 16):#x}" not in page], [])
 
-    def test_the_table_of_figures_is_that_of_the_code(self):
-        table = subprocess.check_output([BUILD / "figure-list"], text=True)
-        self.assertTrue((ROOT / "docs/figure-table.md").read_text().endswith(f"\n\n{table}"),
-                        "run 'make docs'")
-        self.assertEqual(set(LONG_OPTION.findall(" ".join(re.findall(r"\| `(--\S+)` \|", table)))),
+    def test_the_pages_that_the_code_gives_are_current(self):
+        subprocess.run([ROOT / "packaging/man/make-reference", VIVSCOPE, BUILD / "table-list", self.dir],
+                       check=True)
+        pages = list(self.dir.rglob("*.md"))
+        self.assertEqual(len(pages), 4)
+        for page in pages:
+            self.assertEqual((ROOT / "docs" / page.relative_to(self.dir)).read_text(), page.read_text(),
+                             "run 'make docs'")
+
+    def test_each_limit_of_check_is_on_a_figure(self):
+        self.assertEqual(set(re.findall(r"Limit: `(\S+)`", (ROOT / "docs/reference/figures.md").read_text())),
                          {option for option in self.options_of("check") if option[2:5] in ("min", "max")})
+
+    def test_each_link_leads_to_a_page_and_a_heading(self):
+        pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("fixtures/*/README.md")]
+        reached = set()
+        for page in pages:
+            for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+                with self.subTest(f"{page.name}: {file}#{heading}"):
+                    target = (page.parent / file).resolve() if file else page
+                    self.assertTrue(target.is_file())
+                    reached.add(target)
+                    if heading:
+                        self.assertIn(heading, anchors_of(target))
+        self.assertEqual(set(ROOT.glob("docs/**/*.md")) - reached, set())
 
     def test_completion_offers_the_commands_and_their_options(self):
         self.assertEqual(self.complete(""), {*self.helps, "--help", "--version"})

@@ -125,7 +125,7 @@ class Report(harness.TestCase):
 
     def test_the_manual_names_every_key(self):
         named = set(re.findall(r"(?<=[`.])\w+(?=[`.])", "".join(
-            (harness.ROOT / "docs" / name).read_text() for name in ("json.md", "figure-table.md"))))
+            (harness.ROOT / "docs/reference" / name).read_text() for name in ("json.md", "figures.md"))))
         report = self.report(RECORDING, "--where", "frame_ms > 40")
         self.assertEqual(report["surfaces"][0]["matches"], [40, 90])
         self.assertEqual(keys_in(report) - named, set())

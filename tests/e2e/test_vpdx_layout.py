@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A reader written from docs/vpdx.md alone sees what vivscope sees."""
+"""A reader written from docs/internals/vpdx.md alone sees what vivscope sees."""
 
 import io
 import struct

@@ -245,7 +245,7 @@ load_payload(struct vpdx_header header, const uint8_t *payload, size_t size)
 	return load_bytes(block, VPDX_HEADER_BYTES + stored);
 }
 
-/* Written out from docs/vpdx.md. */
+/* Written out from docs/internals/vpdx.md. */
 static const uint8_t later_release[] = {
 	9,    2,    0xaa, 0xbb,     /* an unknown section */
 	2,    2,    1,    1,        /* stream 1, a surface */

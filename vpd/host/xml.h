@@ -6,8 +6,8 @@
 #include "vpd/recording.h"
 
 /*
- * A whole recording as XML; docs/formats.md shows the elements. XML cannot
- * hold every byte, so in a text a backslash starts \\ or \xNN.
+ * A whole recording as XML; docs/reference/formats.md shows the elements. XML
+ * cannot hold every byte, so in a text a backslash starts \\ or \xNN.
  */
 
 #define XML_LAYOUT_VERSION 1

@@ -66,7 +66,7 @@ static void
 tell_losses(const struct retreat *retreat)
 {
 	static const char fix[] =
-		"allow the calls that docs/hook.md lists, or record with the sandbox off";
+		"allow the calls that docs/internals/hook.md lists, or record with the sandbox off";
 	char why[192];
 
 	for (size_t i = 0; i < ARRAY_LENGTH(losses); i++) {
