@@ -221,9 +221,9 @@ class Harmless(hooked.TestCase):
 class Library(hooked.TestCase):
     def test_it_exports_only_what_it_stands_in_for(self):
         def symbols(library):
-            listing = subprocess.check_output(
-                ["nm", "-D", "--defined-only", "--extern-only", library], text=True)
-            return {line.split()[-1].partition("@")[0] for line in listing.splitlines()}
+            # nm would also list hidden symbols, to which the loader binds nothing.
+            listing = subprocess.check_output(["readelf", "-W", "--dyn-syms", library], text=True)
+            return set(re.findall(r"(?:GLOBAL|WEAK) +(?:DEFAULT|PROTECTED) +\d+ (\w+)", listing))
 
         def system(name):
             return subprocess.check_output(["cc", f"-print-file-name={name}"], text=True).strip()
