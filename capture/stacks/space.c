@@ -15,6 +15,8 @@
 
 /* Reading the mappings takes a millisecond, and a JIT changes them often. */
 #define REREAD_NS (250 * NS_PER_MS)
+/* So they are read in pieces, lest that cost a frame on a single core. */
+#define LINES_A_PIECE 16U
 #define REMEMBERED_STACKS 64U
 
 struct range {
@@ -52,6 +54,8 @@ struct space {
 	int64_t number;
 	char program[PATH_MAX];
 	struct mappings now;
+	struct mappings next;
+	FILE *maps; /* while `next` is being read */
 	int64_t read_ns;
 	bool outdated;
 	struct written_stack written[REMEMBERED_STACKS];
@@ -98,7 +102,7 @@ free_mappings(const struct mappings *mappings)
 
 /* Memory that can be written is never code here: it may hold anything. */
 static void
-take_mapping(struct space *space, char *line)
+take_mapping(struct mappings *mappings, char *line)
 {
 	struct module module = { 0 };
 	char *access, *path;
@@ -107,7 +111,7 @@ take_mapping(struct space *space, char *line)
 	module.range.start = strtoul(line, &access, 16);
 	module.range.end = strtoul(access + (*access == '-'), &access, 16);
 	if (strncmp(access, " rw", 3) == 0)
-		ARRAY_APPEND(space->now.writable, space->now.writable_count) =
+		ARRAY_APPEND(mappings->writable, mappings->writable_count) =
 			module.range;
 	if (strncmp(access, " r-x", 4) != 0)
 		return;
@@ -118,7 +122,7 @@ take_mapping(struct space *space, char *line)
 	    strncmp(path + path_at, "/dev/", 5) == 0)
 		return;
 	module.path = xstrdup(path + path_at);
-	ARRAY_APPEND(space->now.modules, space->now.module_count) = module;
+	ARRAY_APPEND(mappings->modules, mappings->module_count) = module;
 }
 
 static bool
@@ -148,49 +152,67 @@ carry_over(struct space *space, struct module *old)
 }
 
 static void
-read_mappings(struct space *space, FILE *maps)
+begin_reading(struct space *space, int64_t now_ns)
 {
-	const struct mappings old = space->now;
-	char line[PATH_MAX + 128];
-	bool is_same = true;
+	char path[32];
 
-	/* A process that has ended has none, and its last stacks need them. */
-	if (!fgets(line, sizeof(line), maps))
+	if (space->maps || !space->outdated ||
+	    now_ns - space->read_ns < REREAD_NS)
 		return;
-	space->now = (struct mappings){ 0 };
-	do
-		take_mapping(space, line);
-	while (fgets(line, sizeof(line), maps));
-	for (size_t i = 0; i < old.module_count; i++)
-		is_same &= carry_over(space, &old.modules[i]);
-	free_mappings(&old);
+	space->read_ns = now_ns;
+	space->outdated = false;
+	snprintf(path, sizeof(path), "/proc/%d/maps", (int)space->pid);
+	space->maps = fopen(path, "re");
+}
+
+/* A process that has ended has no mappings, and its last stacks need the old.
+ */
+static void
+end_reading(struct space *space)
+{
+	struct mappings unused = space->next;
+	bool is_same = true;
+	char path[32];
+	ssize_t length;
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", (int)space->pid);
+	length = readlink(path, space->program, sizeof(space->program) - 1);
+	if (length > 0 && space->next.module_count > 0) {
+		space->program[length] = '\0';
+		unused = space->now;
+		space->now = space->next;
+		for (size_t i = 0; i < unused.module_count; i++)
+			is_same &= carry_over(space, &unused.modules[i]);
+	}
+	free_mappings(&unused);
+	space->next = (struct mappings){ 0 };
+	fclose(space->maps);
+	space->maps = NULL;
 	if (!is_same) {
 		space->number = ++space->book->space_count;
 		space->book->edition++;
 	}
 }
 
+static void
+read_piece(struct space *space)
+{
+	char line[PATH_MAX + 128];
+
+	for (size_t i = 0; space->maps && i < LINES_A_PIECE; i++) {
+		if (fgets(line, sizeof(line), space->maps))
+			take_mapping(&space->next, line);
+		else
+			end_reading(space);
+	}
+}
+
 void
 space_refresh(struct space *space, int64_t now_ns)
 {
-	char path[32];
-	ssize_t length;
-	FILE *maps;
-
-	if (!space->outdated || now_ns - space->read_ns < REREAD_NS)
-		return;
-	space->read_ns = now_ns;
-	space->outdated = false;
-	snprintf(path, sizeof(path), "/proc/%d/exe", (int)space->pid);
-	length = readlink(path, space->program, sizeof(space->program) - 1);
-	if (length > 0)
-		space->program[length] = '\0';
-	snprintf(path, sizeof(path), "/proc/%d/maps", (int)space->pid);
-	maps = fopen(path, "re");
-	if (!maps)
-		return;
-	read_mappings(space, maps);
-	fclose(maps);
+	begin_reading(space, now_ns);
+	while (space->maps)
+		read_piece(space);
 }
 
 struct space *
@@ -208,6 +230,9 @@ space_create(struct stack_book *book, pid_t pid)
 void
 space_destroy(struct space *space)
 {
+	if (space->maps)
+		fclose(space->maps);
+	free_mappings(&space->next);
 	free_mappings(&space->now);
 	free(space);
 }
@@ -383,16 +408,16 @@ bool
 space_prepare(struct space *space, const struct raw_stack *stack,
 	      int64_t now_ns)
 {
-	const int64_t read_ns = space->read_ns;
-
 	/* Threads that are not sampled map code unseen. */
 	space->outdated |=
-		!module_at(space, stack->pc) &&
+		!space->maps && !module_at(space, stack->pc) &&
 		!find_range(space->now.writable, space->now.writable_count,
 			    sizeof(struct range), stack->pc);
-	space_refresh(space, now_ns);
-	if (space->read_ns != read_ns)
+	begin_reading(space, now_ns);
+	if (space->maps) {
+		read_piece(space);
 		return false;
+	}
 	for (size_t i = 0; i < stack->word_count; i++) {
 		struct module *module = module_at(space, stack->words[i]);
 
