@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "capture/recorder/child.h"
+#include "cli/host/remote/login.h"
 #include "vpd/alloc.h"
 #include "vpd/printable.h"
 
@@ -78,6 +79,8 @@ runner_start(struct runner *runner, const char *folder)
 	unsigned int number = 0;
 	bool made;
 
+	if (runner->host && !(runner->login = login_create(runner->host)))
+		return false;
 	runner->umask = umask(0);
 	umask(runner->umask);
 	do {
@@ -89,6 +92,7 @@ runner_start(struct runner *runner, const char *folder)
 	if (!made && !(errno == EEXIST && is_empty_folder(runner->folder))) {
 		cli_error("cannot keep the recordings in %s: %s",
 			  runner->folder, strerror(errno));
+		login_destroy(runner->login);
 		return false;
 	}
 	catch_signals();
@@ -105,6 +109,7 @@ runner_finish(struct runner *runner)
 	free(runner->runs);
 	rmdir(runner->folder); /* if nothing was recorded */
 	free(runner->folder);
+	login_destroy(runner->login);
 }
 
 struct arguments {

@@ -13,6 +13,7 @@ struct runner {
 	double duration_s;
 	struct input_options options;
 
+	struct login *login; /* or NULL */
 	char *folder;
 	mode_t umask; /* the user's, which reading a recording tightens */
 	struct kept_run {

@@ -314,7 +314,7 @@ static const struct command tune_command = {
 		"                    An empty value unsets VAR, and \\, is a comma in a value\n"
 		"  --runs N          of each choice; default 3, at most 25\n"
 		"  --duration S      of each run; default 10, at most 600\n"
-		"  --on HOST         run it on a board, as record does; each run logs in anew\n"
+		"  --on HOST         run it on a board, as record does, with one login\n"
 		"  -o, --output DIR  a new or empty folder for the recordings; default tune-N\n"
 		"  --json            print JSON in place of the text\n" INPUT_OPTIONS_HELP
 		"\n"

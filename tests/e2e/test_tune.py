@@ -108,6 +108,12 @@ class OnABoard(Tuning, RemoteTest):
         self.assertEqual((result["best"], result["service"]), ({"MODE": value}, "Environment=\"MODE=a 'b' $(c)%%\""))
         self.assertEqual(self.report(result["trials"][0]["files"][0])["surfaces"][0]["frames"], 110)
 
+    def test_all_runs_share_one_login(self):
+        before = (self.server.folder / "log").read_text().count("Accepted")
+        self.vivscope("tune", "--on", "board", "--set", "A=1,2", "--runs", 1, "--", "true", status=2)
+        self.assertEqual(len(list(self.dir.glob("tune-1/*.log"))), 2)
+        self.assertEqual((self.server.folder / "log").read_text().count("Accepted"), before + 1)
+
     def test_a_board_that_cannot_be_used_is_no_fault_of_a_choice(self):
         self.log_in_with("echo the board is broken >&2; exit 1")
         result = self.vivscope("tune", "--on", "board", "--set", "A=1,2", "--", "true", status=2)
