@@ -3,15 +3,13 @@
  * Other programs come and go, and no interval within a run shows that. So where
  * their use of the CPU explains a difference, it is no change:
  *
- *   before  ......x.......       after  .x.xx..x.xxx.x    x waited behind cc1,
- * ld
+ *   before  ......x.......   after  .x.xx..x.xxx.x   x waited behind cc1, ld
  *
  * It is one all the same if the program's own work or lateness differs too, or
  * if the waits are all for one process that held up no run of the other side:
  *
- *   before  ......x.......       after  .x.Ox..O.xxO.O    O its own code
- *   before  ..............       after  .L.LL..L.LLL.L    L waited behind
- * logger
+ *   before  ......x.......   after  .x.Ox..O.xxO.O   O its own code
+ *   before  ..............   after  .L.LL..L.LLL.L   L waited behind logger
  */
 #include <stdlib.h>
 #include <string.h>
