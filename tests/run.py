@@ -5,6 +5,7 @@
 import argparse
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -131,6 +132,8 @@ def main():
 
     # No report of a test may ask a server for debug files.
     os.environ.pop("DEBUGINFOD_URLS", None)
+    # A shell's background job ignores SIGINT, and would hand that down to what the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     sys.stdout.reconfigure(line_buffering=True)
     sys.path.append(str(ROOT / "tests/e2e"))
     tally = Tally()

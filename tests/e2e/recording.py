@@ -69,8 +69,7 @@ class Live:
             self.process = subprocess.Popen(
                 list(map(str, command)), cwd=test.dir, stdout=subprocess.PIPE,
                 stderr=errors, text=True, start_new_session=True,
-                env={**os.environ, **MESA, **{k: str(v) for k, v in (env or {}).items()}},
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options)
+                env={**os.environ, **MESA, **{k: str(v) for k, v in (env or {}).items()}}, **options)
         test.addCleanup(self.end)
 
     def end(self):
