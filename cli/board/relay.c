@@ -12,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/ttydefaults.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
