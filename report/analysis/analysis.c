@@ -41,6 +41,21 @@ analyse_surfaces(struct analysis *analysis)
 	free((void *)order);
 }
 
+/* The sources run on while the recorder winds up, and no frame is seen then. */
+static int64_t
+watched_until_ns(const struct analysis *analysis)
+{
+	const struct vpd_table *events = vpd_stream_table(
+		vpd_recording_system(analysis->recording), VPD_TABLE_EVENTS);
+
+	for (size_t row = vpd_table_rows(events); row-- > 0;) {
+		if (vpd_table_get(events, VPD_KIND, row) == VPD_EVENT_STOP)
+			return MIN(analysis->end_ns,
+				   vpd_table_get(events, VPD_TIME, row));
+	}
+	return analysis->end_ns;
+}
+
 struct analysis *
 analysis_create(const struct vpd_recording *recording,
 		const struct analysis_options *options)
@@ -56,7 +71,7 @@ analysis_create(const struct vpd_recording *recording,
 	}
 	gpu_analysis_init(&analysis->gpu, recording);
 	analysis->system = system_create(recording, &analysis->gpu, options,
-					 analysis->end_ns);
+					 watched_until_ns(analysis));
 	analyse_surfaces(analysis);
 	analysis->verdict = chain_follow(analysis, &analysis->chain);
 	return analysis;

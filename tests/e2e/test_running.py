@@ -79,6 +79,18 @@ class WithoutTheHook(recording.TestCase):
         surface, = self.report(scene.save(self.dir / "run.xml"))["surfaces"]
         self.assertEqual([(each["frame"], each["missed"]) for each in surface["stalls"]], [(261, 2)])
 
+    def test_nothing_is_judged_once_the_recording_has_stopped(self):
+        scene = scenes.Scene()
+        surface = scene.surface()
+        surface.draw(100)
+        for kind, time_ns in ((scenes.START, scenes.START_NS), (scenes.STOP, surface.now_ns + 5 * scenes.MS)):
+            scene.system.add("events", time=time_ns, kind=kind)
+        for step in range(1, 100):
+            scene.system.add("threads", time=surface.now_ns + step * 20 * scenes.MS, elapsed=20 * scenes.MS,
+                             cpu=20 * scenes.MS, pid=412, tid=412, thread_state=1, thread_rest=0)
+        report = self.report(scene.save(self.dir / "run.xml"))
+        self.assertEqual((report["verdict"]["cause"], report["surfaces"][0]["idle_s"]), ("none", 0))
+
     def test_a_frozen_program_is_never_healthy_and_lives_on(self):
         for step, cause in (("lock", "blocked"), ("read", "unknown")):
             program = self.run_panner(f"draw {step}", step)
