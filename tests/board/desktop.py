@@ -33,7 +33,10 @@ class DesktopChecks:
     def test_no_fault(self):
         run = self.recording("none-traced")
         self.assertAlmostEqual(self.client_fps(run, "egl")[1], 60, delta=1)
-        for surface in run.report["surfaces"]:
+        # Weston's own clients draw once.
+        animated = [each for each in run.report["surfaces"] if each["frames"] > 5]
+        self.assertEqual({each["process"] for each in animated}, {self.compositor, "egl-client", "shm-client"})
+        for surface in animated:
             self.assertEqual(surface["phases"][-1]["pacing"], "full-rate")
             self.assertEqual(surface["refresh_source"], "vblank")
             self.assertAlmostEqual(surface["refresh_hz"], 59.94, delta=0.01)

@@ -4,8 +4,8 @@
 # usage: desktop.sh NAME weston|qt none|egl-cpu|egl-gpu|shm-cpu|compositor
 name=$1 compositor=$2 fault=$3
 slow_from=90 slow_us=20000 slow_gpu_us=31000
-# From about 22 ms with its waits for the one CPU, Qt gives it every third vblank.
-slow_egl_us=18500
+# From about 22 ms with its waits for the one CPU, Qt gives a client every third vblank.
+slow_client_us=18500
 
 start_weston() {
 	# shellcheck disable=SC2086
@@ -30,9 +30,9 @@ sleep 1
 
 egl_fault='' shm_fault=''
 case $fault in
-egl-cpu) egl_fault="--slow-cpu-us=$slow_egl_us" ;;
+egl-cpu) egl_fault="--slow-cpu-us=$slow_client_us" ;;
 egl-gpu) egl_fault="--slow-triangles=$slow_gpu_us" ;;
-shm-cpu) shm_fault="--slow-cpu-us=$slow_us" ;;
+shm-cpu) shm_fault="--slow-cpu-us=$slow_client_us" ;;
 compositor) (sleep 1.6 && touch /tmp/slow) & ;;
 esac
 shm-client shm --frames 9999 --slow-from $slow_from --log "$name.shm" ${shm_fault:+"$shm_fault"} &
