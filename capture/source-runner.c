@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "capture/clock.h"
+#include "capture/courtesy.h"
 #include "vpd/alloc.h"
 
 #define LONGEST_SLEEP_NS (3600 * NS_PER_S)
@@ -42,6 +43,7 @@ source_runner_create(struct source_context *context)
 	registry_for_each(entry, capture_sources) {
 		void *state = (*entry)->open(context);
 
+		courtesy_pause();
 		if (state)
 			ARRAY_APPEND(runner->sources, runner->count) =
 				(struct running_source){ *entry, state, 0, -1 };

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "capture/courtesy.h"
+
 PRINTF_LIKE(1, 0)
 static int
 open_formatted(const char *format, va_list arguments)
@@ -19,6 +21,7 @@ open_formatted(const char *format, va_list arguments)
 		errno = ENAMETOOLONG;
 		return -1;
 	}
+	courtesy_pause();
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 

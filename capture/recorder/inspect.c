@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/courtesy.h"
 #include "capture/sysfs.h"
 #include "vpd/alloc.h"
 
@@ -24,6 +25,7 @@ process_each_open_file(pid_t pid, file_visitor visit, void *data)
 	DIR *folder;
 
 	snprintf(path, sizeof(path), "/proc/%d/fd", (int)pid);
+	courtesy_pause();
 	folder = opendir(path);
 	if (!folder)
 		return false;
@@ -60,6 +62,7 @@ process_each_mapped_file(pid_t pid, file_visitor visit, void *data)
 	while (!found && getline(&line, &size, maps) > 0) {
 		const char *path = strchr(line, '/');
 
+		courtesy_pause();
 		line[strcspn(line, "\n")] = '\0';
 		found = path && visit(path, data);
 	}

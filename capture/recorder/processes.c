@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "capture/clock.h"
+#include "capture/courtesy.h"
 #include "capture/recorder/thread-state.h"
 #include "vpd/alloc.h"
 
@@ -66,6 +67,7 @@ processes_scan(struct processes *processes, int64_t now_ns)
 	while (folder && (entry = readdir(folder))) {
 		const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
+		courtesy_pause();
 		if (pid > 0)
 			ARRAY_APPEND(fresh.list, fresh.count) =
 				measure(processes, pid);
@@ -94,6 +96,7 @@ processes_parent(struct processes *processes, pid_t pid)
 	if (!process)
 		return 0;
 	if (process->parent < 0) {
+		courtesy_pause();
 		thread_stat_read(&stat, pid, pid);
 		process->parent = stat.parent;
 	}

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/courtesy.h"
 #include "capture/recorder/describe.h"
 #include "capture/recorder/family.h"
 #include "capture/recorder/flight.h"
@@ -176,7 +177,9 @@ watch(struct recorder *recorder, bool is_encoding, int64_t now_ns)
 	if (now_ns - recorder->checked_ns >= CHECK_INTERVAL_NS) {
 		collector_check(&recorder->collector, now_ns);
 		family_look(recorder->family, &recorder->listener,
-			    recorder->collector.frames_seen == 0, now_ns);
+			    !recorder->onlooker &&
+				    recorder->collector.frames_seen == 0,
+			    now_ns);
 		recorder->checked_ns = now_ns;
 		recorder->target_ended = recorder->options->pid &&
 					 has_ended(recorder->options->pid);
@@ -326,7 +329,7 @@ static bool
 record_until_the_end(struct recorder *recorder)
 {
 	const struct recorder_options *options = recorder->options;
-	int64_t now_ns = recorder->start_ns;
+	int64_t now_ns = clock_now_ns();
 
 	while (!recorder->supervisor.ended && !recorder->target_ended) {
 		watch(recorder, batch_is_due(recorder, now_ns), now_ns);
@@ -469,8 +472,15 @@ record(struct recorder *recorder, struct recorder_result *result)
 	describe_system(system, options->command);
 	batch_add_event(recorder->batch, VPD_EVENT_START, recorder->start_ns);
 	flush(recorder, recorder->start_ns);
-	if (!options->command)
+	if (!options->command) {
+		sampler_meet_processes(recorder->sampler, recorder->start_ns);
+		watch(recorder, false, clock_now_ns());
 		notify_ready();
+	}
+	/* Once there are frames, a pause would falsify a reading's time. */
+	courtesy_end();
+	if (options->duration_ns > 0)
+		recorder->end_ns = clock_now_ns() + options->duration_ns;
 
 	end_command = record_until_the_end(recorder);
 	for (size_t i = 0; end_command && i < recorder->collector.process_count;
@@ -492,9 +502,6 @@ start(struct recorder *recorder, const char *hook,
 	recorder->sources =
 		source_thread_create(&options->sources, !options->command);
 	recorder->start_ns = clock_now_ns();
-	recorder->end_ns = options->duration_ns > 0
-				   ? recorder->start_ns + options->duration_ns
-				   : INT64_MAX;
 	if (options->command &&
 	    !supervisor_start(&recorder->supervisor, options, hook,
 			      &recorder->listener)) {
@@ -536,11 +543,13 @@ bool
 recorder_run(const struct recorder_options *options,
 	     struct recorder_result *result, struct vpd_error *error)
 {
-	struct recorder recorder = { .options = options };
+	struct recorder recorder = { .options = options, .end_ns = INT64_MAX };
 	char *hook = child_find_hook(error);
 	bool started = false;
 
 	*result = (struct recorder_result){ .file_fd = -1 };
+	if (!options->command)
+		courtesy_begin();
 	if ((!hook && options->command) ||
 	    !listen_for_programs(&recorder.listener, options, error)) {
 		free(hook);

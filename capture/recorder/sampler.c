@@ -97,6 +97,16 @@ sampler_create(void)
 	return xcalloc(1, sizeof(struct sampler));
 }
 
+void
+sampler_meet_processes(struct sampler *sampler, int64_t now_ns)
+{
+	struct processes *processes = &sampler->processes;
+
+	processes_scan(processes, now_ns);
+	for (size_t i = 0; i < processes->count; i++)
+		processes_parent(processes, processes->list[i].pid);
+}
+
 static void
 remove_watch(struct sampler *sampler, size_t index)
 {

@@ -11,6 +11,9 @@ struct sampler *sampler_create(void);
 /** Adds its last rows to the batch of the collector that it ran with. */
 void sampler_destroy(struct sampler *sampler);
 
+/** Learns now what the first round would, where the program runs already. */
+void sampler_meet_processes(struct sampler *sampler, int64_t now_ns);
+
 /**
  * Takes the rounds that are due, just after a drain. Returns when to drain and
  * call again.

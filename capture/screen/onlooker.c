@@ -28,6 +28,8 @@ struct view {
 	pid_t drawer;    /* the owner, or the target that is its client */
 	bool is_watched; /* until the hook takes over */
 	bool surely_flips;
+	bool owner_composes;
+	const char *platform;
 	int64_t from_ns;
 	uint32_t key; /* 0 before the first frame */
 	int64_t frame;
@@ -88,6 +90,14 @@ surely_flips(const struct screen *screen, pid_t owner)
 	return flips;
 }
 
+static const char *
+platform_of(const struct screen *screen, pid_t owner, pid_t drawer)
+{
+	if (drawer == owner)
+		return screen->is_kms ? "kms" : "fbdev";
+	return process_maps(drawer, "/libwayland-client.") ? "wayland" : "x11";
+}
+
 static void
 add_views(struct onlooker *onlooker, const struct screen_owner *owner,
 	  int64_t now_ns)
@@ -115,6 +125,12 @@ add_views(struct onlooker *onlooker, const struct screen_owner *owner,
 			.drawer = drawer,
 			.surely_flips = screens[i].is_on &&
 					surely_flips(&screens[i], owner->pid),
+			.owner_composes =
+				drawer != owner->pid ||
+				process_maps(owner->pid, "/libweston-") ||
+				process_maps(owner->pid, "WaylandCompositor."),
+			.platform =
+				platform_of(&screens[i], owner->pid, drawer),
 			.from_ns = process_maps(drawer, "/" HOOK_NAME)
 					   ? now_ns + JOINING_NS
 					   : now_ns,
@@ -185,11 +201,7 @@ describe(const struct view *view, struct vpd_stream *stream,
 	vpd_stream_set(stream, VPD_KEY_SEEN_BY, "screen");
 	vpd_stream_set(stream, VPD_KEY_SURFACE, "%s", screen->name);
 	vpd_stream_set(stream, VPD_KEY_SURFACE_TYPE, "screen");
-	vpd_stream_set(
-		stream, VPD_KEY_PLATFORM, "%s",
-		view->drawer == view->owner ? (screen->is_kms ? "kms" : "fbdev")
-		: process_maps(view->drawer, "/libwayland-client.") ? "wayland"
-								    : "x11");
+	vpd_stream_set(stream, VPD_KEY_PLATFORM, "%s", view->platform);
 	if (screen->width > 0) {
 		vpd_stream_set(stream, VPD_KEY_WIDTH, "%u", screen->width);
 		vpd_stream_set(stream, VPD_KEY_HEIGHT, "%u", screen->height);
@@ -204,9 +216,7 @@ describe(const struct view *view, struct vpd_stream *stream,
 		"the program has no hook, so its frames were taken from the screen",
 		"start it with " HOOK_NAME
 		" in LD_PRELOAD; it then joins any later 'vivscope record --pid'");
-	if (view->drawer == view->owner &&
-	    !process_maps(view->owner, "/libweston-") &&
-	    !process_maps(view->owner, "WaylandCompositor."))
+	if (!view->owner_composes)
 		return;
 
 	read_name(view->owner, name);

@@ -42,6 +42,9 @@ class Running(BoardTest):
     def test_watching_adds_no_miss(self):
         self.assertEqual(self.check("steady", ["none"])[1], 0)
 
+    def test_nor_does_it_while_it_records_a_core_that_is_nearly_full(self):
+        self.assertEqual(self.check("full", ["none"])[0]["missed_vblanks"], 0)
+
     def test_a_preloaded_hook_joins_within_a_second(self):
         # Making the ring can cost the frame before the first one a vblank.
         self.assertLessEqual(self.check("hooked", ["none"])[1], 1)

@@ -25,6 +25,7 @@ watch kmscube 3 LD_PRELOAD=$flip_log SPIKE_EVERY=12 kmscube -D "$DISPLAY_CARD"
 watch hooked 1 LD_PRELOAD=/job/bin/libvivscope-hook.so \
 	client kms --frames 9999 --cpu-us 8000 --log "$PWD/hooked.frames"
 watch steady 1 client kms --frames 9999 --cpu-us 8000 --log "$PWD/steady.frames"
+watch full 1 client kms --frames 9999 --cpu-us 14000 --log "$PWD/full.frames"
 watch fbdev 2 client fbdev --frames 9999 --slow-from 75 --slow-cpu-us 20000 \
 	--log "$PWD/fbdev.frames"
 watch qt 3 LD_PRELOAD=$flip_log QT_QPA_PLATFORM=eglfs QSG_RENDER_LOOP=threaded \
