@@ -82,7 +82,7 @@ class Manual(harness.TestCase):
                              "run 'make docs'")
 
     def test_each_limit_of_check_is_on_a_figure(self):
-        self.assertEqual(set(re.findall(r"Limit: `(\S+)`", (ROOT / "docs/reference/figures.md").read_text())),
+        self.assertEqual(set(re.findall(r"\| `(--\S+)` \|", (ROOT / "docs/reference/figures.md").read_text())),
                          {option for option in self.options_of("check") if option[2:5] in ("min", "max")})
 
     def test_each_link_leads_to_a_page_and_a_heading(self):

@@ -211,7 +211,8 @@ class Terminal(RemoteTest):
             "trap 'echo ignored' INT; stty size; while :; do sleep 0.1; done")
         self.await_text("31 97")
         self.type("\x03")
-        self.await_text("ignored")
+        # Two signals merge into one until the recorder has read the first.
+        self.await_text("(?s)ignored.*recording: ")
         self.type("\x03")
         self.assertEqual(process.wait(PATIENCE_S), 0)
         self.assertTrue(self.report("run.vpdx")["complete"])
