@@ -7,6 +7,7 @@
 #include "capture/recorder/child.h"
 #include "capture/recorder/exit-status.h"
 #include "capture/recorder/inspect.h"
+#include "capture/recorder/sandbox.h"
 #include "capture/sysfs.h"
 #include "vpd/alloc.h"
 
@@ -305,7 +306,7 @@ add_process(struct collector *collector, const struct arrival *arrival)
 	process->name = xstrdup(arrival->greeting.process);
 	process->start_ns = process_start_ns(arrival->pid);
 	/* The first frame that is seen of it may not be its first. */
-	if (process->instance == 0 ||
+	if (process->instance == 0 || sandbox_is_apart(arrival->pid, "net") ||
 	    process->start_ns < collector->start_ns - START_ERROR_NS)
 		process->start_ns = 0;
 	ARRAY_APPEND(collector->processes, collector->process_count) = process;

@@ -44,6 +44,8 @@ struct family {
 	int looks_left;
 	ino_t networks[KNOWN_NETWORKS]; /* that were tried, in a ring */
 	size_t network_count;
+	ino_t shut_network; /* the last in which there was no listening */
+	bool hidden_one_noted;
 	enum reason reason;
 	char *explanation;
 };
@@ -65,8 +67,9 @@ family_destroy(struct family *family)
 	free(family);
 }
 
-static void
-add_reason(struct family *family, enum reason reason, pid_t pid)
+/* To be freed. */
+static char *
+explain(enum reason reason, pid_t pid)
 {
 	static const char *const texts[] = {
 		[REASON_STATIC] =
@@ -95,12 +98,18 @@ add_reason(struct family *family, enum reason reason, pid_t pid)
 	};
 	char name[17] = "?";
 
+	sysfs_read(name, sizeof(name), "/proc/%d/comm", (int)pid);
+	return xasprintf("%s %s", name, texts[reason]);
+}
+
+static void
+add_reason(struct family *family, enum reason reason, pid_t pid)
+{
 	if (reason <= family->reason)
 		return;
-	sysfs_read(name, sizeof(name), "/proc/%d/comm", (int)pid);
 	free(family->explanation);
 	family->reason = reason;
-	family->explanation = xasprintf("%s %s", name, texts[reason]);
+	family->explanation = explain(reason, pid);
 }
 
 static void
@@ -116,8 +125,10 @@ listen_beside(struct family *family, struct listener *listener, pid_t pid)
 	}
 	family->networks[family->network_count++ % KNOWN_NETWORKS] = network;
 	fd = sandbox_make_socket(pid);
-	if (fd < 0 || !listener_add_socket(listener, fd))
+	if (fd < 0 || !listener_add_socket(listener, fd)) {
+		family->shut_network = network;
 		add_reason(family, REASON_SANDBOX_IS_SHUT, pid);
+	}
 }
 
 static bool
@@ -181,6 +192,44 @@ reason_without_hook(pid_t pid)
 					    : REASON_PRELOAD_REFUSED;
 }
 
+static bool
+is_recorded(const struct collector *collector, pid_t pid)
+{
+	for (size_t i = 0; i < collector->process_count; i++) {
+		if (collector->processes[i]->pid == pid)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A browser's window is at rest while its sandboxed page is frozen, so the
+ * frames that are seen must not pass for all of them.
+ */
+static void
+note_if_hidden(struct family *family, const struct collector *collector,
+	       pid_t pid, int64_t now_ns)
+{
+	enum reason reason = REASON_NONE;
+	char *why;
+
+	if (family->hidden_one_noted || is_recorded(collector, pid) ||
+	    !sandbox_is_apart(pid, "mnt") || !can_draw(pid))
+		return;
+	if (!process_maps(pid, "/" HOOK_NAME))
+		reason = reason_without_hook(pid);
+	else if (family->shut_network != 0 &&
+		 family->shut_network == sandbox_namespace(pid, "net"))
+		reason = REASON_SANDBOX_IS_SHUT;
+	if (reason == REASON_NONE)
+		return;
+	why = explain(reason, pid);
+	batch_note_loss(collector->batch, now_ns,
+			"A process that can draw is not recorded: %s.", why);
+	free(why);
+	family->hidden_one_noted = true;
+}
+
 /* The last field of loadavg is the newest process or thread. */
 static bool
 has_news(struct family *family)
@@ -207,7 +256,8 @@ is_member(struct family *family, pid_t pid)
 }
 
 void
-family_look(struct family *family, struct listener *listener, bool lacks_frames,
+family_look(struct family *family, struct listener *listener,
+	    const struct collector *collector, bool lacks_frames,
 	    int64_t now_ns)
 {
 	if (family->root == 0 ||
@@ -235,6 +285,11 @@ family_look(struct family *family, struct listener *listener, bool lacks_frames,
 					   ? reason_with_hook(pid, is_apart)
 					   : reason_without_hook(pid),
 				   pid);
+		/* By its second look, a recorded compositor has seen it draw.
+		 */
+		else if (process->grown_before_ns > 0 &&
+			 collector->frames_seen > 0 && pid != family->root)
+			note_if_hidden(family, collector, pid, now_ns);
 	}
 }
 

@@ -177,6 +177,7 @@ watch(struct recorder *recorder, bool is_encoding, int64_t now_ns)
 	if (now_ns - recorder->checked_ns >= CHECK_INTERVAL_NS) {
 		collector_check(&recorder->collector, now_ns);
 		family_look(recorder->family, &recorder->listener,
+			    &recorder->collector,
 			    !recorder->onlooker &&
 				    recorder->collector.frames_seen == 0,
 			    now_ns);

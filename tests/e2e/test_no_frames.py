@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Why a recording has no frames, and that the command which it then names does work."""
 
+import shlex
 import shutil
 import subprocess
 import sys
@@ -59,6 +60,31 @@ class Reasons(recording.TestCase):
         self.assertEqual(self.reason(*command, VIVSCOPE_HOOK=shutil.copy(harness.HOOK, self.dir)),
                          "")
         self.assertGreater(len(self.rows().frames()), 0)
+
+    def test_frames_beside_such_a_sandbox_do_not_pass_for_all(self):
+        hidden = [*self.sandbox("--tmpfs", harness.HOOK.parent), *script("pace 10000 frames 350")]
+        self.record("sh", "-c", f"{shlex.join(map(str, hidden))} & {shlex.join(map(str, DRAWS))}; wait", env=MESA)
+        self.assertIn("is not recorded: scripted runs in a sandbox that does not hold the hook",
+                      " ".join(self.report("run.vpdx")["notes"]))
+        self.vivscope("check", "run.vpdx", "--max-frame", 9999, status=2)
+
+    def test_webkit_is_told_to_bring_the_hook_along(self):
+        """As its launcher does, the script binds each item of LD_LIBRARY_PATH."""
+        subprocess.run(["cc", "-shared", "-x", "c", "-", "-o", self.dir / "libwebkit.so"], check=True,
+                       input=b"void webkit_web_view_load_uri(void) {}")
+        launch = ('echo "$LD_LIBRARY_PATH"; IFS=:; for item in $LD_LIBRARY_PATH; do '
+                  'set -- --ro-bind-try "$item" "$item" "$@"; done; '
+                  f'exec {shlex.join(map(str, self.sandbox("--tmpfs", harness.HOOK.parent)))} "$@"')
+        for earlier, expected in (("", harness.HOOK), ("/opt", f"/opt:{harness.HOOK}")):
+            result = self.vivscope("record", "-o", "run.vpdx", "--env", f"LD_PRELOAD={self.dir}/libwebkit.so", "--",
+                                   "sh", "-c", launch, "sh", *script("pace 10000 frames 200"),
+                                   env={**MESA, "LD_LIBRARY_PATH": earlier})
+            self.assertEqual(result.stdout.splitlines()[0], str(expected))
+            surface, = self.report("run.vpdx")["surfaces"]
+            self.assertIsNone(surface["first_frame_s"], "it joined after that")
+        other = self.vivscope("record", "-o", "run.vpdx", "--", "printenv", "LD_LIBRARY_PATH",
+                              env={"LD_LIBRARY_PATH": "/opt"})
+        self.assertEqual(other.stdout, "/opt\n")
 
     def test_a_sandbox_is_recorded_from_its_start_through_a_socket_file(self):
         sandbox = self.sandbox()
