@@ -76,8 +76,7 @@ costliest_first(const void *left, const void *right)
 
 	if (a->missed != b->missed)
 		return a->missed < b->missed ? 1 : -1;
-	/* Where no vblank is counted, time is the cost. */
-	if (a->missed == 0 && a->length_ms != b->length_ms)
+	if (a->length_ms != b->length_ms)
 		return a->length_ms < b->length_ms ? 1 : -1;
 	if (a->count != b->count)
 		return a->count < b->count ? 1 : -1;

@@ -34,6 +34,7 @@ struct text {
 	bool verbose;
 	size_t most;           /* items of any one list */
 	size_t most_explained; /* culprits with their evidence */
+	size_t most_marks;
 	size_t most_notes;
 	size_t notes_left_out;
 	const struct surface_analysis *surfaces[VERBOSE_ITEMS]; /* listed */
@@ -171,6 +172,26 @@ print_group(const struct text *text, const struct surface_analysis *surface,
 			   known_work_fix(group->culprit->code.work));
 }
 
+/* With no room for its evidence, the code is what tells it from the others. */
+static void
+print_code_alone(const struct text *text,
+		 const struct surface_analysis *surface,
+		 const struct stall_group *group)
+{
+	struct words line = { 0 };
+
+	words_add(&line, "%s in ", causes[group->cause].name);
+	say_function(&line, group->culprit->code.lead);
+	words_add(&line, ": ");
+	if (group->missed > 0)
+		words_add(&line, "%" PRId64 " missed in ", group->missed);
+	words_add(&line, "%zu stall%s, %sframe %" PRId64, group->count,
+		  plural((int64_t)group->count),
+		  group->count > 1 ? "worst " : "",
+		  surface_frame_number(surface, group->worst->row));
+	wrap_print_item(text->out, 2, line.text);
+}
+
 static void
 print_groups(const struct text *text, const struct surface_analysis *surface,
 	     const struct groups *groups)
@@ -182,11 +203,16 @@ print_groups(const struct text *text, const struct surface_analysis *surface,
 	if (groups->count > 0)
 		fputc('\n', text->out);
 	for (size_t i = 0; i < groups->count; i++) {
-		if (i < listed)
-			print_group(text, surface, &groups->list[i],
-				    i < text->most_explained);
+		const struct stall_group *group = &groups->list[i];
+		const bool is_explained = i < text->most_explained;
+
+		if (i >= listed)
+			missed += group->missed;
+		else if (!is_explained && !group->slowest && group->culprit &&
+			 !group->culprit->code.is_module)
+			print_code_alone(text, surface, group);
 		else
-			missed += groups->list[i].missed;
+			print_group(text, surface, group, is_explained);
 	}
 	if (rest == 0)
 		return;
@@ -212,7 +238,7 @@ print_marks(const struct text *text, const struct surface_analysis *surface)
 {
 	size_t count;
 	struct mark_total *totals = surface_mark_totals(surface, &count);
-	const size_t listed = MIN(count, text->most);
+	const size_t listed = MIN(count, text->most_marks);
 
 	if (count == 0)
 		return;
@@ -580,6 +606,7 @@ report_print_summary(FILE *out, const struct analysis *analysis, bool verbose)
 			     .verbose = verbose,
 			     .most = VERBOSE_ITEMS,
 			     .most_explained = VERBOSE_ITEMS,
+			     .most_marks = VERBOSE_ITEMS,
 			     .most_notes = SIZE_MAX };
 
 	choose_surfaces(&text);
@@ -589,10 +616,12 @@ report_print_summary(FILE *out, const struct analysis *analysis, bool verbose)
 			LINES_PER_SURFACE * MAX(text.surface_count, 1);
 
 		/* The room goes to what matters most first. */
-		text.most = text.most_explained = 1;
-		text.most_notes = 0;
-		fill(&text, &text.most_notes, 1, room);
+		text.most = text.most_marks = 1;
+		text.most_explained = text.most_notes = 0;
 		fill(&text, &text.most, BRIEF_ITEMS, room);
+		fill(&text, &text.most_explained, 1, room);
+		fill(&text, &text.most_notes, 1, room);
+		fill(&text, &text.most_marks, BRIEF_ITEMS, room);
 		fill(&text, &text.most_notes, BRIEF_ITEMS / 2, room);
 		fill(&text, &text.most_explained, BRIEF_ITEMS, room);
 		fill(&text, &text.most_notes, BRIEF_ITEMS, room);

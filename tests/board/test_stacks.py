@@ -40,6 +40,12 @@ class Stacks(BoardTest):
                       [(each["function"], each["file"], each["line"]) for each in surface["culprits"]])
         self.assertRegex(" ".join(whole["notes"]), "no debug file .*-dbgsym")
 
+    def test_the_text_has_room_for_all_five(self):
+        text = vivscope("report", RESULTS / "dashboard.vpdx", "--sysroot", DEBIAN / "root", "--sysroot", BUILD / "bin")
+        self.assertLessEqual(text.count("\n"), 30)
+        for function in ("Cover::load", "Settings::save", "QQuickLoader::", "QQmlTimer::", "View::"):
+            self.assertIn(function, text)
+
     def test_a_caller_found_with_no_unwind_table_is_a_guess(self):
         stall = next(stall for stall in report("dashboard")["surfaces"][0]["stalls"]
                      if stall["culprit"] and stall["culprit"]["function"] == "Cover::load")
