@@ -79,7 +79,7 @@ def gl_calls(folder):
     for name, limit, own_ns, peer_ns in zip(("state calls", "draws"), (None, 100 * MOST_OF_APITRACE),
                                             map(float, own), map(float, peer)):
         show(f"time added to 1000 {name}, of apitrace's", 100 * own_ns / peer_ns, "%", limit,
-             f"{own_ns / 1000:.1f} us, apitrace {peer_ns / 1000:.0f}")
+             f"{own_ns / 1000:.1f} us, apitrace {peer_ns / 1000:.0f}", ceiling=7)
 
 
 def board_files(_):

@@ -48,7 +48,7 @@ def long_reports(folder):
 
 def exports(folder):
     path = synthesize(folder, HOUR_FRAMES, USUAL_STALLS)
-    csv_s, trace_s = (min(run(VIVSCOPE, "export", path, "--format", kind, "-o", folder / "out").cpu_seconds
+    csv_s, trace_s = (min(run(VIVSCOPE, "export", path, "--format", kind, "-o", folder / kind).cpu_seconds
                           for _ in range(3)) for kind in ("csv", "perfetto"))
     show("Perfetto export of 1 hour, against the CSV", trace_s / csv_s, "times", 2,
          f"CPU time {trace_s:.2f} s, {csv_s:.2f} s")
