@@ -6,9 +6,8 @@
 #include "capture/drm/abi.h"
 
 #define ETNAVIV_DRIVER "etnaviv"
-/* The driver's minor version, from Linux 4.12 and 4.15. */
+/* The driver's minor version, from Linux 4.12. */
 #define ETNAVIV_MINOR_FENCE_FILES 1
-#define ETNAVIV_MINOR_PERFMON 2
 
 #define ETNAVIV_MAX_CORES 4U
 #define ETNAVIV_MAX_REQUESTS 128U

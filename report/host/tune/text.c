@@ -128,7 +128,7 @@ tuning_verdict(const struct tuning *tuning)
 			"None is better%s by more than noise. More --runs or a longer --duration show smaller differences.",
 			choice_is_present(&tuning->choices[0])
 				? " than the program as it is"
-				: " than another that works");
+				: " than the rest");
 		break;
 	case TUNE_NOT_CONFIRMED:
 		words_add(
