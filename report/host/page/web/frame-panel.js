@@ -122,7 +122,7 @@ class FramePanel {
     const value = this.surface.value(metric, index);
     const name = element("td", { className: "code", title: metric.meaning }, metric.name);
     if (metric.texts || metric.isIdentifier) {
-      return element("tr", {}, name, element("td", { className: "text", colSpan: 3 }, value ?? "–"));
+      return element("tr", {}, name, element("td", { className: "text" }, value ?? "–"), element("td"), element("td"));
     }
     const difference = value === null || metric.typical === null ? null : value - metric.typical;
     const change = numberCell(difference);
