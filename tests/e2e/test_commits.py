@@ -144,6 +144,13 @@ class Tools(Case):
         result = self.vivscope("compare", clean.recording, frozen.recording, "--json", status=None)
         self.assertTrue(json.loads(result.stdout)["regression"])
 
+    def test_a_client_that_is_stopped_in_its_wait_is_not_hidden(self):
+        run = self.run_client("sh", "-c", '"$@" & sleep 1; kill -STOP $!; sleep 0.5; kill -CONT $!; sleep 0.5; kill $!',
+                              "sh", "weston-simple-shm", recorded="client")
+        stall = max(run.report()["surfaces"][0]["stalls"], key=lambda each: each["frame_ms"])
+        self.assertEqual((stall["cause"], stall["path"][0]["what"]), ("blocked", "stopped"))
+        self.assertGreater(stall["frame_ms"], 480)
+
     def test_the_flight_recorder_saves_a_stall(self):
         for recorded in ("client", "compositor"):
             with self.subTest(recorded):

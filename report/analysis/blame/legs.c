@@ -89,14 +89,36 @@ take_out_gpu(struct cut *cut, enum leg leg, double *wait_ms, int64_t start_ns,
 	return gpu;
 }
 
+/* A signal or a debugger makes any wait last, whatever it was for. */
+static void
+take_out_stop(struct cut *cut, enum leg leg, double *wait_ms, int64_t start_ns,
+	      int64_t end_ns)
+{
+	struct activity_holders holders;
+
+	if (!(*wait_ms > display_period_ms(cut->display)))
+		return;
+	activity_follow(cut->frames->system->activity, cut->frames->stream,
+			start_ns, end_ns, end_ns - start_ns, &holders);
+	for (size_t i = 0; i < holders.count; i++) {
+		const struct activity_segment *by = &holders.segments[i];
+
+		if (by->kind == ACTIVITY_STOPPED &&
+		    by->role == ACTIVITY_RENDER_THREAD)
+			cut->legs->ms[leg][STEP_STOPPED] +=
+				take(wait_ms, ms_from_ns(by->ns));
+	}
+}
+
 /* A wait that no flip accounts for is the GPU's as far as that was at work. */
 static void
 add_unexplained(struct cut *cut, enum leg leg, double wait_ms, int64_t start_ns,
 		int64_t end_ns)
 {
-	const struct gpu_time gpu =
-		take_out_gpu(cut, leg, &wait_ms, start_ns, end_ns);
+	struct gpu_time gpu;
 
+	take_out_stop(cut, leg, &wait_ms, start_ns, end_ns);
+	gpu = take_out_gpu(cut, leg, &wait_ms, start_ns, end_ns);
 	cut->legs->ms[leg][STEP_GPU] += take(&wait_ms, gpu.own_ms);
 	cut->legs->ms[leg][unexplained_step(cut->display)] += wait_ms;
 }

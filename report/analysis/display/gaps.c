@@ -59,13 +59,16 @@ static bool
 was_held(const struct frames *frames, int64_t start_ns, int64_t end_ns)
 {
 	struct activity_holders holders;
+	const struct activity_segment *longest = holders.segments;
 
 	activity_follow(frames->system->activity, frames->stream, start_ns,
 			end_ns, end_ns - start_ns, &holders);
-	return holders.count &&
-	       holders.segments[0].role != ACTIVITY_RENDER_THREAD &&
-	       (holders.segments[0].kind == ACTIVITY_COMPUTING ||
-		holders.segments[0].kind == ACTIVITY_RUNNABLE);
+	if (holders.count == 0)
+		return false;
+	return longest->kind == ACTIVITY_STOPPED ||
+	       (longest->role != ACTIVITY_RENDER_THREAD &&
+		(longest->kind == ACTIVITY_COMPUTING ||
+		 longest->kind == ACTIVITY_RUNNABLE));
 }
 
 static bool
