@@ -136,29 +136,36 @@ add_spike(struct words *line, const struct surface_analysis *surface,
 			  ms_from_ns(surface_active_ns(surface, row)));
 }
 
+/* ": 4 missed in 2 stalls, worst " */
+static void
+add_counts(struct words *line, const struct stall_group *group)
+{
+	const char *more = plural((int64_t)group->count);
+
+	words_add(line, ": ");
+	if (group->missed > 0)
+		words_add(line, "%" PRId64 " missed in ", group->missed);
+	words_add(line, "%zu %s%s, %s", group->count,
+		  group->slowest ? "slow phase" : "stall", more,
+		  *more ? "worst " : "");
+}
+
 static void
 print_group(const struct text *text, const struct surface_analysis *surface,
 	    const struct stall_group *group, bool with_evidence)
 {
-	const char *more = plural((int64_t)group->count);
 	struct words line = culprit_name(group);
 	struct words evidence;
 
-	words_add(&line, ": ");
-	if (group->missed > 0)
-		words_add(&line, "%" PRId64 " missed in ", group->missed);
-	if (group->slowest)
-		words_add(&line, "%zu slow phase%s, %s%.1f fps from %.1f s",
-			  group->count, more, *more ? "worst " : "",
-			  group->slowest->fps,
+	add_counts(&line, group);
+	if (group->slowest) {
+		words_add(&line, "%.1f fps from %.1f s", group->slowest->fps,
 			  analysis_seconds(surface->analysis,
 					   group->slowest->start_ns));
-	else
-		words_add(&line, "%zu stall%s, %s%s", group->count, more,
-			  *more ? "worst " : "",
-			  stall_name(surface, group->worst).text);
-	if (!group->slowest)
+	} else {
+		words_add(&line, "%s", stall_name(surface, group->worst).text);
 		add_spike(&line, surface, group->worst);
+	}
 	wrap_print_item(text->out, 2, line.text);
 	evidence = group->slowest ? prose_phase(surface, group->slowest)
 				  : prose_stall(surface, group->worst);
@@ -182,12 +189,8 @@ print_code_alone(const struct text *text,
 
 	words_add(&line, "%s in ", causes[group->cause].name);
 	say_function(&line, group->culprit->code.lead);
-	words_add(&line, ": ");
-	if (group->missed > 0)
-		words_add(&line, "%" PRId64 " missed in ", group->missed);
-	words_add(&line, "%zu stall%s, %sframe %" PRId64, group->count,
-		  plural((int64_t)group->count),
-		  group->count > 1 ? "worst " : "",
+	add_counts(&line, group);
+	words_add(&line, "frame %" PRId64,
 		  surface_frame_number(surface, group->worst->row));
 	wrap_print_item(text->out, 2, line.text);
 }

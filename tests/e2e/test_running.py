@@ -58,7 +58,7 @@ class WithoutTheHook(recording.TestCase):
         for step, time_ns in map(str.split, (self.root / "log").read_text().splitlines()):
             # The pan before the step may be seen after the step began.
             frame = next((each for each in frames if each["time"] > int(time_ns) + 40_000_000), {})
-            if step != "pan" and "elapsed" in frame:
+            if "elapsed" in frame:
                 self.assertIn(causes.get(frame["frame"]), {"short-rest": [None, "preempted"],
                                                            "short-work": ["cpu", "preempted"],
                                                            "short-read": ["blocked", "preempted"]}[step])

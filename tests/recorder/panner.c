@@ -4,7 +4,7 @@
  *
  * Draws with no EGL to the framebuffer of a made-up system below ROOT, and
  * keeps its pan offset as sysfs does. It prints each step as that begins, and
- * logs the time of each pan and short fault in ROOT/log.
+ * logs the time of each short fault in ROOT/log.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -46,7 +46,6 @@ draw(int frames)
 		if (pwrite(pan_fd, ++shown % 2 ? "0,480\n" : "0,960\n", 6, 0) <
 		    0)
 			err(EXIT_FAILURE, "pan");
-		log_now("pan");
 	}
 }
 

@@ -194,7 +194,7 @@ blame_choose(const struct blame *blame, struct finding *finding)
 		if (!finding->gpu_is_cleared && finding->in_compositor.ms <= 0)
 			finding->cause = CAUSE_UNKNOWN;
 	}
-	if (display->frames.is_watched && !display->frames.is_client &&
+	if (frames_are_from_screen(&display->frames) &&
 	    finding->path[0].step == STEP_EVENT_LOOP)
 		look_beyond_event_loop(blame, finding);
 	/* An unsampled sleep until a vblank may be the GPU's doing. */

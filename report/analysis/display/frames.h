@@ -88,6 +88,13 @@ frame_elapsed_ms(const struct frames *frames, size_t row)
 	return length_ms(frames->elapsed, row);
 }
 
+/** Whether they were taken from the screen, and not from a compositor. */
+static inline bool
+frames_are_from_screen(const struct frames *frames)
+{
+	return frames->is_watched && !frames->is_client;
+}
+
 /** The step that takes at most `samples` of these rows. */
 static inline size_t
 rows_step(size_t first_row, size_t end_row, size_t samples)

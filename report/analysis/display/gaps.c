@@ -319,7 +319,7 @@ idle_until_ns(struct judge *judge, size_t row)
 	const int64_t end_ns = frame_woke_ns(judge->display, row);
 	const int64_t commit_ns =
 		row ? first_commit_ns(judge->display, row) : VPD_MAX_TIME_NS;
-	const bool is_screen = frames->is_watched && !frames->is_client;
+	const bool is_screen = frames_are_from_screen(frames);
 	const int64_t usual_ns =
 		is_screen ? watched_rest_from_ns(judge->display, row)
 			  : usual_wake_ns(judge, row);

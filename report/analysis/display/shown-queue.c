@@ -135,9 +135,7 @@ handover_periods(const struct model *model, size_t row, int64_t from_ns)
 		frames->is_software ? VPD_NONE
 				    : vpd_column_get(&frames->gpu_done, row);
 	/* A pan is seen from outside some time after it has returned. */
-	const bool is_seen_late =
-		frames->is_watched &&
-		!model->display->route.pipeline->is_composited;
+	const bool is_seen_late = frames_are_from_screen(frames);
 
 	return between_ms(from_ns, MAX(frame_handover_ns(model->display, row),
 				       done_ns)) /
