@@ -220,6 +220,10 @@ class Terminal(RemoteTest):
     def test_ctrl_c_at_the_prompt_gives_the_echo_back(self):
         process = self.start_on_terminal("doctor", "--on", "locked")
         self.await_text("passphrase")
+        # ssh misses a signal that comes between its prompt and its read.
+        with open(f"/proc/{self.server.clients()[-1]}/stat", "rb", buffering=0) as stat:
+            while b") S " not in os.pread(stat.fileno(), 100, 0):
+                os.sched_yield()
         self.type("\x03")
         self.assertEqual(process.wait(PATIENCE_S), -signal.SIGINT)
         self.assertTrue(termios.tcgetattr(self.keyboard)[3] & termios.ECHO)
